@@ -1,0 +1,1 @@
+"""Platform events in, platform messages out. No rules, no torch."""

@@ -1,0 +1,1 @@
+"""The domain: conversation rules, storage, the model and file formats."""

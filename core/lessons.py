@@ -1,0 +1,44 @@
+"""Lessons, and the values that they are made of."""
+
+import unicodedata
+from dataclasses import dataclass
+
+MAX_TEXT = 4096  # characters in a message or a reply: what one Telegram message holds
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One message, and what the bot said to it."""
+
+    message: str
+    reply: str
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """One of the numbered replies in an offer."""
+
+    text: str
+    taught: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """The reply that a teacher picked or typed for a message."""
+
+    message: str
+    reply: str
+    context: tuple[Turn, ...] = ()
+    candidates: tuple[str, ...] = ()  # the whole offer, in the order shown
+    model: str = ""  # what made the offer
+    teacher: str = ""
+    teacher_name: str = ""
+    at: float = 0.0  # Unix time
+    number: int = 0  # its place in the persona's log, from 1; never reused
+    trains: bool = True  # a large import puts every lesson in memory, but trains the voice on a sample
+
+
+def gist(text: str) -> str:
+    """What is left of a text without case, spacing and end punctuation. Equal gists are the same message."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    return folded.rstrip(" .,;!?。、؟،؛।॥۔։።").lstrip(" ¿¡") or folded

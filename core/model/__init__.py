@@ -1,0 +1,1 @@
+"""All torch code: backbones, diverse decoding, memory and voice. No Redis."""

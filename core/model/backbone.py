@@ -1,0 +1,53 @@
+"""The protocol behind which every language model stands, so that decoding and learning are written once.
+
+Shapes: B rows, T tokens, V vocabulary.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from torch import Tensor, nn
+
+from core.lessons import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """All that a backbone may read before it replies. Each one uses what it was trained to understand."""
+
+    message: str
+    context: tuple[Turn, ...] = ()
+    examples: tuple[Turn, ...] = ()  # lessons near the message, the nearest last
+    description: str = ""
+
+
+class Continuation(Protocol):
+    """A prompt that has been read, and the replies written after it so far."""
+
+    @property
+    def start(self) -> int:
+        """The token to feed first: its logits are those of a reply's first token."""
+
+    def fork(self, rows: int) -> "Continuation":
+        """Independent copies of this one row, which stays as it is."""
+
+    def feed(self, tokens: Tensor) -> Tensor:
+        """Append tokens [B, T], and return the logits [B, T, V] for what follows each."""
+
+
+class Backbone(Protocol):
+    network: nn.Module  # holds every weight
+    layers: Sequence[nn.Module]  # those that run in `feed`, bottom to top; the voice adds to their outputs
+    width: int  # of those outputs
+    ends: Tensor  # [V] bool: tokens that end a reply
+    banned: Tensor  # [V] bool: tokens that no reply holds
+    labels: tuple[str, ...]  # words of the prompt's scaffolding, which no candidate may show
+
+    def read(self, prompt: Prompt) -> Continuation:
+        """Run the model over a prompt, shortened to fit if need be. Gradients flow if the weights want them."""
+
+    def encode(self, reply: str) -> list[int]:
+        """A reply's tokens, shortened to fit if need be, and then the token that ends it."""
+
+    def decode(self, tokens: Sequence[int]) -> str: ...

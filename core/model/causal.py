@@ -1,0 +1,78 @@
+"""A causal language model from transformers, continuing a transcript.
+
+Shapes: B rows, T tokens, V vocabulary.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from core.model import transcript
+from core.model.backbone import Prompt
+
+MAX_REPLY_TOKENS = 512
+
+
+@dataclass(slots=True)
+class CausalContinuation:
+    network: PreTrainedModel
+    cache: Any
+    start: int
+
+    def fork(self, rows: int) -> "CausalContinuation":
+        cache = copy.deepcopy(self.cache)
+        cache.reorder_cache(torch.zeros(rows, dtype=torch.long, device=self.network.device))
+        return CausalContinuation(self.network, cache, self.start)
+
+    def feed(self, tokens: Tensor) -> Tensor:
+        logits: Tensor = self.network(input_ids=tokens, cache=self.cache, use_cache=True).logits
+        return logits  # [B, T, V]
+
+
+class CausalBackbone:
+    labels: tuple[str, ...] = (transcript.PERSON, transcript.BOT)
+
+    def __init__(self, network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, max_tokens: int) -> None:
+        config = network.config.get_text_config()
+        self.network: nn.Module = network
+        self._model, self._tokenizer = network, tokenizer
+        self.width: int = config.hidden_size
+        self.layers: Sequence[nn.Module] = next(
+            list(module)
+            for module in network.modules()
+            if isinstance(module, nn.ModuleList) and len(module) == config.num_hidden_layers
+        )
+        window = getattr(config, "max_position_embeddings", 2048)
+        self._reply_room = min(max(max_tokens, 64), MAX_REPLY_TOKENS, window // 2)
+        self._prompt_room = window - self._reply_room - 1
+
+        self.ends = torch.zeros(config.vocab_size, dtype=torch.bool, device=network.device)  # [V]
+        self.banned = torch.ones_like(self.ends)  # [V], and stays so where the vocabulary is only padding
+        pieces = tokenizer.batch_decode([[token] for token in range(min(len(tokenizer), config.vocab_size))])
+        self.ends[[token for token, piece in enumerate(pieces) if "\n" in piece or piece == tokenizer.eos_token]] = True
+        self.banned[: len(pieces)] = False
+        self.banned[[*tokenizer.all_special_ids]] = True
+        self.banned[[token for token, added in tokenizer.added_tokens_decoder.items() if added.special]] = True
+        self.banned &= ~self.ends
+
+    def read(self, prompt: Prompt) -> CausalContinuation:
+        *head, last = transcript.fit(prompt, self._tokenize, self._prompt_room)
+        output = self._model.base_model(input_ids=torch.tensor([head], device=self._model.device), use_cache=True)
+        return CausalContinuation(self._model, output.cache, last)
+
+    def encode(self, reply: str) -> list[int]:
+        # Tokenized after its label, as in a transcript: tokenizers differ in what they do with a leading space.
+        label = f"{transcript.BOT}:"
+        tokens = self._tokenize(f"{label} {transcript.one_line(reply)}\n", bare=True)
+        return tokens[len(self._tokenize(label, bare=True)) :][: self._reply_room]
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(list(tokens), skip_special_tokens=True)).partition("\n")[0]
+
+    def _tokenize(self, text: str, *, bare: bool = False) -> list[int]:
+        return self._tokenizer.encode(text, add_special_tokens=not bare, split_special_tokens=True, verbose=False)

@@ -1,0 +1,98 @@
+"""What a lesson trains: a persona's small voice or, as in the paper, its own copy of the whole backbone.
+
+Shapes: L layers, D width.
+"""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from core.model.backbone import Backbone
+
+VOICED_LAYERS = 24
+
+
+class Weights(ABC):
+    """One persona's trainable tensors, with Adam's state for them."""
+
+    default_rate: float
+    save_every: int  # lessons between checkpoints; the log is replayed for the rest
+
+    def __init__(self, backbone: Backbone, tensors: dict[str, nn.Parameter], rate: float | None) -> None:
+        self.backbone, self.tensors = backbone, tensors
+        self._adam = torch.optim.Adam(tensors.values(), lr=rate or self.default_rate)
+
+    @abstractmethod
+    def speaking(self) -> AbstractContextManager[None]:
+        """Inside, the backbone's layers run with these weights. Read the prompt outside."""
+
+    def step(self, loss: Tensor) -> None:
+        """One Adam step, unless the gradient is not finite: that would ruin the weights for good."""
+        loss.backward()
+        gradients = [tensor.grad for tensor in self.tensors.values() if tensor.grad is not None]
+        if torch.nn.utils.get_total_norm(gradients).isfinite():
+            self._adam.step()
+        self._adam.zero_grad()
+
+    def dump(self) -> bytes:
+        saved = {f"weights/{name}": tensor.detach() for name, tensor in self.tensors.items()}
+        for name, tensor in self.tensors.items():
+            saved |= {f"{moment}/{name}": value for moment, value in self._adam.state.get(tensor, {}).items()}
+        return safetensors.torch.save({key: value.cpu().contiguous() for key, value in saved.items()})
+
+    @torch.no_grad()
+    def restore(self, checkpoint: bytes) -> None:
+        saved = safetensors.torch.load(checkpoint)
+        state = {}
+        for index, (name, tensor) in enumerate(self.tensors.items()):
+            tensor.copy_(saved[f"weights/{name}"])
+            if f"step/{name}" in saved:
+                state[index] = {key: saved[f"{key}/{name}"].clone() for key in ("step", "exp_avg", "exp_avg_sq")}
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
+
+
+class Voice(Weights):
+    """One learned vector added after each of the top layers, at the reply's positions only."""
+
+    default_rate = 1.2e-2
+    save_every = 1
+
+    def __init__(self, backbone: Backbone, rate: float | None) -> None:
+        self._layers = backbone.layers[-VOICED_LAYERS:]
+        vectors = torch.zeros(len(self._layers), backbone.width, device=backbone.ends.device)  # [L, D]
+        super().__init__(backbone, {"voice": nn.Parameter(vectors)}, rate)
+
+    @contextmanager
+    def speaking(self) -> Iterator[None]:
+        with ExitStack() as hooks:
+            for layer, vector in zip(self._layers, self.tensors["voice"], strict=True):
+                hooks.enter_context(layer.register_forward_hook(partial(_add, vector)))
+            yield
+
+
+def _add(vector: Tensor, _layer: nn.Module, _inputs: Any, output: Any) -> Any:
+    if isinstance(output, tuple):
+        return (output[0] + vector.to(output[0].dtype), *output[1:])
+    return output + vector.to(output.dtype)
+
+
+class WholeModel(Weights):
+    """Algorithm 1 as printed: every weight moves."""
+
+    default_rate = 1e-3
+    save_every = 50
+    max_parameters = 50_000_000
+
+    def __init__(self, backbone: Backbone, rate: float | None) -> None:
+        own = copy.deepcopy(backbone)
+        super().__init__(own, dict(own.network.requires_grad_(True).named_parameters()), rate)
+
+    def speaking(self) -> AbstractContextManager[None]:
+        return nullcontext()

@@ -1,0 +1,90 @@
+"""Settings, from the environment or `.env`. `.env.example` explains each one."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from core.errors import TuteeError
+
+
+def _split(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _http_url(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("it should start with http:// or https://")
+    return url.rstrip("/")
+
+
+Commas = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="TUTEE_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        hide_input_in_errors=True,
+    )
+
+    data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = user_data_path("tutee")
+    redis_url: SecretStr | None = None
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    encoder: Commas = Field(
+        ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "sentence-transformers/all-MiniLM-L6-v2"),
+        min_length=1,
+    )
+    device: Annotated[str, BeforeValidator(str.lower)] = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    threads: int | None = Field(None, ge=1, le=1024)
+    learning: Annotated[Literal["voice", "paper"], BeforeValidator(str.lower)] = "voice"
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    candidates: int = Field(5, ge=1, le=9)
+    shuffle: bool = False
+    max_tokens: int = Field(40, ge=4, le=512)
+
+    telegram_token: SecretStr | None = None
+    telegram_api_url: HttpUrl = "https://api.telegram.org"
+    telegram_allowed_users: Commas = ()
+
+    slack_bot_token: SecretStr | None = None
+    slack_app_token: SecretStr | None = None
+    slack_api_url: HttpUrl = "https://slack.com/api/"
+
+    @field_validator("redis_url")
+    @classmethod
+    def _is_redis_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://", "unix://")):
+            raise ValueError("it should start with redis://, rediss:// or unix://")
+        return url
+
+    @field_validator("telegram_allowed_users")
+    @classmethod
+    def _are_user_ids(cls, users: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(user == "*" or (user.isascii() and user.isdigit()) for user in users):
+            raise ValueError("it should be numeric ids separated by commas, or *")
+        return users
+
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise TuteeError(
+            f"TUTEE_{str(problem['loc'][0]).upper()} is not valid ({reason}): correct it in .env or the environment."
+        ) from None
+    except UnicodeDecodeError:
+        raise TuteeError("The file .env is not UTF-8 text: save it again as UTF-8.") from None

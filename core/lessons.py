@@ -36,6 +36,7 @@ class Lesson:
     at: float = 0.0  # Unix time
     number: int = 0  # its place in the persona's log, from 1; never reused
     trains: bool = True  # a large import puts every lesson in memory, but trains the voice on a sample
+    failed: bool = False  # its step was set aside after three tries
 
 
 def gist(text: str) -> str:

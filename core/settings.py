@@ -38,18 +38,25 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 
+    metrics_port: int | None = Field(default=None, ge=1, le=65535)
+    metrics_host: str = "127.0.0.1"
+    pacing: bool = True
+
     model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     encoder: Commas = Field(
-        ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "sentence-transformers/all-MiniLM-L6-v2"),
+        default=(
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            "sentence-transformers/all-MiniLM-L6-v2",
+        ),
         min_length=1,
     )
-    device: Annotated[str, BeforeValidator(str.lower)] = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
-    threads: int | None = Field(None, ge=1, le=1024)
+    device: Annotated[str, BeforeValidator(str.lower)] = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    threads: int | None = Field(default=None, ge=1, le=1024)
     learning: Annotated[Literal["voice", "paper"], BeforeValidator(str.lower)] = "voice"
-    learning_rate: float | None = Field(None, gt=0, le=1)
-    candidates: int = Field(5, ge=1, le=9)
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    candidates: int = Field(default=5, ge=1, le=9)
     shuffle: bool = False
-    max_tokens: int = Field(40, ge=4, le=512)
+    max_tokens: int = Field(default=40, ge=4, le=512)
 
     telegram_token: SecretStr | None = None
     telegram_api_url: HttpUrl = "https://api.telegram.org"

@@ -1,0 +1,109 @@
+"""The chat commands, which are the same on every platform."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from core.chat import access, browsing, managing, mistakes, offers, sharing
+from core.chat.events import Person
+from core.chat.scene import Scene
+from core.errors import TuteeError
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    words: str
+    mentioned: tuple[Person, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    run: Callable[[Scene, Call], None]
+    summary: str = ""  # one without is left out of the help and the menu
+    grammar: str = ""  # what may follow its name on Slack, where anything else makes the whole a message
+
+
+def parse(text: str, mentioned: tuple[Person, ...] = ()) -> Call | None:
+    """`/name words`. A path such as /usr/bin is no command."""
+    match = re.fullmatch(r"/([a-zA-Z_]+)(?:\s+(.*))?", text.strip(), re.DOTALL)
+    return Call(match[1].lower(), match[2] or "", mentioned) if match else None
+
+
+def parse_bare(text: str, mentioned: tuple[Person, ...]) -> Call | None:
+    """The same without a slash, and so only if all of it reads as a command: "help me name this" does not."""
+    call = parse("/" + (text.strip() or "help"), mentioned)
+    command = COMMANDS.get(call.name) if call else None
+    return call if call and command and re.fullmatch(command.grammar, call.words, re.IGNORECASE | re.DOTALL) else None
+
+
+def run(scene: Scene, call: Call) -> None:
+    if call.name not in COMMANDS:
+        raise TuteeError(f"I do not know that command. {scene.command('help')} lists the ones I do.")
+    COMMANDS[call.name].run(scene, call)
+
+
+def _start(scene: Scene, _: Call) -> None:
+    how = f"Send {scene.command('ask')} with a message, or reply to me," if scene.place.shared else "Send me a message,"
+    scene.say(
+        f"Hi, I learn from you. {how} and I will offer a few replies. "
+        f"Pick the best, or write a better one, and I will remember it. {scene.command('help')} has more."
+    )
+
+
+def _help(scene: Scene, _: Call) -> None:
+    lines = [f"{scene.command(name)}: {command.summary}" for name, command in COMMANDS.items() if command.summary]
+    scene.say("\n".join(["Send a message, then pick one of my replies or write a better one.", *lines]))
+
+
+def _set_mode(scene: Scene, mode: Literal["teach", "talk"]) -> None:
+    sharing.need_full_member(scene)
+    if mode == "talk":
+        offers.close(scene, "(not answered)")
+    scene.room = replace(scene.room, mode=mode)
+    scene.say("I will offer replies for you to choose from." if mode == "teach" else "I will just answer.")
+
+
+def _ask(scene: Scene, call: Call) -> None:
+    if not call.words:
+        raise TuteeError(f"Put a message after it: {scene.command('ask When is standup?')}")
+    offers.ask(scene, call.words)
+
+
+COMMANDS = {
+    "start": Command(_start),
+    "ask": Command(_ask, "send a message, whatever else is open", "(?!)"),
+    "teach": Command(lambda scene, _: _set_mode(scene, "teach"), "offer replies to choose from"),
+    "talk": Command(lambda scene, _: _set_mode(scene, "talk"), "just answer with the best one"),
+    "skip": Command(lambda scene, _: offers.skip(scene), "close the offer and learn nothing"),
+    "undo": Command(lambda scene, _: mistakes.undo(scene), "take back your last lesson"),
+    "next": Command(
+        lambda scene, _: mistakes.meant_as_message(scene, scene.persona, scene.desk.typed),
+        "what you just typed was a message, not a lesson",
+    ),
+    "lessons": Command(
+        lambda scene, call: browsing.lessons_command(scene, call.words),
+        "list the lessons, or search them",
+        r'(\S*|["“].+["”]|search .+)( ?page \d+)?',
+    ),
+    "forget": Command(
+        lambda scene, call: mistakes.forget_command(scene, call.words),
+        "remove a lesson by its number, or all",
+        r"#?\d*|all( yes)?",
+    ),
+    "persona": Command(
+        lambda scene, call: managing.persona_command(scene, call.words, call.mentioned),
+        "list, make, switch, describe and share personas",
+        rf"\S*|({'|'.join(filter(None, managing.VERBS))}|teachers)\s.*",
+    ),
+    "invite": Command(
+        lambda scene, call: access.invite_command(scene, call.words),
+        "let someone use this bot on Telegram",
+        r"(list|remove \d+)?",
+    ),
+    "erase": Command(
+        lambda scene, call: access.erase_command(scene, call.words), "delete everything of yours", "(yes)?"
+    ),
+    "help": Command(_help, "this list"),
+}

@@ -1,0 +1,85 @@
+"""What the rules want done. The store carries out all of one event's effects, or none."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from core.chat.events import Person, Place
+from core.lessons import Candidate, Lesson
+from core.personas import Persona
+
+
+@dataclass(frozen=True, slots=True)
+class Button:
+    label: str
+    action: str  # ids and numbers only, within Telegram's 64 bytes
+    command: str = ""  # what to type instead, where there are no buttons
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Something to show. Its parts stand in this order, and all are plain text."""
+
+    place: Place
+    person: Person
+    quote: str = ""  # the message being answered, for those who did not see it
+    reply: str = ""  # the bot's turn in the conversation
+    candidates: tuple[Candidate, ...] = ()
+    note: str = ""  # tutee's own words
+    buttons: tuple[Button, ...] = ()
+    offer: str = ""  # the id of the offer that this shows
+    replaces: str = ""  # the ref of an earlier message to edit
+    echo: bool = False  # an edit that only tidies up, so a platform that cannot edit shows nothing
+    audience: Literal["room", "person", "secret"] = "person"  # "person" is private if that is easy, "secret" always
+    typing: bool = False  # no message, only the sign that one is coming
+
+
+@dataclass(frozen=True, slots=True)
+class SavePersona:
+    persona: Persona
+
+
+@dataclass(frozen=True, slots=True)
+class DeletePersona:
+    persona: str
+
+
+@dataclass(frozen=True, slots=True)
+class AddLesson:
+    persona: str
+    lesson: Lesson
+
+
+@dataclass(frozen=True, slots=True)
+class Forget:
+    persona: str
+    number: int | None  # None for all
+
+
+@dataclass(frozen=True, slots=True)
+class Invite:
+    digest: str
+    role: Literal["owner", "member"]
+
+
+@dataclass(frozen=True, slots=True)
+class Admit:
+    """Use up an invitation."""
+
+    digest: str
+    person: Person
+    as_owner: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Dismiss:
+    person: str
+
+
+@dataclass(frozen=True, slots=True)
+class ErasePerson:
+    """Remove all that a person has stored: their personas, their lessons in others, their chats."""
+
+    person: str
+
+
+Effect = Message | SavePersona | DeletePersona | AddLesson | Forget | Invite | Admit | Dismiss | ErasePerson

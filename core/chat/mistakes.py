@@ -1,0 +1,81 @@
+"""Taking lessons back: /undo, /next and /forget."""
+
+from dataclasses import replace
+
+from core.chat import offers
+from core.chat.effects import Button, Forget
+from core.chat.roles import Role
+from core.chat.scene import Scene
+from core.errors import TuteeError
+from core.lessons import Lesson, gist
+from core.personas import Persona
+
+
+def undo(scene: Scene) -> None:
+    persona = scene.persona
+    mine = scene.library.newest(persona.id) if scene.me in scene.library.tallies(persona.id) else ()
+    if not (lesson := next((lesson for lesson in mine if lesson.teacher == scene.me), None)):
+        raise TuteeError(f'You have given "{persona.name}" no lesson to undo.')
+    forget(scene, persona, lesson.number)
+
+
+def forget(scene: Scene, persona: Persona, number: int, tapped: str = "") -> Lesson:
+    scene.need(Role.TEACHER, persona, "forget a lesson")
+    if not (lesson := scene.library.lesson(persona.id, number)):
+        raise TuteeError(f'"{persona.name}" has no lesson {number}. {scene.command("lessons")} lists those it has.')
+    if scene.role(persona) < Role.OWNER:
+        if lesson.teacher != scene.me:
+            scene.need(Role.OWNER, persona, "forget another teacher's lesson")
+        scene.need_unlocked(persona)
+    scene.do(Forget(persona.id, number))
+    if scene.desk.typed == number:
+        scene.desk = replace(scene.desk, typed=0)
+    twins = [
+        str(other.number)
+        for other in scene.library.lessons_for(persona.id, lesson.message)
+        if other.number != number and gist(other.reply) == gist(lesson.reply)
+    ]
+    also = f" The same reply was also taught in lesson {', '.join(twins)}." if twins else ""
+    scene.say(f"Forgot lesson {number}.{also}", replaces=tapped)
+    return lesson
+
+
+def meant_as_message(scene: Scene, persona: Persona, number: int, tapped: str = "") -> None:
+    """The typed lesson was the person's next message all along."""
+    if not number:
+        raise TuteeError("That works right after a typed answer, and sends it as a message instead.")
+    lesson = scene.library.lesson(persona.id, number)
+    if lesson and (lesson.teacher != scene.me or persona.id != scene.persona.id):
+        raise TuteeError("Only the teacher who typed that may send it as a message, to the same persona.")
+    offers.ask(scene, forget(scene, persona, number, tapped).reply)
+
+
+def forget_command(scene: Scene, words: str) -> None:
+    persona, words = scene.persona, " ".join(words.lower().lstrip("#").split())
+    if words.isdecimal() and len(words) < 10:
+        forget(scene, persona, int(words))
+    elif words == "all":
+        scene.need(Role.OWNER, persona, "forget all its lessons")
+        yes = Button("Forget all", f"wipe:{persona.id}:{persona.last}", scene.command("forget all yes"))
+        count = scene.library.count(persona.id)
+        scene.say(f'Forget all {count:,} lessons of "{persona.name}"? That cannot be undone.', buttons=(yes, KEEP))
+    elif words == "all yes":
+        forget_all(scene, persona, persona.last)
+    else:
+        raise TuteeError(f"Say which: {scene.command('forget 3')} or {scene.command('forget all')}.")
+
+
+def forget_all(scene: Scene, persona: Persona, last: int, tapped: str = "") -> None:
+    scene.need(Role.OWNER, persona, "forget all its lessons")
+    need_unchanged(persona, last)
+    scene.do(Forget(persona.id, None))
+    scene.say(f'"{persona.name}" has forgotten everything.', replaces=tapped)
+
+
+def need_unchanged(persona: Persona, last: int) -> None:
+    """An old button must not destroy lessons that were given after its question."""
+    if persona.last != last:
+        raise TuteeError(f'"{persona.name}" has had new lessons since I asked. Give the command again.')
+
+
+KEEP = Button("Keep", "keep")

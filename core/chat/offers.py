@@ -1,0 +1,218 @@
+"""The main loop: a message, an offer, an answer, a lesson."""
+
+from dataclasses import replace
+
+from core.chat.digits import as_answer, as_digit
+from core.chat.effects import AddLesson, Button
+from core.chat.events import Moment, Place, Proposed, Said, Shown
+from core.chat.scene import Scene, digest
+from core.chat.state import Offer, Request, Style
+from core.errors import TuteeError
+from core.lessons import MAX_TEXT, Lesson, Turn, gist
+from core.personas import MAX_LESSONS, Persona
+
+CONTEXT_TURNS = 3
+OPEN_SECONDS = 600  # after that, the person has moved on, and what they type is a new message
+MAX_WAITING = 10_000
+NO_WORKER = "No worker is running just now. I have your message, and will answer when one is back."
+
+
+def ask(scene: Scene, message: str, style: Style | None = None, context: tuple[Turn, ...] | None = None) -> None:
+    """Send a message to the workers. It takes the place of whatever this person had going."""
+    message = _checked(message)
+    if scene.library.waiting() >= MAX_WAITING:
+        raise TuteeError("Too many messages are waiting just now. Please send yours again in a minute.")
+    persona = scene.persona
+    style = style or ("offer" if scene.room.mode == "teach" and scene.may_teach(persona) else "reply")
+    context = (scene.turns if context is None else context)[-CONTEXT_TURNS:]
+    close(scene, "(not answered)")
+    scene.desk = replace(scene.desk, request=Request(scene.token(), scene.place, persona.id, message, context, style))
+    waited(scene)
+
+
+def waited(scene: Scene) -> None:
+    if not (request := scene.desk.request):
+        return
+    if scene.library.has_workers():
+        if request.place.platform == "telegram":  # the one platform with a sign for it
+            scene.say(place=request.place, typing=True)
+    elif not request.told_to_wait:
+        scene.say(NO_WORKER, place=request.place)
+        scene.desk = replace(scene.desk, request=replace(request, told_to_wait=True))
+
+
+def proposed(scene: Scene, result: Proposed) -> None:
+    request = scene.desk.request
+    if not request or request.id != result.request:
+        return
+    scene.desk, scene.place = replace(scene.desk, request=None), request.place
+    persona = scene.find(request.persona)
+    if not persona:
+        scene.say("That persona is no longer here, so your message has no answer.")
+    elif not result.candidates:
+        scene.say("Sorry, I could not come up with an answer to that. Please try again.")
+    elif request.style == "query":
+        scene.say(candidates=result.candidates)
+    elif request.style == "reply":
+        _reply(scene, persona, Turn(request.message, result.candidates[0].text))
+    else:
+        _offer(scene, Offer(request, result.candidates, result.model))
+
+
+def _reply(scene: Scene, persona: Persona, turn: Turn) -> None:
+    scene.add_turn(persona, turn)
+    buttons = (Button("Improve", f"improve:{_turn_id(turn)}"),) if scene.place.shared else ()
+    scene.say(quote=turn.message, reply=turn.reply, buttons=buttons, audience="room")
+
+
+def _offer(scene: Scene, offer: Offer) -> None:
+    scene.desk = replace(scene.desk, offer=offer)
+    offer_id, count = offer.request.id, len(offer.candidates)
+    picks = [Button(str(number), f"pick:{offer_id}:{number}") for number in range(1, count + 1)]
+    scene.say(
+        _how_to_answer(scene.place, count),
+        quote=offer.request.message,
+        candidates=offer.candidates,
+        buttons=(*picks, Button("Skip", f"pick:{offer_id}:0")),
+        offer=offer_id,
+    )
+
+
+def _how_to_answer(place: Place, count: int) -> str:
+    if place.slash != "/" and (place.shared or place.via):  # plain text does not reach the bot from there
+        return "Pick one, or write your own." + f" {place.slash}{min(3, count)} picks too." * (not place.thread)
+    return f"Reply {'to this with ' * place.shared}{_range(count)}, type a better answer, or 0 to skip."
+
+
+def shown(scene: Scene, event: Shown) -> None:
+    if (offer := scene.desk.offer) and offer.request.id == event.offer:
+        scene.desk = replace(scene.desk, offer=replace(offer, shown=event.moment, ref=event.ref))
+
+
+def said(scene: Scene, event: Said) -> None:
+    offer = answerable(scene, event.moment)
+    if scene.place.shared and not (offer and event.replying_to == offer.ref):
+        if as_digit(event.text) is not None and scene.room.mode == "teach":
+            raise TuteeError(f"Only its asker may answer an open offer. {scene.command('ask')} gets you your own.")
+        offer = None
+    digit = as_digit(event.text) if event.text.strip() else 0
+    if offer and digit is not None:
+        pick(scene, offer, digit)
+    elif offer:
+        write(scene, offer, as_answer(event.text))
+    elif event.text.strip():
+        if scene.desk.request and scene.desk.heard and event.moment < scene.desk.heard:
+            return  # overtaken on the way by a newer message, which supersedes it
+        ask(scene, event.text)
+        scene.desk = replace(scene.desk, heard=event.moment)
+
+
+def answerable(scene: Scene, moment: Moment) -> Offer | None:
+    """The open offer, if its asker could see it when they typed, and had not long moved on."""
+    offer = scene.desk.offer
+    seen = offer and offer.shown and offer.shown < moment and moment.seconds - offer.shown.seconds <= OPEN_SECONDS
+    return offer if seen else None
+
+
+def named(scene: Scene, offer_id: str) -> Offer:
+    """The offer that a button or a form belongs to."""
+    if (offer := scene.desk.offer) and offer.request.id == offer_id:
+        return offer
+    whose = " or belongs to someone else: only its asker may answer it" if scene.place.shared else ""
+    raise TuteeError(f"That offer is closed{whose}.")
+
+
+def pick(scene: Scene, offer: Offer, digit: int, tapped: str = "") -> None:
+    count = len(offer.candidates)
+    if digit > count:
+        raise TuteeError(f'There is no candidate {digit}. Reply {_range(count)}, or "{digit}" in quotes to teach it.')
+    if digit == 0:
+        skip(scene, tapped)
+    elif reply := offer.candidates[digit - 1].text:
+        _learn(scene, offer, reply, tapped=tapped)
+    else:
+        raise TuteeError(f"Candidate {digit} held a lesson that has since been forgotten. Choose another.")
+
+
+def write(scene: Scene, offer: Offer, text: str, form_of: str = "") -> None:
+    _learn(scene, offer, _checked(text), typed=not form_of, tapped=form_of)
+
+
+def skip(scene: Scene, tapped: str = "") -> None:
+    if not (scene.desk.offer or scene.desk.request):
+        raise TuteeError("There is no offer to skip.")
+    close(scene, None if tapped else "(skipped)")
+    scene.say("Skipped. Nothing was learned.", replaces=tapped)
+
+
+def close(scene: Scene, note: str | None) -> None:
+    """Clear the desk. An offer on screen shrinks to the note, and loses its buttons."""
+    if note and (offer := scene.desk.offer) and offer.ref:
+        scene.say(note, place=offer.request.place, replaces=offer.ref, echo=True)
+    scene.desk = replace(scene.desk, request=None, offer=None, typed=0)
+
+
+def improve(scene: Scene, turn_id: str) -> None:
+    scene.need_to_teach(scene.persona)
+    turns = scene.turns
+    for index in reversed(range(len(turns))):
+        if _turn_id(turns[index]) == turn_id:
+            return ask(scene, turns[index].message, "offer", turns[:index])
+    raise TuteeError("I no longer have that exchange. Send its message again to teach a better reply.")
+
+
+def _learn(scene: Scene, offer: Offer, reply: str, *, typed: bool = False, tapped: str = "") -> None:
+    request = offer.request
+    if not (persona := scene.find(request.persona)):
+        raise TuteeError("That offer's persona is no longer here, so nothing was learned.")
+    scene.need_to_teach(persona)
+    if scene.library.count(persona.id) >= MAX_LESSONS:
+        raise TuteeError(f'"{persona.name}" is full, at {MAX_LESSONS:,} lessons: forget some, or start another.')
+    candidates = tuple(candidate.text for candidate in offer.candidates if candidate.text)
+    number, name = persona.last + 1, scene.person.name
+    lesson = Lesson(request.message, reply, request.context, candidates, offer.model, scene.me, name, scene.now, number)
+    scene.do(AddLesson(persona.id, lesson))
+    scene.add_turn(persona, Turn(request.message, reply))
+    scene.desk = replace(scene.desk, offer=None, typed=number if typed else 0)
+
+    buttons: tuple[Button, ...] = ()
+    if typed:
+        buttons = (
+            Button("Undo", f"undo:{persona.id}:{number}", scene.command("undo")),
+            Button("That was my next message", f"next:{persona.id}:{number}", scene.command("next")),
+        )
+    if not tapped and offer.ref:
+        scene.say(place=request.place, quote=request.message, reply=reply, replaces=offer.ref, echo=True)
+    scene.say("(learned)", quote=request.message, reply=reply, buttons=buttons, replaces=tapped, audience="room")
+    _tell_of_rival(scene, persona, lesson)
+
+
+def _tell_of_rival(scene: Scene, persona: Persona, lesson: Lesson) -> None:
+    standing: dict[str, Lesson] = {}
+    for earlier in scene.library.lessons_for(persona.id, lesson.message):
+        standing.setdefault(earlier.teacher, earlier)
+    first = next(iter(standing.values()), None)
+    if first and gist(first.reply) == gist(lesson.reply):
+        return  # nothing changes places
+    for teacher, rival in standing.items():
+        if teacher != lesson.teacher and gist(rival.reply) != gist(lesson.reply):
+            who = rival.teacher_name or "Another teacher"
+            scene.say(f"{who} taught another reply to this (lesson {rival.number}). Yours goes first; theirs stays.")
+            return
+
+
+def _checked(text: str) -> str:
+    text = text.strip()
+    if not text:
+        raise TuteeError("That was empty. Please write something.")
+    if len(text) > MAX_TEXT:
+        raise TuteeError(f"That is {len(text):,} characters, and I take up to {MAX_TEXT:,}. Please shorten it.")
+    return text
+
+
+def _range(count: int) -> str:
+    return f"1-{count}" if count > 1 else "1"
+
+
+def _turn_id(turn: Turn) -> str:
+    return digest(repr((turn.message, turn.reply)))

@@ -1,0 +1,121 @@
+"""What is remembered of a chat between events, and the read-only view through which the rules see it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from core.chat.events import Moment, Person, Place
+from core.lessons import Candidate, Lesson, Turn
+from core.personas import Persona
+
+Style = Literal["offer", "reply", "query"]
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """The choices that hold for everyone in a chat."""
+
+    persona: str = ""
+    mode: Literal["teach", "talk"] = "teach"
+    enabled: bool = False  # matters in a gated place only
+    shares: dict[str, str] = field(default_factory=dict)  # persona -> digest of the code that brought it here
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """The latest turns: one person's, or those of a whole thread."""
+
+    persona: str = ""
+    turns: tuple[Turn, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A message that waits for a worker."""
+
+    id: str
+    place: Place
+    persona: str
+    message: str
+    context: tuple[Turn, ...]
+    style: Style
+    told_to_wait: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    request: Request
+    candidates: tuple[Candidate, ...]  # one that was forgotten since has no text
+    model: str
+    shown: Moment | None = None
+    ref: str = ""  # the platform's handle on the message that shows it
+
+
+@dataclass(frozen=True, slots=True)
+class Desk:
+    """What one person has going in one chat: a request or an offer, never both."""
+
+    place: Place
+    person: Person
+    request: Request | None = None
+    offer: Offer | None = None
+    heard: Moment | None = None  # when their latest message was sent
+    typed: int = 0  # the lesson that they have just typed, which may have been meant as a message
+    search: str = ""  # that of the /lessons page on their screen
+
+
+@dataclass(frozen=True, slots=True)
+class Chat:
+    room: Room
+    history: History
+    desk: Desk
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How many lessons one teacher has given a persona."""
+
+    name: str
+    count: int
+
+
+class Library(Protocol):
+    """Everything outside the chat that the rules may look up."""
+
+    def persona(self, persona_id: str) -> Persona | None: ...
+
+    def personas(self, owner: str) -> list[Persona]:
+        """The oldest first."""
+
+    def count(self, persona_id: str) -> int: ...
+
+    def lesson(self, persona_id: str, number: int) -> Lesson | None: ...
+
+    def newest(self, persona_id: str, skip: int = 0) -> Iterator[Lesson]:
+        """The log, backwards."""
+
+    def lessons_for(self, persona_id: str, message: str) -> list[Lesson]:
+        """The latest lessons for the same message, the newest first."""
+
+    def tallies(self, persona_id: str) -> dict[str, Tally]: ...
+
+    def members(self) -> dict[str, str]:
+        """Those who came by invitation: id -> name."""
+
+    def is_member(self, person_id: str) -> bool: ...
+
+    def owner_account(self) -> str:
+        """The id under which the owner chats on Telegram, once there is one."""
+
+    def invitation(self, digest: str) -> Literal["owner", "member"] | None: ...
+
+    def invite_link(self) -> str:
+        """What stands before the code in an invitation, once a Telegram bot has run."""
+
+    def has_workers(self) -> bool: ...
+
+    def waiting(self) -> int:
+        """How much work is pending, for everyone."""
+
+    def recent_acts(self, person_id: str) -> int:
+        """How much this person has sent in the current minute."""

@@ -1,8 +1,6 @@
 """tutee's own file format: JSON Lines, one lesson on each."""
 
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -14,11 +12,10 @@ MAX_BYTES = 500 * 2**20
 _LESSON = TypeAdapter(Lesson)
 
 
-def write(persona: str, lessons: Iterable[Lesson]) -> Iterator[str]:
-    for lesson in lessons:
-        line = json.dumps({"persona": persona, **asdict(lesson)}, ensure_ascii=False)
-        # JSON allows these three raw, but many readers take them for line breaks.
-        yield line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+def line(persona: str, lesson: Lesson) -> str:
+    text = json.dumps({"persona": persona, **_LESSON.dump_python(lesson)}, ensure_ascii=False)
+    # JSON allows these three raw, but many readers take them for line breaks.
+    return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
 
 
 def read(path: Path) -> list[Lesson]:
@@ -28,9 +25,9 @@ def read(path: Path) -> list[Lesson]:
         if path.stat().st_size > MAX_BYTES:
             raise TuteeError(f"{path} is larger than {MAX_BYTES // 2**20} MB: split it into smaller files.")
         with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, 1):
-                if line.strip():
-                    persona, lesson = _parse(line, f"{path}, line {number}")
+            for number, text in enumerate(file, 1):
+                if text.strip():
+                    persona, lesson = _parse(text, f"{path}, line {number}")
                     personas.add(persona)
                     lessons.append(lesson)
     except OSError as error:
@@ -46,10 +43,10 @@ def read(path: Path) -> list[Lesson]:
     return lessons
 
 
-def _parse(line: str, where: str) -> tuple[str, Lesson]:
+def _parse(source: str, where: str) -> tuple[str, Lesson]:
     try:
         # A number stays as it is written, so a reply of 1.50 is not learned as 1.5.
-        record = json.loads(line, parse_int=str, parse_float=str)
+        record = json.loads(source, parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
         record = None
     if not isinstance(record, dict):

@@ -1,0 +1,112 @@
+"""One event, in one transaction: load the chat, let the rules decide, store the new state and every effect."""
+
+import random
+import time
+
+from core.chat import effects
+from core.chat.events import Act, Event
+from core.chat.roles import is_terminal
+from core.chat.rules import Outcome, decide
+from core.chat.state import Chat, Desk, History, Room
+from core.personas import Persona
+from core.store import forgetting, keys, logs, outbox, work
+from core.store.forgetting import CHAT_TTL
+from core.store.library import StoreLibrary
+from core.store.transaction import Transaction
+
+SEEN_TTL = 2 * keys.DAY  # platforms repeat an event for up to a day
+INVITATION_TTL = 7 * keys.DAY
+_RANDOM = random.SystemRandom()
+
+
+def load(transaction: Transaction, event: Event) -> Chat:
+    room, history, desk = _keys(event)
+    transaction.prefetch({room: Room, history: History, desk: Desk})
+    return Chat(
+        transaction.get(room, Room) or Room(),
+        transaction.get(history, History) or History(),
+        transaction.get(desk, Desk) or Desk(event.place, event.person),
+    )
+
+
+def handle(transaction: Transaction, event: Event) -> Outcome | None:
+    """None if the event has been handled before."""
+    if event.id:
+        seen = keys.seen(f"{event.place.platform}:{event.id}")
+        if transaction.watching(seen).exists(seen):
+            return None
+        transaction.writes.set(seen, 1, ex=SEEN_TTL)
+    if isinstance(event.what, Act) and not is_terminal(event.place):
+        transaction.writes.set(keys.acts(event.person.id), 0, ex=60, nx=True).incr(keys.acts(event.person.id))
+
+    before = load(transaction, event)
+    outcome = decide(before, event, StoreLibrary(transaction), time.time(), _RANDOM)
+    _save(transaction, event, before, outcome.chat)
+    for effect in outcome.effects:
+        if isinstance(effect, effects.Message):
+            outbox.post(transaction, effect, outcome.chat.room.persona)
+        else:
+            apply(transaction, effect)
+    return outcome
+
+
+def close(transaction: Transaction, event: Event) -> None:
+    """Remove every trace of a terminal session."""
+    place = event.place
+    for key in _keys(event):
+        transaction.put(key, None)
+    transaction.writes.delete(keys.outbox(place.platform, place.room), keys.mail(place.platform))
+    work.drop(transaction, keys.desk(place, event.person.id))
+
+
+def _keys(event: Event) -> tuple[str, str, str]:
+    place, person = event.place, event.person.id
+    return keys.room(place.platform, place.room), keys.history(place, person), keys.desk(place, person)
+
+
+def _save(transaction: Transaction, event: Event, before: Chat, after: Chat) -> None:
+    room, history, desk = _keys(event)
+    if after.room != before.room:
+        transaction.put(room, after.room, CHAT_TTL if is_terminal(event.place) else None)
+    if after.history != before.history:
+        transaction.put(history, after.history, CHAT_TTL)
+    if after != before:
+        transaction.put(desk, after.desk, CHAT_TTL)
+        for whose in filter(None, (after.room.persona, event.person.id)):
+            forgetting.track(transaction, whose, desk, history)
+    if (request := after.desk.request) and not (before.desk.request and before.desk.request.id == request.id):
+        work.add_request(transaction, desk)
+    elif before.desk.request and not request:
+        work.drop(transaction, desk)
+
+
+def apply(transaction: Transaction, effect: effects.Effect) -> None:
+    def persona(persona_id: str) -> Persona:
+        found = transaction.get(keys.persona(persona_id), Persona)
+        assert found, "the rules act only on personas that they have read"
+        return found
+
+    match effect:
+        case effects.SavePersona(saved):
+            logs.save_persona(transaction, saved)
+        case effects.DeletePersona(target):
+            forgetting.delete_persona(transaction, persona(target))
+        case effects.AddLesson(target, lesson):
+            logs.append(transaction, persona(target), [lesson])
+        case effects.Forget(target, None):
+            forgetting.forget_all(transaction, persona(target))
+        case effects.Forget(target, int(number)):
+            lessons = list(logs.between(transaction.client, target, number - 1, number))
+            forgetting.forget(transaction, persona(target), lessons)
+        case effects.ErasePerson(person):
+            forgetting.erase_person(transaction, person)
+        case effects.Invite(digest, role):
+            transaction.writes.set(keys.invitation(digest), role, ex=INVITATION_TTL)
+        case effects.Admit(digest, newcomer, as_owner):
+            transaction.writes.delete(keys.invitation(digest))
+            if as_owner:
+                transaction.writes.set(keys.OWNER_ACCOUNT, newcomer.id)
+            else:
+                transaction.writes.hset(keys.MEMBERS, newcomer.id, newcomer.name)
+        case effects.Dismiss(person):
+            transaction.writes.hdel(keys.MEMBERS, person)

@@ -1,0 +1,103 @@
+"""Takes lessons out of a log, and out of everything that was copied or computed from it."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.chat.erasure import Erasure
+from core.chat.state import Desk, History
+from core.lessons import Lesson
+from core.personas import OWNER, Persona
+from core.store import keys, logs, outbox, work
+from core.store.library import StoreLibrary
+from core.store.transaction import Transaction
+
+CHAT_TTL = 30 * keys.DAY
+
+
+def track(transaction: Transaction, whose: str, *chat_keys: str) -> None:
+    """Note where a persona's or a person's text lies, so that it can be erased."""
+    now, key = time.time(), keys.chats(whose)
+    transaction.writes.zadd(key, dict.fromkeys(chat_keys, now + CHAT_TTL))
+    transaction.writes.zremrangebyscore(key, 0, now - keys.DAY).expire(key, CHAT_TTL + keys.DAY)
+
+
+def forget(transaction: Transaction, persona: Persona, lessons: Sequence[Lesson]) -> None:
+    numbers, erasure = {lesson.number for lesson in lessons}, Erasure(lessons)
+    for later in logs.between(transaction.client, persona.id, after=min(numbers)):
+        copied = later.number not in numbers and (later.context or later.candidates)
+        if copied and (clean := erasure.lesson(later)) != later:
+            logs.rewrite(transaction, persona.id, clean)
+    for number in numbers:
+        transaction.writes.zremrangebyscore(keys.log(persona.id), number, number)
+    transaction.writes.zrem(keys.by_message(persona.id), *map(logs.message_entry, lessons))
+    transaction.writes.hdel(keys.vectors(persona.id), *numbers)
+    logs.recount(transaction, persona.id, logs.tallies(transaction.client, persona.id), lessons, -1)
+    retrain_from(transaction, persona, min(numbers))
+    _scrub_chats(transaction, persona.id, erasure)
+
+
+def retrain_from(transaction: Transaction, persona: Persona, number: int) -> None:
+    """Drop the weights that include a lesson. The new epoch tells workers to drop theirs."""
+    key = keys.checkpoints(persona.id)
+    if stale := [field for field in transaction.watching(key).hkeys(key) if field.isdigit() and int(field) >= number]:
+        transaction.writes.hdel(key, *stale)
+    transaction.put(keys.persona(persona.id), replace(persona, epoch=persona.epoch + 1))
+    work.add_learning(transaction, persona.id)
+
+
+def forget_all(transaction: Transaction, persona: Persona) -> None:
+    for teacher in logs.tallies(transaction.client, persona.id):
+        transaction.writes.srem(keys.taught(teacher), persona.id)
+    derived = (keys.log, keys.by_message, keys.tallies, keys.vectors, keys.checkpoints)
+    transaction.writes.unlink(*(key(persona.id) for key in derived))
+    transaction.put(keys.persona(persona.id), replace(persona, epoch=persona.epoch + 1))
+    _scrub_chats(transaction, persona.id, Erasure(None))
+
+
+def delete_persona(transaction: Transaction, persona: Persona) -> None:
+    forget_all(transaction, persona)
+    transaction.put(keys.persona(persona.id), None)
+    transaction.writes.srem(keys.owned(persona.owner), persona.id).srem(keys.PERSONAS, persona.id)
+    transaction.writes.delete(keys.chats(persona.id))
+
+
+def erase_person(transaction: Transaction, person: str) -> None:
+    library = StoreLibrary(transaction)
+    accounts = {person, library.owner_account()} - {""} if person == OWNER else {person}
+    for persona in library.personas(person):
+        delete_persona(transaction, persona)
+    taught = [keys.taught(account) for account in accounts]
+    for persona_id in transaction.watching(*taught).sunion(taught):
+        if other := library.persona(persona_id.decode()):
+            theirs = [lesson for lesson in logs.between(transaction.client, other.id) if lesson.teacher in accounts]
+            forget(transaction, other, theirs)
+    for account in accounts:
+        for key in _tracked(transaction, account):
+            transaction.put(key, None)
+        transaction.writes.delete(keys.chats(account))
+        if library.is_member(account):
+            transaction.writes.hset(keys.MEMBERS, account, "")  # they may still come in, without a name
+    transaction.writes.set(keys.COMPACT, time.time())
+
+
+def _tracked(transaction: Transaction, whose: str) -> list[str]:
+    return [key.decode() for key in transaction.watching(keys.chats(whose)).zrange(keys.chats(whose), 0, -1)]
+
+
+def _scrub_chats(transaction: Transaction, persona_id: str, erasure: Erasure) -> None:
+    tracked = _tracked(transaction, persona_id)
+    kinds: dict[str, type] = {key: Desk if key.startswith(keys.desks()) else History for key in tracked}
+    transaction.prefetch(kinds)
+    rooms: set[tuple[str, str]] = set()
+    for key in tracked:
+        record = transaction.get(key, kinds[key])
+        if isinstance(record, History) and record.persona == persona_id:
+            transaction.put(key, erasure.history(record), CHAT_TTL)
+        elif isinstance(record, Desk):
+            request = record.offer.request if record.offer else record.request
+            if not request or request.persona == persona_id:
+                transaction.put(key, erasure.desk(record), CHAT_TTL)
+            rooms.add((record.place.platform, record.place.room))
+    for platform, room in rooms:
+        outbox.scrub(transaction, platform, room, persona_id, erasure)

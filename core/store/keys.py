@@ -1,0 +1,122 @@
+"""Every key that tutee keeps in Redis, RQ's own aside. docs/architecture.md says what lasts how long."""
+
+from core.chat.events import Place
+
+PREFIX = "tutee:"
+DAY = 24 * 60 * 60
+
+# Kept for good, and what a backup holds.
+FORMAT = "tutee:format"  # string: FORMAT_VERSION
+PERSONAS = "tutee:personas"  # set of persona ids
+OWNER_ACCOUNT = "tutee:owner"  # string: the owner's person id on Telegram
+MEMBERS = "tutee:members"  # hash: person id -> name
+NOTES = "tutee:notes"  # hash: an adapter's few lasting facts, such as a group's new id
+ROOMS = "tutee:room:"
+
+
+def persona(persona_id: str) -> str:
+    """JSON: Persona."""
+    return f"tutee:persona:{persona_id}"
+
+
+def log(persona_id: str) -> str:
+    """Sorted set: Lesson as JSON, scored by its number."""
+    return f"tutee:log:{persona_id}"
+
+
+def room(platform: str, room_id: str) -> str:
+    """JSON: Room. A terminal's expires."""
+    return f"{ROOMS}{platform}|{room_id}"
+
+
+# Indexes, made again on restore.
+def owned(owner: str) -> str:
+    """Set of persona ids."""
+    return f"tutee:owned:{owner}"
+
+
+def taught(teacher: str) -> str:
+    """Set of the ids of the personas that a person has taught."""
+    return f"tutee:taught:{teacher}"
+
+
+def tallies(persona_id: str) -> str:
+    """Hash: teacher -> Tally as JSON."""
+    return f"tutee:tallies:{persona_id}"
+
+
+def by_message(persona_id: str) -> str:
+    """Sorted set, by text: "<digest of a message's gist>:<lesson number>"."""
+    return f"tutee:by-message:{persona_id}"
+
+
+# Caches of what workers compute from the log.
+def vectors(persona_id: str) -> str:
+    """Hash: lesson number -> its message's vector; "maker" -> the encoder."""
+    return f"tutee:vectors:{persona_id}"
+
+
+def checkpoints(persona_id: str) -> str:
+    """Hash: number of the last lesson included -> safetensors; "maker" -> the model and learning settings."""
+    return f"tutee:checkpoints:{persona_id}"
+
+
+# Conversations, which expire.
+def desk(place: Place, person_id: str) -> str:
+    """JSON: Desk."""
+    return f"{desks(place.platform)}{place.room}|{place.thread}|{person_id}"
+
+
+def desks(platform: str = "") -> str:
+    return f"tutee:desk:{platform}|" if platform else "tutee:desk:"
+
+
+def history(place: Place, person_id: str) -> str:
+    """JSON: History. A thread has one for all its people."""
+    whose = "" if place.shared and place.thread else person_id
+    return f"tutee:history:{place.platform}|{place.room}|{place.thread}|{whose}"
+
+
+def chats(persona_or_person: str) -> str:
+    """Sorted set: the desk and history keys that may hold its text, scored by when they expire."""
+    return f"tutee:chats:{persona_or_person}"
+
+
+def outbox(platform: str, room_id: str) -> str:
+    """List: Parcel as JSON."""
+    return f"tutee:outbox:{platform}|{room_id}"
+
+
+def mail(platform: str) -> str:
+    """Set of the rooms whose outbox is not empty; also the channel that announces more."""
+    return f"tutee:mail:{platform}"
+
+
+def courier(platform: str) -> str:
+    """String: the one process that delivers for a platform."""
+    return f"tutee:courier:{platform}"
+
+
+def seen(event_id: str) -> str:
+    return f"tutee:seen:{event_id}"
+
+
+def acts(person_id: str) -> str:
+    """Counter of what a person sent this minute."""
+    return f"tutee:acts:{person_id}"
+
+
+def invitation(digest: str) -> str:
+    """String: "owner" or "member"."""
+    return f"tutee:invitation:{digest}"
+
+
+# Work. An item is a desk's key, for its request, or a log's key, for its unlearned lessons.
+QUEUE = "tutee"  # RQ's
+PENDING = "tutee:pending"  # sorted set of items, the most urgent first
+TRIES = "tutee:tries"  # hash: item -> claims so far
+LEASES = "tutee:lease:"  # + item; string: the claim's token
+SET_ASIDE = "tutee:set-aside"  # list of what failed three times, the latest first
+WORKERS = "tutee:workers"  # set of worker ids
+HEARTBEATS = "tutee:worker:"  # + id; JSON: WorkerInfo
+COMPACT = "tutee:compact"  # string: erased text is still in the append-only file

@@ -1,0 +1,48 @@
+"""A worker's background thread: its heartbeat, its lease, and the sweep for work that was dropped."""
+
+import logging
+import threading
+from contextlib import suppress
+
+from redis.exceptions import RedisError
+
+from core.store import compaction, roster
+from core.store.roster import WorkerInfo
+from core.store.store import Store
+from core.store.work import Claim
+
+log = logging.getLogger(__name__)
+
+
+class Pulse:
+    def __init__(self, store: Store, info: WorkerInfo) -> None:
+        self.info = info
+        self.claim: Claim | None = None
+        self._store, self._stopping = store, threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def __enter__(self) -> "Pulse":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join()
+        with suppress(RedisError):
+            roster.leave(self._store.client, self.info.id)
+
+    def beat(self) -> None:
+        roster.beat(self._store.client, self.info)
+        if claim := self.claim:
+            self._store.work.extend(claim)
+        self._store.work.sweep()
+        compaction.advance(self._store.client)
+
+    def _run(self) -> None:
+        while True:
+            try:
+                self.beat()
+            except RedisError as error:
+                log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
+            if self._stopping.wait(roster.BEAT_SECONDS):
+                return

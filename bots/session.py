@@ -1,0 +1,62 @@
+"""One run of a command as a chat of its own: the same rules and queue as on any platform."""
+
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from redis.exceptions import RedisError
+
+from bots.courier import Courier, Sent
+from core.chat.effects import Message
+from core.chat.events import Event, Happening, Moment, Opened, Person, Place
+from core.personas import OWNER, Persona
+from core.store import chats, keys
+from core.store.outbox import Outbox, Parcel
+from core.store.store import Store
+
+
+class Session:
+    """It starts afresh, so that an offer left open yesterday cannot take today's first message for a lesson."""
+
+    def __init__(self, store: Store, persona_id: str, show: Callable[[Message], None]) -> None:
+        self._store, self._show = store, show
+        place = Place(f"terminal:{secrets.token_hex(4)}", "terminal")
+        self._opening = Event(place, Person(OWNER, "owner"), Opened(persona_id))
+        self._courier = Courier(store, place.platform, self._send)
+        self._outbox = Outbox(store.client, place.platform)
+        self.persona_id = ""
+
+    def __enter__(self) -> "Session":
+        self.tell(self._opening.what)
+        self._courier.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._courier.__exit__()
+        with suppress(RedisError):
+            self._store.transact(lambda transaction: chats.close(transaction, self._opening))
+
+    @property
+    def persona(self) -> Persona | None:
+        return self._store.persona(self.persona_id)
+
+    def tell(self, what: Happening) -> None:
+        event = Event(self._opening.place, self._opening.person, what, id=secrets.token_hex(8))
+        if outcome := self._courier.handle(event):
+            self.persona_id = outcome.chat.room.persona
+
+    def is_waiting(self) -> bool:
+        desk = self._store.desk(keys.desk(self._opening.place, OWNER))
+        return bool(desk and desk.request)
+
+    def settle(self) -> None:
+        """Wait until all that was said has been answered, and the answer shown."""
+        with self._courier.changed:
+            while self.is_waiting() or self._outbox.has_mail(self._opening.place.room):
+                self._courier.changed.wait(0.25)
+
+    def _send(self, parcel: Parcel) -> Sent:
+        moment = Moment(time.time())
+        self._show(parcel.message)
+        return Sent("", moment)

@@ -1,0 +1,105 @@
+"""Turns Telegram's updates into events."""
+
+import re
+from dataclasses import replace
+
+import telegram
+from telegram.constants import ChatMemberStatus, ChatType, MessageEntityType
+from telegram.error import TelegramError
+from telegram.ext import filters
+
+from bots.lookups import Lookups
+from bots.telegram import rooms
+from bots.telegram.api import Api
+from core.chat.commands import COMMANDS
+from core.chat.events import Event, Happening, Moment, Person, Place, Removed, Said, Tapped, Unreadable
+from core.store.store import Store
+
+UPDATE_KINDS = ["message", "callback_query", "my_chat_member"]  # no edits: they must never teach
+ADMINS = (ChatMemberStatus.OWNER, ChatMemberStatus.ADMINISTRATOR)
+GONE = (ChatMemberStatus.LEFT, ChatMemberStatus.BANNED)
+ANONYMOUS = "I cannot tell who is behind an anonymous message. Please write under your own name."
+
+
+def ref_of(message: telegram.MaybeInaccessibleMessage) -> str:
+    return f"{message.chat.id}:{message.message_id}"
+
+
+def moment_of(message: telegram.Message) -> Moment:
+    return Moment(message.date.timestamp(), message.message_id)
+
+
+class Inbound:
+    def __init__(self, api: Api, store: Store, allowed_users: tuple[str, ...]) -> None:
+        self._api, self._store, self._allowed = api, store, allowed_users
+        self._admins: Lookups[bool] = Lookups()
+
+    def event(self, update: telegram.Update) -> Event | None:
+        """None for what is not meant for the bot, which is then stored nowhere."""
+        chat, user = update.effective_chat, update.effective_user
+        if not chat or chat.type == ChatType.CHANNEL or not (what := self._happening(update)):
+            return None
+        message = update.effective_message
+        place = self._place(chat, message, answering=update.message is not None)
+        if update.message and update.message.sender_chat:
+            self._api.attempt(update.message.reply_text, ANONYMOUS)
+            return None
+        if not user or user.is_bot:
+            return None
+        allowed = "*" in self._allowed or str(user.id) in self._allowed
+        person = Person(f"telegram:{user.id}", user.full_name, allowed, place.shared and self._is_admin(chat, user))
+        return Event(place, person, what, f"{self._api.bot.id}:{update.update_id}")
+
+    def _happening(self, update: telegram.Update) -> Happening | None:
+        if tap := update.callback_query:
+            return Tapped(tap.data or "", ref_of(tap.message), toasts=True) if tap.message else None
+        if (change := update.my_chat_member) and change.chat.type != ChatType.PRIVATE:
+            if change.new_chat_member.status in GONE:
+                return Removed()
+            return Said("/start", Moment(change.date.timestamp())) if change.old_chat_member.status in GONE else None
+        if not (message := update.message):
+            return None
+        if message.migrate_to_chat_id or message.migrate_from_chat_id:
+            old, new = message.migrate_from_chat_id, message.migrate_to_chat_id
+            rooms.migrate(self._store, old or message.chat.id, new or message.chat.id)
+        return None if filters.StatusUpdate.ALL.check_update(update) else self._said(message)
+
+    def _said(self, message: telegram.Message) -> Happening | None:
+        bot, replied = self._api.bot, message.reply_to_message
+        to_bot = replied if replied and replied.from_user and replied.from_user.id == bot.id else None
+        for_us = message.chat.type == ChatType.PRIVATE or to_bot is not None
+        if (text := message.text) is None:
+            return Unreadable() if for_us else None
+        mentioned: tuple[Person, ...] = ()
+        if command := re.match(r"/(\w+)(?:@(\w+))?(?!\S)", text):
+            if command[2] and command[2].lower() != bot.username.lower():
+                return None
+            for_us = for_us or bool(command[2]) or command[1].lower() in COMMANDS
+            text, mentioned = f"/{command[1]}{text[command.end() :]}", _mentioned(message)
+        elif not for_us and (called := re.match(rf"@{bot.username}\b[\s,:]*", text, re.IGNORECASE)):
+            for_us, text = True, f"/ask {text[called.end() :]}"
+        return Said(text, moment_of(message), ref_of(to_bot) if to_bot else "", mentioned) if for_us else None
+
+    def _place(self, chat: telegram.Chat, message: telegram.Message | None, *, answering: bool) -> Place:
+        room = rooms.room_of(self._store, chat.id)
+        place = Place("telegram", room, str(message.message_thread_id) if message and message.is_topic_message else "")
+        if chat.type == ChatType.PRIVATE:
+            return place
+        via = ref_of(message) if message and answering else ""
+        return replace(place, team=f"telegram:{room}", shared=True, gated=True, via=via)
+
+    def _is_admin(self, chat: telegram.Chat, user: telegram.User) -> bool:
+        def fetch() -> bool | None:
+            try:
+                return self._api.call(self._api.bot.get_chat_member, chat.id, user.id, read_timeout=2).status in ADMINS
+            except TelegramError:
+                return None
+
+        return bool(self._admins.get(f"{chat.id}:{user.id}", fetch))
+
+
+def _mentioned(message: telegram.Message) -> tuple[Person, ...]:
+    """Those named by id, or picked from the member list. A bot cannot look up an @username."""
+    picked = message.parse_entities([MessageEntityType.TEXT_MENTION])
+    people = [Person(f"telegram:{entity.user.id}", name) for entity, name in picked.items() if entity.user]
+    return (*people, *(Person(f"telegram:{id_}", id_) for id_ in re.findall(r"(?<!\S)[0-9]+\b", message.text or "")))

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+# On Linux, torch's usual build brings gigabytes of CUDA. Without an NVIDIA card, take PyTorch's CPU build.
+ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
+TORCH_SOURCE ?= --extra-index-url https://download.pytorch.org/whl/cpu --retries 1 --no-deps
+endif
+
+.PHONY: chat up test lint bench
+
+chat up: $(VENV)/installed
+	@$(BIN)/tutee $@
+
+test: lint
+	$(BIN)/pytest
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks.interfaces
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	@echo "Installing tutee into $(VENV). The first time takes a minute or two."
+	@$(PYTHON) -m venv $(VENV)
+	@$(PIP) $(TORCH_SOURCE) torch
+	@$(PIP) --editable .
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	@$(PIP) --editable '.[dev]'
+	@touch $@

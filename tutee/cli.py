@@ -1,0 +1,158 @@
+"""The `tutee` command. Each command imports what it needs, so that --help is quick and no bot loads torch."""
+
+import signal
+import sys
+import traceback
+from enum import StrEnum
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from core.errors import TuteeError
+from tutee.children import REFUSED
+
+app = typer.Typer(
+    help="A chat bot that anyone teaches by talking to it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+PERSONA_HELP = "A persona's name, as `tutee status` lists it."
+Persona = Annotated[str, typer.Option(help=PERSONA_HELP, show_default=False)]
+AnyPersona = Annotated[str | None, typer.Option(help=PERSONA_HELP)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsChild = Annotated[bool, typer.Option("--child", hidden=True)]
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+
+
+@app.command()
+def chat(persona: AnyPersona = None) -> None:
+    """Chat and teach in the terminal. Piped input is read one line per turn."""
+    from tutee import talking
+
+    talking.chat(persona)
+
+
+@app.command()
+def ask(
+    persona: Persona,
+    message: Annotated[str | None, typer.Argument(help="Without it, each line of standard input.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the candidates for a message, with no history and no learning."""
+    from tutee import talking
+
+    talking.ask(persona, message, as_json)
+
+
+@app.command()
+def up() -> None:
+    """Run a worker and every bot that has a token, until stopped."""
+    from tutee import serving
+
+    serving.up()
+
+
+@app.command()
+def telegram(child: AsChild = False) -> None:
+    """Run the Telegram bot alone."""
+    from tutee import serving
+
+    serving.telegram(child)
+
+
+@app.command()
+def slack(child: AsChild = False) -> None:
+    """Run the Slack bot alone."""
+    from tutee import serving
+
+    serving.slack(child)
+
+
+@app.command()
+def worker(child: AsChild = False, worker_id: Annotated[str, typer.Option("--id", hidden=True)] = "") -> None:
+    """Run one worker alone."""
+    from tutee import serving
+
+    serving.worker(child, worker_id)
+
+
+@app.command()
+def invite() -> None:
+    """Print a one-time Telegram link: the owner's, until there is one."""
+    from tutee import serving
+
+    serving.invite()
+
+
+@app.command("import")
+def import_(file: Annotated[Path, typer.Argument(help="JSON Lines with message and reply.")], persona: Persona) -> None:
+    """Add lessons from a file, making the persona if need be, and wait until they are learned."""
+    from tutee import transfer
+
+    transfer.import_file(file, persona)
+
+
+@app.command()
+def export(persona: AnyPersona = None, _format: Annotated[Format, typer.Option("--format")] = Format.JSONL) -> None:
+    """Write lessons to standard output, oldest first. Without --persona, those of all personas."""
+    from tutee import transfer
+
+    transfer.export(persona)
+
+
+@app.command()
+def status(as_json: AsJson = False) -> None:
+    """Show Redis, the workers, the queue and the personas. The exit code is 0 if messages can be answered."""
+    from tutee import health
+
+    raise typer.Exit(0 if health.status(as_json) else 1)
+
+
+@app.command()
+def backup(file: Path) -> None:
+    """Save all personas, lessons and permissions to one file, also while tutee runs."""
+    from tutee import transfer
+
+    transfer.backup(file)
+
+
+@app.command()
+def restore(
+    file: Path, overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False
+) -> None:
+    """Load a backup, after checking all of it."""
+    from tutee import transfer
+
+    transfer.restore(file, overwrite)
+
+
+def main() -> None:
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # as nohup leaves it
+            signal.signal(stop, lambda *_: sys.exit(0))
+    for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8")):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if stream.isatty() else encoding)
+    try:
+        app()
+    except TuteeError as error:
+        _fail(str(error), REFUSED)
+    except UnicodeError:
+        _fail("The input is not UTF-8 text: convert it to UTF-8.", REFUSED)
+    except Exception as error:  # its message may quote a user, so only its kind and place are told
+        if type(error).__module__.startswith("redis."):
+            _fail(f"Redis failed ({type(error).__name__}): check that it is running and has room.", 1)
+        traceback.print_tb(error.__traceback__)
+        _fail(f"tutee failed unexpectedly, with {type(error).__name__}.", 1)
+
+
+def _fail(sentence: str, code: int) -> NoReturn:
+    if sentence:  # or a child has said it already
+        print(sentence, file=sys.stderr)
+    sys.exit(code)

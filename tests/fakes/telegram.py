@@ -1,0 +1,160 @@
+"""A loopback Bot API. It checks each request against the published specification, if that is at hand."""
+
+import json
+import time
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+from tests.fakes.server import Bubble, FakeServer
+
+TOKEN = "123456:secret-telegram-token"
+BOT = {"id": 123456, "is_bot": True, "first_name": "tutee", "username": "tutee_bot"}
+SPEC = Path(__file__).parents[3] / "shared/data/specs/api.min.json"
+PLAIN = {"Integer": int, "String": str, "Boolean": bool, "Float": (int, float)}
+
+
+@cache
+def spec():
+    return json.loads(SPEC.read_text()) if SPEC.exists() else None
+
+
+def fits(value, kind):
+    if kind.startswith("Array of "):
+        return isinstance(value, list) and all(fits(item, kind.removeprefix("Array of ")) for item in value)
+    if kind in PLAIN:
+        return isinstance(value, PLAIN[kind])
+    definition = spec()["types"][kind]
+    if definition.get("subtypes"):
+        return any(fits(value, subtype) for subtype in definition["subtypes"])
+    return isinstance(value, dict) and not misfits(value, definition.get("fields", []))
+
+
+def misfits(values, fields):
+    known = {field["name"]: field for field in fields}
+    missing = [name for name, field in known.items() if field["required"] and name not in values]
+    return missing + [
+        name
+        for name, value in values.items()
+        if name not in known or not any(fits(value, k) for k in known[name]["types"])
+    ]
+
+
+def user(user_id):
+    return {"id": user_id, "is_bot": False, "first_name": f"User{user_id}"}
+
+
+def chat(chat_id):
+    return {"id": chat_id, "type": "private" if chat_id > 0 else "supergroup"}
+
+
+class FakeTelegram(FakeServer):
+    def __init__(self):
+        self.pending, self.next_update = [], 1000
+        self.message_ids = Counter()  # one sequence for each chat, shared by people and the bot
+        self.admins, self.moved, self.blocked = set(), {}, set()
+        self.webhook = ""
+        self.clock_shift = 0
+        self.toasts = {}
+        super().__init__()
+
+    # What people do.
+
+    def push(self, **update):
+        with self.changed:
+            self.next_update += 1
+            self.pending.append({"update_id": self.next_update, **update})
+            self.changed.notify_all()
+            return self.next_update
+
+    def message(self, chat_id, sender, **content):
+        with self.changed:
+            self.message_ids[chat_id] += 1
+            fields = {"message_id": self.message_ids[chat_id], "date": int(time.time()) + self.clock_shift}
+            return fields | {"chat": chat(chat_id), "from": sender} | content
+
+    def as_message(self, bubble):
+        topic = {"message_thread_id": int(bubble.thread), "is_topic_message": True} if bubble.thread else {}
+        return {"message_id": int(bubble.id), "date": 1, "chat": chat(int(bubble.chat)), "from": BOT} | topic
+
+    def tap(self, user_id, bubble, data):
+        with self.changed:
+            query = {"id": str(self.next_update + 1), "from": user(user_id), "chat_instance": "1", "data": data}
+            return self.push(callback_query=query | {"message": self.as_message(bubble)})
+
+    def is_confirmed(self, update_id):
+        return all(update["update_id"] != update_id for update in self.pending)
+
+    # What the bot calls.
+
+    def method_of(self, path):
+        return path.rpartition("/")[2]
+
+    def failure(self, status, description="failure", **parameters):
+        parameters |= {"retry_after": 1} if status == 429 else {}
+        return status, {"ok": False, "error_code": status, "description": description, "parameters": parameters}
+
+    def answer(self, path, form, _headers):
+        method = self.method_of(path)
+        if path != f"/bot{TOKEN}/{method}":
+            return self.failure(401, "Unauthorized")
+        texts = ("text", "callback_query_id", "action")
+        fields = {name: value if name in texts else json.loads(value) for name, value in form.items()}
+        self.calls.append((method, fields))
+        if spec() and (wrong := misfits(fields, spec()["methods"][method].get("fields", []))):
+            return self.refuse(f"{method}: {wrong}")
+        if fields.get("chat_id") in self.moved:
+            return self.failure(400, "group chat was upgraded", migrate_to_chat_id=self.moved[fields["chat_id"]])
+        if fields.get("chat_id") in self.blocked:
+            return self.failure(403, "Forbidden: bot was blocked by the user")
+        if method in ("sendMessage", "editMessageText"):
+            return self.write(fields, new=method == "sendMessage")
+        if method == "answerCallbackQuery":
+            self.toasts[int(fields["callback_query_id"])] = fields.get("text", "")
+        results = {
+            "getMe": lambda: BOT,
+            "getWebhookInfo": lambda: {"url": self.webhook, "has_custom_certificate": False, "pending_update_count": 0},
+            "getUpdates": lambda: self.poll(fields),
+            "getChatMember": lambda: self.member(fields["chat_id"], fields["user_id"]),
+        }
+        return 200, {"ok": True, "result": results.get(method, lambda: True)()}
+
+    def refuse(self, why):
+        self.violations.append(why)
+        return self.failure(400, f"Bad Request: {why}")
+
+    def member(self, chat_id, user_id):
+        admin = (chat_id, user_id) in self.admins
+        return {"user": user(user_id)} | (
+            {"status": "creator", "is_anonymous": False} if admin else {"status": "member"}
+        )
+
+    def poll(self, fields):
+        with self.changed:
+            offset = fields.get("offset", 0)
+            if self.pending and offset <= self.pending[-1]["update_id"] + 1:  # one far ahead confirms nothing
+                self.pending = [update for update in self.pending if update["update_id"] >= offset]
+            self.changed.wait_for(lambda: self.pending or self.closed, fields["timeout"])
+            return self.pending[:100]
+
+    def write(self, fields, new):
+        chat_id, text = fields["chat_id"], fields["text"]
+        keys = [key for row in fields.get("reply_markup", {}).get("inline_keyboard", []) for key in row]
+        if not text.strip() or len(text.encode("utf-16-le")) > 2 * 4096:
+            return self.refuse("the text is empty or too long")
+        if "parse_mode" in fields or not fields["link_preview_options"]["is_disabled"]:
+            return self.refuse("the text is not plain")
+        if any(len(key["callback_data"].encode()) > 64 for key in keys):
+            return self.refuse("BUTTON_DATA_INVALID")
+        buttons = {key["text"]: key["callback_data"] for key in keys}
+        with self.changed:
+            message = self.message(chat_id, BOT, text=text)
+            if new:
+                thread = str(fields.get("message_thread_id", ""))
+                bubble = Bubble(str(message["message_id"]), str(chat_id), text, buttons, fields, thread=thread)
+            elif bubble := self.find(str(chat_id), str(fields["message_id"])):
+                bubble.text, bubble.buttons = text, buttons
+            else:
+                return self.refuse("message to edit not found")
+            self.show(bubble, new)
+        return 200, {"ok": True, "result": message}

@@ -14,6 +14,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from core.model import transcript
 from core.model.backbone import Prompt
+from core.model.special_tokens import ends_and_banned
 
 MAX_REPLY_TOKENS = 512
 
@@ -50,15 +51,7 @@ class CausalBackbone:
         window = getattr(config, "max_position_embeddings", 2048)
         self._reply_room = min(max(max_tokens, 64), MAX_REPLY_TOKENS, window // 2)
         self._prompt_room = window - self._reply_room - 1
-
-        self.ends = torch.zeros(config.vocab_size, dtype=torch.bool, device=network.device)  # [V]
-        self.banned = torch.ones_like(self.ends)  # [V], and stays so where the vocabulary is only padding
-        pieces = tokenizer.batch_decode([[token] for token in range(min(len(tokenizer), config.vocab_size))])
-        self.ends[[token for token, piece in enumerate(pieces) if "\n" in piece or piece == tokenizer.eos_token]] = True
-        self.banned[: len(pieces)] = False
-        self.banned[[*tokenizer.all_special_ids]] = True
-        self.banned[[token for token, added in tokenizer.added_tokens_decoder.items() if added.special]] = True
-        self.banned &= ~self.ends
+        self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
 
     def read(self, prompt: Prompt) -> CausalContinuation:
         *head, last = transcript.fit(prompt, self._tokenize, self._prompt_room)
@@ -75,4 +68,4 @@ class CausalBackbone:
         return str(self._tokenizer.decode(list(tokens), skip_special_tokens=True)).partition("\n")[0]
 
     def _tokenize(self, text: str, *, bare: bool = False) -> list[int]:
-        return self._tokenizer.encode(text, add_special_tokens=not bare, split_special_tokens=True, verbose=False)
+        return list(self._tokenizer.encode(text, add_special_tokens=not bare, split_special_tokens=True, verbose=False))

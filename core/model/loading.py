@@ -6,20 +6,32 @@ from pathlib import Path
 
 import torch
 import transformers
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig
 
 from core.errors import TuteeError
+from core.model import lstm
 from core.model.backbone import Backbone
 from core.model.causal import CausalBackbone
+from core.model.encoder_decoder import EncoderDecoderBackbone
 
 
 def load_backbone(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int) -> Backbone:
     """The model in a folder, frozen."""
     with opening(folder, "TUTEE_MODEL"):
-        network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
-        backbone = CausalBackbone(network.to(device), AutoTokenizer.from_pretrained(folder), max_tokens)
+        backbone = _open(folder, device, dtype, max_tokens)
     backbone.network.eval().requires_grad_(False)
     return backbone
+
+
+def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int) -> Backbone:
+    if PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE:
+        return lstm.LstmBackbone.load(folder, device)  # always in fp32
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    if AutoConfig.from_pretrained(folder).is_encoder_decoder:
+        network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+        return EncoderDecoderBackbone(network.to(device), tokenizer)
+    network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+    return CausalBackbone(network.to(device), tokenizer, max_tokens)
 
 
 @contextmanager

@@ -29,10 +29,12 @@ def transcript(prompt: Prompt) -> str:
     return "\n".join([*lines, f"{PERSON}: {one_line(prompt.message)}", f"{BOT}:"])
 
 
-def fit(prompt: Prompt, tokenize: Callable[[str], list[int]], window: int) -> list[int]:
+def fit(
+    prompt: Prompt, tokenize: Callable[[str], list[int]], window: int, write: Callable[[Prompt], str] = transcript
+) -> list[int]:
     """The transcript's tokens. Old turns give way first, then examples, then the middle of the message."""
     limit = min(window, MAX_PROMPT_TOKENS)
-    while len(tokens := tokenize(transcript(prompt))) > limit:
+    while len(tokens := tokenize(write(prompt))) > limit:
         if prompt.context:
             prompt = replace(prompt, context=prompt.context[1:])
         elif prompt.examples:

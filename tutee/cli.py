@@ -12,6 +12,7 @@ import typer
 
 from core.errors import TuteeError
 from tutee.children import REFUSED
+from tutee.train import train
 
 app = typer.Typer(
     help="A chat bot that anyone teaches by talking to it.",
@@ -130,6 +131,9 @@ def restore(
     from tutee import transfer
 
     transfer.restore(file, overwrite)
+
+
+app.command()(train)
 
 
 def main() -> None:

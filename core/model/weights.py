@@ -14,6 +14,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from core.model import snapshot
 from core.model.backbone import Backbone
 
 VOICED_LAYERS = 24
@@ -42,20 +43,10 @@ class Weights(ABC):
         self._adam.zero_grad()
 
     def dump(self) -> bytes:
-        saved = {f"weights/{name}": tensor.detach() for name, tensor in self.tensors.items()}
-        for name, tensor in self.tensors.items():
-            saved |= {f"{moment}/{name}": value for moment, value in self._adam.state.get(tensor, {}).items()}
-        return safetensors.torch.save({key: value.cpu().contiguous() for key, value in saved.items()})
+        return safetensors.torch.save(snapshot.take(self.tensors, self._adam))
 
-    @torch.no_grad()
     def restore(self, checkpoint: bytes) -> None:
-        saved = safetensors.torch.load(checkpoint)
-        state = {}
-        for index, (name, tensor) in enumerate(self.tensors.items()):
-            tensor.copy_(saved[f"weights/{name}"])
-            if f"step/{name}" in saved:
-                state[index] = {key: saved[f"{key}/{name}"].clone() for key in ("step", "exp_avg", "exp_avg_sq")}
-        self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
+        snapshot.restore(safetensors.torch.load(checkpoint), self.tensors, self._adam)
 
 
 class Voice(Weights):

@@ -1,0 +1,1 @@
+"""Offline training of the paper's Seq2Seq, in two phases."""

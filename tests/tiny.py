@@ -19,18 +19,12 @@ def tiny_tokenizer():
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<|end|>", pad_token="<|end|>")
 
 
-def save_tiny_backbone(folder, seed=0):
+def save_tiny_backbone(folder, seed=0, **shape):
     torch.manual_seed(seed)
     tokenizer = tiny_tokenizer()
-    config = LlamaConfig(
-        vocab_size=len(tokenizer),
-        hidden_size=32,
-        intermediate_size=64,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        max_position_embeddings=512,
-        initializer_range=0.2,
-    )
+    small = {"vocab_size": len(tokenizer), "hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    small |= {"initializer_range": 0.2}
+    config = LlamaConfig(num_hidden_layers=2, max_position_embeddings=512, **small | shape)
     model = LlamaForCausalLM(config)
     words = [tokenizer.encode(f" {word}")[0] for word in WORDS.split()]
     with torch.no_grad():

@@ -1,7 +1,8 @@
-"""A worker's background thread: its heartbeat, its lease, and the sweep for work that was dropped."""
+"""A worker's background thread: its heartbeat, its leases, and the sweep for work that was dropped."""
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from redis.exceptions import RedisError
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 class Pulse:
     def __init__(self, store: Store, info: WorkerInfo) -> None:
         self.info = info
-        self.claim: Claim | None = None
+        self.claims: Callable[[], list[Claim]] = list
         self._store, self._stopping = store, threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -33,7 +34,7 @@ class Pulse:
 
     def beat(self) -> None:
         roster.beat(self._store.client, self.info)
-        if claim := self.claim:
+        for claim in self.claims():
             self._store.work.extend(claim)
         self._store.work.sweep()
         compaction.advance(self._store.client)

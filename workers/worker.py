@@ -14,7 +14,6 @@ from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 from rq.worker import SimpleWorker
 
-from core import metrics
 from core.errors import TuteeError
 from core.settings import Settings
 from core.store import keys
@@ -81,14 +80,15 @@ class Worker:
         check_agreement(store, info)
         pulse.info = info
         self._store, self._pulse = store, pulse
-        self._tasks = Tasks(store, Classroom(store, learner), settings)
+        self._tasks = Tasks(store, Classroom(store, learner), settings, learner.device.type)
+        pulse.claims = lambda: self._tasks.claims
         self._rq: RQWorker | None = None
         log.info("Worker %s is ready: %s on %s.", info.id, settings.model, info.device)
 
     def serve(self) -> None:
         """RQ's loop returns on a stop, but also after an error, such as Redis going away."""
         SHIFT.set(self.shift)
-        while not (self._rq and self._rq.stopping):
+        while not self._stopping:
             try:
                 self._pulse.beat()
                 # A client of its own, as RQ changes the timeout of the one that it is given.
@@ -97,26 +97,20 @@ class Worker:
             except RedisError as error:
                 log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
             with suppress(StopRequested, RedisError):  # RQ's signal handler is still in place, and may raise either
-                time.sleep(0 if self._rq and self._rq.stopping else 1)
+                time.sleep(0 if self._stopping else 1)
 
     def shift(self) -> None:
         """Claim and do what is due, until nothing is left."""
         end = time.monotonic() + SHIFT_SECONDS
-        while not (self._rq and self._rq.stopping) and time.monotonic() < end and (claim := self._store.work.claim()):
-            kind = "learning" if claim.persona else "offer"
-            self._pulse.claim = claim
-            try:
-                with metrics.TASK_SECONDS.labels(kind).time():
-                    self._tasks.run(claim)
-            except RedisError as error:  # not the work's fault; its lease runs out, and the sweep brings it back
-                log.warning("Redis failed during a task (%s).", type(error).__name__)
-                return
-            except Exception:
-                log.exception("Try %d at a task (%s) failed.", claim.tries, kind)
-                metrics.TASK_FAILURES.labels(kind).inc()
-                self._store.work.release(claim)
-            finally:
-                self._pulse.claim = None
+        try:
+            while not self._stopping and time.monotonic() < end and self._tasks.take_turn():
+                pass
+        except RedisError as error:  # RQ would store its message, which may quote a user
+            log.warning("Redis failed during a task (%s).", type(error).__name__)
+
+    @property
+    def _stopping(self) -> bool:
+        return bool(self._rq and self._rq.stopping)
 
 
 def run(store: Store, settings: Settings, worker_id: str = "") -> None:

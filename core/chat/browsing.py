@@ -82,9 +82,9 @@ class Overview:
 
 
 def overview(scene: Scene) -> list[Overview]:
-    """Every persona within reach. Those that the person teaches come with details, up to a screenful."""
+    """Every persona within reach, the current one first. Those that the person teaches come with details."""
     overviews, detailed = [], 0
-    for persona in scene.reachable():
+    for persona in sorted(scene.reachable(), key=lambda each: each.id != scene.persona.id):
         count, role = scene.library.count(persona.id), scene.role(persona)
         if role < Role.TEACHER or not count or detailed == OVERVIEW_PERSONAS:
             overviews.append(Overview(persona, scene.label(persona), count, [], []))

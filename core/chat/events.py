@@ -107,6 +107,7 @@ class Proposed:
     request: str
     candidates: tuple[Candidate, ...] = ()
     model: str = ""
+    sure: bool = False  # the first candidate is a taught reply that memory is sure of
 
 
 @dataclass(frozen=True, slots=True)

@@ -119,10 +119,11 @@ def _set_lock(scene: Scene, locked: bool) -> None:
 
 def _teachers(scene: Scene, words: str, mentioned: tuple[Person, ...]) -> None:
     persona = scene.persona
+    if words:
+        scene.need(Role.OWNER, persona, "choose its teachers")
     if persona.owner != scene.place.team:
         raise TuteeError(f"Only a team's persona has a list of teachers. {scene.command('persona share')} lends one.")
     if words:
-        scene.need(Role.OWNER, persona, "choose its teachers")
         first = words.split()[0].lower()
         if len(words.split()) - (first in ("everyone", "owners")) > sum(len(p.name.split()) for p in mentioned):
             raise TuteeError('Name the teachers by mention (on Telegram, by id), or say "everyone" or "owners".')

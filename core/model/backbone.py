@@ -1,6 +1,6 @@
 """The protocol behind which every language model stands, so that decoding and learning are written once.
 
-Shapes: B rows, T tokens, V vocabulary.
+Shapes: B rows, T tokens, L voiced layers, D width, V vocabulary.
 """
 
 from collections.abc import Sequence
@@ -36,6 +36,24 @@ class Continuation(Protocol):
         """Append tokens [B, T], and return the logits [B, T, V] for what follows each."""
 
 
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """Some rows to be written after one prompt, in one voice."""
+
+    prompt: Prompt
+    voice: Tensor | None  # [L, D], to add after each of the top L layers
+    rows: int
+
+
+class Rows(Protocol):
+    """The rows of some drafts, in order, written a token at a time."""
+
+    start: Tensor  # the token to feed each first
+
+    def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
+        """Append tokens [B] to the rows [B] that go on, and return the logits [B, V] for their next."""
+
+
 class Backbone(Protocol):
     network: nn.Module  # holds every weight
     layers: Sequence[nn.Module]  # those that run in `feed`, bottom to top; the voice adds to their outputs
@@ -46,6 +64,9 @@ class Backbone(Protocol):
 
     def read(self, prompt: Prompt) -> Continuation:
         """Run the model over a prompt, shortened to fit if need be. Gradients flow if the weights want them."""
+
+    def write(self, drafts: Sequence[Draft], steps: int) -> Rows:
+        """Read each draft's prompt once, for all of its rows."""
 
     def encode(self, reply: str) -> list[int]:
         """A reply's tokens, shortened to fit if need be, and then the token that ends it."""

@@ -12,11 +12,14 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from core.errors import TuteeError
 from core.model import transcript
-from core.model.backbone import Prompt
+from core.model.backbone import Draft, Prompt, Rows
+from core.model.forked import ForkedRows
+from core.model.padded import PaddedRows
 from core.model.special_tokens import ends_and_banned
 
-MAX_REPLY_TOKENS = 512
+TAUGHT_TOKENS = 64  # of a long reply, the voice learns from the start
 
 
 @dataclass(slots=True)
@@ -49,14 +52,24 @@ class CausalBackbone:
             if isinstance(module, nn.ModuleList) and len(module) == config.num_hidden_layers
         )
         window = getattr(config, "max_position_embeddings", 2048)
-        self._reply_room = min(max(max_tokens, 64), MAX_REPLY_TOKENS, window // 2)
+        if max_tokens > window // 2:
+            raise TuteeError(f"This model's window is {window} tokens: set TUTEE_MAX_TOKENS to {window // 2} or less.")
+        self._reply_room = min(max(max_tokens, TAUGHT_TOKENS), window // 2)
         self._prompt_room = window - self._reply_room - 1
         self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
 
+    def tokens(self, prompt: Prompt) -> list[int]:
+        return transcript.fit(prompt, self._tokenize, self._prompt_room)
+
     def read(self, prompt: Prompt) -> CausalContinuation:
-        *head, last = transcript.fit(prompt, self._tokenize, self._prompt_room)
+        *head, last = self.tokens(prompt)
         output = self._model.base_model(input_ids=torch.tensor([head], device=self._model.device), use_cache=True)
         return CausalContinuation(self._model, output.cache, last)
+
+    def write(self, drafts: Sequence[Draft], steps: int) -> Rows:
+        if not self._model._can_compile_fullgraph:  # how transformers says that a model takes a static cache
+            return ForkedRows(self, drafts)
+        return PaddedRows(self._model, self.layers, [self.tokens(draft.prompt) for draft in drafts], drafts, steps)
 
     def encode(self, reply: str) -> list[int]:
         # Tokenized after its label, as in a transcript: tokenizers differ in what they do with a leading space.

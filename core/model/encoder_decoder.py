@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from core.model.backbone import Prompt
+from core.model.backbone import Draft, Prompt
+from core.model.forked import ForkedRows
 from core.model.special_tokens import ends_and_banned
 from core.model.transcript import MAX_EARLIER_CHARS, fit, one_line
 
@@ -70,6 +71,9 @@ class EncoderDecoderBackbone:
         tokens = torch.tensor([fit(prompt, self._tokenize, self._window, instruction)], device=self._model.device)
         encoded = self._model.get_encoder()(input_ids=tokens).last_hidden_state  # [1, S, D]
         return DecoderContinuation(self._model, encoded, self._start)
+
+    def write(self, drafts: Sequence[Draft], steps: int) -> ForkedRows:
+        return ForkedRows(self, drafts)
 
     def encode(self, reply: str) -> list[int]:
         # What the vocabulary cannot spell, such as emoji for T5, is left out: the model could never say it.

@@ -26,7 +26,7 @@ class Learner:
         as_in_paper = settings.learning == "paper"
         folder = locate(settings.model, "TUTEE_MODEL")
         dtype = torch.float32 if as_in_paper else fast_dtype(self.device)  # bf16 would round small steps away
-        self.backbone = load_backbone(folder, self.device, dtype, settings.max_tokens)
+        self.backbone = load_backbone(folder, self.device, dtype, settings.max_tokens, compiled=not as_in_paper)
         size = sum(tensor.numel() for tensor in self.backbone.network.parameters())
         if as_in_paper and size > WholeModel.max_parameters:
             raise TuteeError(

@@ -1,5 +1,6 @@
 """Opens the backbone or encoder in a folder."""
 
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,15 +16,17 @@ from core.model.causal import CausalBackbone
 from core.model.encoder_decoder import EncoderDecoderBackbone
 
 
-def load_backbone(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int) -> Backbone:
-    """The model in a folder, frozen."""
+def load_backbone(
+    folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, *, compiled: bool = True
+) -> Backbone:
+    """The model in a folder, frozen. A `compiled` one keeps a copy of its weights, so they must never change."""
     with opening(folder, "TUTEE_MODEL"):
-        backbone = _open(folder, device, dtype, max_tokens)
+        backbone = _open(folder, device, dtype, max_tokens, compiled)
     backbone.network.eval().requires_grad_(False)
     return backbone
 
 
-def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int) -> Backbone:
+def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, compiled: bool) -> Backbone:
     if PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE:
         return lstm.LstmBackbone.load(folder, device)  # always in fp32
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -31,6 +34,11 @@ def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: in
         network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
         return EncoderDecoderBackbone(network.to(device), tokenizer)
     network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+    if compiled and device.type == "cpu" and platform.machine() == "x86_64":  # where numba is installed
+        from core.model.fast import backbone, llama
+
+        if llama.fits(network):
+            return backbone.FastBackbone(network, tokenizer, max_tokens)
     return CausalBackbone(network.to(device), tokenizer, max_tokens)
 
 

@@ -16,7 +16,8 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from core.errors import TuteeError
-from core.model.backbone import Prompt
+from core.model.backbone import Draft, Prompt
+from core.model.forked import ForkedRows
 
 MODEL_TYPE = "tutee-seq2seq"
 CONFIG, WEIGHTS, TOKENIZER = "config.json", "model.safetensors", "tokenizer.json"
@@ -94,6 +95,9 @@ class LstmBackbone:
         tokens = torch.tensor([self.encode_message(prompt.message)], device=self.ends.device)  # [1, S]
         _, state = self.seq2seq.encoder(self.seq2seq.embedding(tokens))
         return LstmContinuation(self.seq2seq, state, self.end)
+
+    def write(self, drafts: Sequence[Draft], steps: int) -> ForkedRows:
+        return ForkedRows(self, drafts)
 
     def encode_message(self, message: str) -> list[int]:
         return self._tokenize(message)[-MAX_MESSAGE_TOKENS:] or [self.end]

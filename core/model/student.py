@@ -3,7 +3,6 @@
 Shapes: T tokens, V vocabulary.
 """
 
-import random
 from collections.abc import Sequence
 
 import torch
@@ -12,11 +11,13 @@ from torch.nn.functional import cross_entropy
 
 from core.lessons import Candidate, Lesson, Turn, gist
 from core.model.backbone import Prompt
-from core.model.decode import diverse_replies
+from core.model.decode import Order
 from core.model.encoder import Encoder
 from core.model.memory import Memory
+from core.model.plan import Plan, carry_out
 from core.model.tidy import Tidier
 from core.model.transcript import STOCK_EXAMPLES
+from core.model.voicing import voiced
 from core.model.weights import Weights
 from core.settings import Settings
 
@@ -49,38 +50,31 @@ class Student:
         backbone = self.weights.backbone
         continuation = backbone.read(prompt)
         tokens = torch.tensor([continuation.start, *backbone.encode(reply)], device=backbone.ends.device)  # [1 + T]
-        with self.weights.speaking():
+        with voiced(backbone.layers, self.weights.voice):
             logits = continuation.feed(tokens[None, :-1])[0]  # [T, V]
         return cross_entropy(logits.float(), tokens[1:])
 
-    @torch.no_grad()
-    def propose(
-        self, message: str, context: Sequence[Turn] = (), description: str = "", rng: random.Random | None = None
-    ) -> list[Candidate]:
-        """An offer, the best candidate first. With `rng`, all but a taught reply that is sure are shuffled."""
+    def propose(self, message: str, context: Sequence[Turn] = (), description: str = "") -> list[Candidate]:
+        """An offer, the best candidate first."""
+        (plan,) = carry_out([self.plan(message, context, description)], self._settings.max_tokens)
+        return plan.offer()
+
+    def plan(self, message: str, context: Sequence[Turn] = (), description: str = "", *, brief: bool = False) -> Plan:
+        """What memory gives to an offer, and what is left to generate. A `brief` one ends at a reply that is sure."""
         matches, examples = [], tuple[Turn, ...]()
         if self.memory and self.memory.lessons and self._encoder:
             vector = self._encoder([message])[0]
             matches, examples = self.memory.recall(message, vector), self.memory.examples(message, vector)
-        count = self._settings.candidates
-        sure = [Candidate(match.reply, taught=True) for match in matches if match.sure]
+        sure = [match.reply for match in matches if match.sure]
+        count = 1 if brief and sure else self._settings.candidates
         # An unsure reply goes below the best generated one, so there must be room for that.
-        unsure = [Candidate(match.reply, taught=True) for match in matches if not match.sure][: count - 1]
+        unsure = [match.reply for match in matches if not match.sure][: count - 1]
         taken = [turn.reply for turn in (*STOCK_EXAMPLES, *examples, *context)] + [match.reply for match in matches]
-        prompt = _prompt(message, context, examples, description)
-        fresh = [Candidate(text) for text in self._generate(prompt, count - len(sure) - len(unsure), taken)]
-        rest = unsure + fresh if sure else fresh[:1] + unsure + fresh[1:]
-        if rng:
-            rng.shuffle(rest)
-        return sure + rest
-
-    def _generate(self, prompt: Prompt, count: int, taken: list[str]) -> list[str]:
-        if not count:
-            return []
-        backbone = self.weights.backbone
-        continuation, tidy = backbone.read(prompt), Tidier(prompt, backbone.labels, taken)
-        with self.weights.speaking():
-            return diverse_replies(backbone, continuation, count, self._settings.max_tokens, tidy)
+        backbone, prompt = self.weights.backbone, _prompt(message, context, examples, description)
+        order = Order(
+            prompt, self.weights.voice, count - len(sure) - len(unsure), Tidier(prompt, backbone.labels, taken)
+        )
+        return Plan(sure, unsure, backbone, order)
 
 
 def _prompt(message: str, context: Sequence[Turn], examples: tuple[Turn, ...], description: str = "") -> Prompt:

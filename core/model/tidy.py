@@ -18,7 +18,9 @@ class Tidier:
         self._refused = {gist(text) for text in (prompt.message, *taken)}
         said = " ".join([prompt.message, prompt.description, *(turn.message for turn in prompt.context)])
         # A label is welcome as a name if the person brought it up, but never as the start of a new turn.
-        shown = [rf"\b{label}\b" + (r"\s*:" if re.search(rf"\b{label}\b", said, re.I) else "") for label in labels]
+        shown = [
+            rf"\b{label}\b" + (r"\s*:" if re.search(rf"\b{label}\b(?!\s*:)", said, re.I) else "") for label in labels
+        ]
         self._label = re.compile("|".join(shown) or "(?!)", re.IGNORECASE)
 
     def __call__(self, text: str, ended: bool) -> str | None:

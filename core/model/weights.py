@@ -4,11 +4,6 @@ Shapes: L layers, D width.
 """
 
 import copy
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import partial
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -20,7 +15,7 @@ from core.model.backbone import Backbone
 VOICED_LAYERS = 24
 
 
-class Weights(ABC):
+class Weights:
     """One persona's trainable tensors, with Adam's state for them."""
 
     default_rate: float
@@ -30,9 +25,9 @@ class Weights(ABC):
         self.backbone, self.tensors = backbone, tensors
         self._adam = torch.optim.Adam(tensors.values(), lr=rate or self.default_rate)
 
-    @abstractmethod
-    def speaking(self) -> AbstractContextManager[None]:
-        """Inside, the backbone's layers run with these weights. Read the prompt outside."""
+    @property
+    def voice(self) -> Tensor | None:
+        return self.tensors.get("voice")
 
     def step(self, loss: Tensor) -> None:
         """One Adam step, unless the gradient is not finite: that would ruin the weights for good."""
@@ -56,22 +51,10 @@ class Voice(Weights):
     save_every = 1
 
     def __init__(self, backbone: Backbone, rate: float | None) -> None:
-        self._layers = backbone.layers[-VOICED_LAYERS:]
-        vectors = torch.zeros(len(self._layers), backbone.width, device=backbone.ends.device)  # [L, D]
+        vectors = torch.zeros(
+            min(len(backbone.layers), VOICED_LAYERS), backbone.width, device=backbone.ends.device
+        )  # [L, D]
         super().__init__(backbone, {"voice": nn.Parameter(vectors)}, rate)
-
-    @contextmanager
-    def speaking(self) -> Iterator[None]:
-        with ExitStack() as hooks:
-            for layer, vector in zip(self._layers, self.tensors["voice"], strict=True):
-                hooks.enter_context(layer.register_forward_hook(partial(_add, vector)))
-            yield
-
-
-def _add(vector: Tensor, _layer: nn.Module, _inputs: Any, output: Any) -> Any:
-    if isinstance(output, tuple):
-        return (output[0] + vector.to(output[0].dtype), *output[1:])
-    return output + vector.to(output.dtype)
 
 
 class WholeModel(Weights):
@@ -84,6 +67,3 @@ class WholeModel(Weights):
     def __init__(self, backbone: Backbone, rate: float | None) -> None:
         own = copy.deepcopy(backbone)
         super().__init__(own, dict(own.network.requires_grad_(True).named_parameters()), rate)
-
-    def speaking(self) -> AbstractContextManager[None]:
-        return nullcontext()

@@ -47,13 +47,13 @@ class Transaction:
 
     def commit(self) -> None:
         self._session.multi()
+        for arguments, options in self.writes.command_stack:
+            self._session.execute_command(*arguments, **options)
         for key, ttl in self._changed.items():
             if (record := self._records[key]) is None:
                 self._session.delete(key)
             else:
                 self._session.set(key, encode(record), ex=ttl)
-        for arguments, options in self.writes.command_stack:
-            self._session.execute_command(*arguments, **options)
         self._session.execute()
 
 

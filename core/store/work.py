@@ -24,20 +24,30 @@ LEARNING_DELAY = 10  # learning queues as if it had come this many seconds later
 NUDGES = 16  # each job goes on until nothing is left, so more than one for each idle worker would only be overhead
 _LOGS = keys.log("")
 
+# The most urgent free item. If that is a fresh request, more of those with it, up to this worker's share.
 _CLAIM = """
-local first = 0
-while true do
-  local items = redis.call('ZRANGE', KEYS[1], first, first + 31)
-  if #items == 0 then return nil end
+local pending, tries, workers = KEYS[1], KEYS[2], KEYS[3]
+local leases, token, seconds, most, desks = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4]), ARGV[5]
+local share = math.ceil(redis.call('ZCARD', pending) / math.max(redis.call('SCARD', workers), 1))
+local claims, first = {}, 0
+repeat
+  local items = redis.call('ZRANGE', pending, first, first + 63)
   for _, item in ipairs(items) do
-    if redis.call('SET', ARGV[1] .. item, ARGV[2], 'NX', 'EX', ARGV[3]) then
-      return {item, redis.call('HINCRBY', KEYS[2], item, 1)}
+    local fresh = string.sub(item, 1, #desks) == desks and redis.call('HEXISTS', tries, item) == 0
+    if (fresh or #claims == 0) and redis.call('SET', leases .. item, token, 'NX', 'EX', seconds) then
+      claims[#claims + 1] = {item, redis.call('HINCRBY', tries, item, 1)}
+      if not fresh or #claims >= math.min(most, share) then return claims end
     end
   end
-  first = first + 32
-end
+  first = first + 64
+until #items < 64 or #claims > 0
+return claims
 """
-_EXTEND = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('EXPIRE', KEYS[1], ARGV[2]) end"
+_EXTEND = """
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return end
+redis.call('EXPIRE', KEYS[1], ARGV[2])
+if ARGV[3] then redis.call('HDEL', KEYS[2], ARGV[3]) end
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,18 +114,19 @@ class Work:
         self._client = client
         self._claim, self._extend = client.register_script(_CLAIM), client.register_script(_EXTEND)
 
-    def claim(self) -> Claim | None:
-        """The most urgent item that nobody holds. A chat has at most one, so a flood waits its turn."""
+    def claim(self, most: int) -> list[Claim]:
+        """A chat has at most one item, so a flood waits its turn. What has failed before is claimed alone."""
         token = secrets.token_hex(8)
-        found = self._claim([keys.PENDING, keys.TRIES], [keys.LEASES, token, LEASE_SECONDS])
-        return Claim(found[0].decode(), token, found[1]) if found else None
+        arguments = [keys.LEASES, token, LEASE_SECONDS, most, keys.desks()]
+        found = self._claim([keys.PENDING, keys.TRIES, keys.WORKERS], arguments)
+        return [Claim(item.decode(), token, tries) for item, tries in found]
 
-    def extend(self, claim: Claim, seconds: int = LEASE_SECONDS) -> None:
-        self._extend([keys.LEASES + claim.item], [claim.token, seconds])
+    def extend(self, claim: Claim) -> None:
+        self._extend([keys.LEASES + claim.item, keys.TRIES], [claim.token, LEASE_SECONDS])
 
-    def release(self, claim: Claim) -> None:
+    def release(self, claim: Claim, *, counts: bool) -> None:
         """Give an item back for another try."""
-        self.extend(claim, 0)
+        self._extend([keys.LEASES + claim.item, keys.TRIES], [claim.token, 0] + [claim.item] * (not counts))
 
     def sweep(self) -> None:
         """Nudge a worker if something is unclaimed and no job is left for it: a lease ran out, or RQ lost one."""

@@ -1,0 +1,37 @@
+"""An offer in the making. Those of different personas are generated together."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from core.lessons import Candidate
+from core.model.backbone import Backbone
+from core.model.decode import Order, fill
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Plan:
+    sure: list[str]  # at most one taught reply that goes first
+    unsure: list[str]
+    backbone: Backbone
+    order: Order
+
+    def offer(self, rng: random.Random | None = None) -> list[Candidate]:
+        """The best candidate first. With `rng`, all but a taught reply that is sure are shuffled."""
+        sure, unsure = ([Candidate(text, taught=True) for text in texts] for texts in (self.sure, self.unsure))
+        fresh = [Candidate(text) for text in self.order.replies()]
+        rest = unsure + fresh if sure else fresh[:1] + unsure + fresh[1:]
+        if rng:
+            rng.shuffle(rest)
+        return sure + rest
+
+
+@torch.no_grad()
+def carry_out(plans: Sequence[Plan], max_tokens: int) -> Iterator[Plan]:
+    """Yields each plan as its offer is ready. Only under the paper's learning do personas not share a backbone."""
+    for backbone in {id(plan.backbone): plan.backbone for plan in plans}.values():
+        by_order = {id(plan.order): plan for plan in plans if plan.backbone is backbone}
+        for order in fill(backbone, [plan.order for plan in by_order.values()], max_tokens):
+            yield by_order[id(order)]

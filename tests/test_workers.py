@@ -1,0 +1,213 @@
+"""Workers following the log: races, failures and forgetting. They run in this process, one claim at a time."""
+
+import pytest
+import safetensors.torch
+import torch
+
+from core.chat.events import Moment, Said
+from core.lessons import Lesson
+from core.model.learner import Learner
+from core.model.student import Student
+from core.settings import Settings
+from core.store import keys, naming, work
+from core.store.caches import Caches
+from tests.desk import Sitter
+from tests.faults import replayed_voice
+from tests.tiny import save_tiny_backbone
+from workers import classroom
+from workers.classroom import Classroom
+from workers.tasks import Tasks
+
+
+@pytest.fixture(scope="module")
+def learner(tiny):
+    return Learner(Settings(_env_file=None, **tiny))
+
+
+@pytest.fixture
+def hire(store, learner):
+    return lambda learner=learner: Tasks(store, Classroom(store, learner), learner.settings)
+
+
+def finish(store, *workers):
+    """The workers take turns until nothing is pending."""
+    for turn in range(1000):
+        if not workers[turn % len(workers)].take_turn():
+            return
+    raise AssertionError("the work never ends")
+
+
+def stored_voice(store, learner, persona):
+    caches = Caches(store.client, learner.encoder_id, learner.weights_id)
+    return safetensors.torch.load(caches.checkpoint(persona.id, caches.latest(persona.id)))["weights/voice"]
+
+
+def offer_for(sitter, message, *workers):
+    sitter.does(Said(f"/ask {message}", Moment(1)))
+    finish(sitter.store, *workers)
+    return sitter.store.desk(keys.desk(sitter.place, sitter.person.id)).offer
+
+
+def test_lessons_count_once_whichever_worker_takes_them(store, learner, hire):
+    ada, workers = Sitter(store), [hire(), hire()]
+    for number in range(6):
+        ada.teaches(f"Question {number}", f"good day {number}")
+        finish(store, workers[number % 2])
+    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+    assert offer_for(ada, "question 1", hire()).candidates[0].text == "good day 1"
+
+
+def test_forgetting_the_seventh_of_ten_rebuilds_from_the_other_nine(store, learner, hire):
+    ada, veteran = Sitter(store), hire()
+    for number in range(1, 11):
+        ada.teaches(f"Question {number}", "Call 555-0100" if number == 7 else f"good day {number}")
+        finish(store, veteran)
+    before = stored_voice(store, learner, ada.persona)
+    ada.says("/forget 7")
+    assert Caches(store.client, learner.encoder_id, learner.weights_id).latest(ada.persona.id) < 7
+    finish(store, hire())
+
+    assert len(ada.lessons) == 9
+    after = stored_voice(store, learner, ada.persona)
+    assert torch.equal(after, replayed_voice(learner, ada.lessons)) and not torch.equal(after, before)
+    for worker in (veteran, hire()):
+        assert "Call 555-0100" not in [each.text for each in offer_for(ada, "Question 7", worker).candidates]
+
+
+def test_undo_needs_no_step(store, learner, hire, monkeypatch):
+    ada, worker = Sitter(store), hire()
+    for number in range(3):
+        ada.teaches(f"Question {number}", "good day")
+        finish(store, worker)
+    ada.says("/undo")
+    expected = replayed_voice(learner, ada.lessons)
+    monkeypatch.setattr(Student, "practise", None)
+    finish(store, worker)
+    assert torch.equal(stored_voice(store, learner, ada.persona), expected) and not store.work.set_aside()
+
+
+def test_a_lesson_forgotten_during_an_offer_is_in_neither_the_offer_nor_a_checkpoint(store, learner, hire, monkeypatch):
+    ada, practise = Sitter(store), Student.practise
+    ada.teaches("Number?", "Call 555-0100")
+    monkeypatch.setattr(Student, "practise", lambda *arguments: (practise(*arguments), ada.says("/undo", None)))
+    monkeypatch.setattr(ada, "says", lambda text, _: ada.does(Said(text, Moment(2))))
+    assert not any(each.taught for each in offer_for(ada, "Number?", hire()).candidates)
+    assert not store.client.exists(keys.checkpoints(ada.persona.id))
+
+
+def test_a_step_that_stops_halfway_is_taken_again_from_the_checkpoint(store, learner, hire, monkeypatch):
+    ada, worker, practise = Sitter(store), hire(), Student.practise
+
+    def step_then_fail(student, lesson):
+        monkeypatch.undo()
+        practise(student, lesson)
+        raise RuntimeError
+
+    ada.teaches("Hello", "good day")
+    monkeypatch.setattr(Student, "practise", step_then_fail)
+    finish(store, worker)
+    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+
+
+def test_a_step_that_always_fails_is_set_aside_and_blocks_nothing(store, learner, hire, monkeypatch):
+    ada, practise = Sitter(store), Student.practise
+    monkeypatch.setattr(
+        Student, "practise", lambda s, lesson: 1 / 0 if lesson.reply == "poison" else practise(s, lesson)
+    )
+    for message, reply in (("A", "good"), ("B", "poison"), ("C", "nice")):
+        ada.teaches(message, reply)
+    assert offer_for(ada, "B", hire()).candidates[0].text == "poison"
+    assert [each.what for each in store.work.set_aside()] == ["the step for lesson 2 of slack:ada/slack"]
+    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+
+
+def test_after_three_tries_the_person_gets_an_apology(store, hire, monkeypatch):
+    tries = []
+    monkeypatch.setattr(Student, "plan", lambda *_, **__: tries.append(1) or 1 / 0)
+    assert offer_for(Sitter(store), "Hello", hire()) is None
+    assert len(tries) == 3 and len(store.work.set_aside()) == 1
+    assert b"Sorry" in store.client.lindex(keys.outbox("slack", "ada"), -1)
+
+
+def test_a_worker_whose_lease_ran_out_writes_nothing(store, hire, monkeypatch):
+    ada, plan = Sitter(store), Student.plan
+    ada.does(Said("Hello", Moment(1)))
+    desk = keys.desk(ada.place, ada.person.id)
+    monkeypatch.setattr(Student, "plan", lambda *a, **k: store.client.delete(keys.LEASES + desk) and plan(*a, **k))
+    hire().take_turn()
+    assert store.desk(desk).request
+
+
+def test_the_sweep_replaces_a_job_that_rq_lost(store):
+    Sitter(store).does(Said("Hello", Moment(1)))
+    work.queue(store.client).empty()
+    store.work.sweep()
+    store.work.sweep()
+    assert work.queue(store.client).count == 1
+
+
+def test_an_offer_does_not_wait_behind_an_import(store, hire):
+    lessons = [Lesson(f"Question {number}", "good day") for number in range(2000)]
+    persona, _ = store.transact(lambda transaction: naming.import_lessons(transaction, "faq", lessons))
+    ada, worker = Sitter(store), hire()
+    worker.take_turn()
+    ada.does(Said("Hello", Moment(1)))
+    worker.take_turn()
+    assert not store.work.waiting_desks() and store.work.is_learning(persona.id)
+
+
+def test_lessons_outlive_a_change_of_model(store, learner, hire, tiny, tmp_path):
+    ada = Sitter(store)
+    for number in range(6):
+        ada.teaches(f"Question {number}", f"good day {number}")
+    finish(store, hire())
+    other = Learner(Settings(_env_file=None, **tiny | {"model": str(save_tiny_backbone(tmp_path, seed=1))}))
+    assert offer_for(ada, "Question 3", hire(other)).candidates[0].text == "good day 3"
+    assert torch.equal(stored_voice(store, other, ada.persona), replayed_voice(other, ada.lessons))
+
+
+def test_a_worker_holds_a_bounded_number_of_personas(store, learner, monkeypatch):
+    monkeypatch.setattr(classroom, "MAX_SEATS", 2)
+    room, people = Classroom(store, learner), [Sitter(store, name) for name in "abc"]
+    for person in people:
+        person.says("/persona")
+    seats = [room.seat(person.persona) for person in people]
+    assert room.seat(people[2].persona) is seats[2] and room.seat(people[0].persona) is not seats[0]
+
+
+def test_every_key_but_lessons_personas_and_permissions_expires_or_is_bounded(store, hire):
+    ada = Sitter(store)
+    ada.does(Said("/help", Moment(0)), "event")
+    ada.teaches("Hello", "good day")
+    offer_for(ada, "Hello", hire())
+    lasting = {key.decode().split(":")[1] for key in store.client.scan_iter("tutee:*") if store.client.ttl(key) == -1}
+    of_a_log = {"log", "by-message", "tallies", "taught", "vectors", "checkpoints"}
+    assert lasting == of_a_log | {"persona", "personas", "owned", "room"}
+
+
+def test_waiting_offers_share_a_batch_which_shrinks_when_memory_runs_out(store, learner, hire, monkeypatch):
+    sizes, write = [], learner.backbone.write
+
+    def write_two_at_most(drafts, steps):
+        sizes.append(len(drafts))
+        if len(drafts) > 2:
+            raise torch.OutOfMemoryError
+        return write(drafts, steps)
+
+    monkeypatch.setattr(learner.backbone, "write", write_two_at_most)
+    people = [Sitter(store, name) for name in "abcdefgh"]
+    for person in people:
+        person.does(Said("Hello", Moment(1)))
+    finish(store, hire())
+    assert sizes[:3] == [8, 4, 2]
+    assert all(store.desk(keys.desk(each.place, each.person.id)).offer for each in people)
+
+
+def test_a_message_that_always_fails_does_not_take_its_batch_with_it(store, hire, monkeypatch):
+    plan = Student.plan
+    monkeypatch.setattr(Student, "plan", lambda s, text, *a, **k: 1 / 0 if text == "b" else plan(s, text, *a, **k))
+    people = [Sitter(store, name) for name in "abc"]
+    for person in people:
+        person.does(Said(person.person.name, Moment(1)))
+    finish(store, hire())
+    assert [bool(store.desk(keys.desk(each.place, each.person.id)).offer) for each in people] == [True, False, True]

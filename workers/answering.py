@@ -1,0 +1,75 @@
+"""A worker's main task: candidates for the messages that wait, all in one batch."""
+
+import random
+from dataclasses import dataclass
+from functools import partial
+
+from core.chat.events import Event, Proposed
+from core.chat.state import Desk, Request
+from core.model.plan import Plan, carry_out
+from core.personas import Persona
+from core.settings import Settings
+from core.store import chats, keys, work
+from core.store.store import Store
+from core.store.transaction import Transaction
+from core.store.work import MAX_TRIES, Claim
+from workers.classroom import Classroom, Seat
+
+FRESH_STEPS = 3  # an offer waits for this many; a longer backlog is an import or a rebuild
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    claim: Claim
+    request: Request | None
+    persona: Persona | None  # as it was when the work began
+
+
+def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[Claim]) -> None:
+    cases: dict[Plan, Case] = {}
+    for claim in claims:
+        request = desk.request if (desk := store.desk(claim.item)) else None
+        case = Case(claim, request, store.persona(request.persona) if request else None)
+        if request and case.persona and claim.tries <= MAX_TRIES:
+            student = _catch_up(store, classroom, case.persona, with_steps=claim.tries == 1).student
+            brief = request.style in ("reply", "auto")
+            cases[student.plan(request.message, request.context, case.persona.description, brief=brief)] = case
+        else:
+            store.transact(partial(_record, case=case, result=Proposed(request.id if request else "")))
+    for plan in carry_out(list(cases), settings.max_tokens):
+        request = cases[plan].request
+        assert request
+        shuffled = settings.shuffle and request.style != "reply"  # a plain reply is the best candidate
+        candidates = tuple(plan.offer(random.Random(request.id) if shuffled else None))
+        result = Proposed(request.id, candidates, classroom.model, sure=bool(plan.sure))
+        store.transact(partial(_record, case=cases[plan], result=result))
+
+
+def _catch_up(store: Store, classroom: Classroom, persona: Persona, *, with_steps: bool) -> Seat:
+    """Every lesson in memory, and the last few in the weights. A second try does without: one may be at fault."""
+    seat = classroom.seat(persona)
+    classroom.remember(persona, seat)
+    allowed = FRESH_STEPS + seat.student.weights.save_every - 1
+    lessons = classroom.unpractised(persona, seat, allowed + 1)
+    if len(lessons) > allowed:
+        if not store.work.is_learning(persona.id):  # the model has changed
+            store.transact(lambda transaction: work.add_learning(transaction, persona.id))
+    elif with_steps:
+        classroom.practise(persona, seat, lessons, float("inf"), save=False)
+    return seat
+
+
+def _record(transaction: Transaction, case: Case, result: Proposed) -> None:
+    claim = case.claim
+    if not work.holds(transaction, claim):
+        return
+    desk = transaction.get(claim.item, Desk)
+    current = case.persona and transaction.get(keys.persona(case.persona.id), Persona)
+    if not desk or not desk.request:
+        work.drop(transaction, claim.item)
+    elif case.persona and current and current.epoch != case.persona.epoch:
+        work.add_request(transaction, claim.item)  # the candidates may hold what was forgotten meanwhile
+    else:
+        if claim.tries > MAX_TRIES:
+            work.set_aside(transaction, f"a message on {desk.place.platform.partition(':')[0]}")
+        chats.handle(transaction, Event(desk.place, desk.person, result))

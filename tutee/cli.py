@@ -27,6 +27,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsChild = Annotated[bool, typer.Option("--child", hidden=True)]
 
 
+class Role(StrEnum):
+    WORKER = "worker"
+    TELEGRAM = "telegram"
+    SLACK = "slack"
+
+
 class Format(StrEnum):
     JSONL = "jsonl"
 
@@ -108,11 +114,14 @@ def export(persona: AnyPersona = None, _format: Annotated[Format, typer.Option("
 
 
 @app.command()
-def status(as_json: AsJson = False) -> None:
+def status(
+    as_json: AsJson = False,
+    role: Annotated[Role | None, typer.Option(help="Let the exit code speak of this role alone.")] = None,
+) -> None:
     """Show Redis, the workers, the queue and the personas. The exit code is 0 if messages can be answered."""
     from tutee import health
 
-    raise typer.Exit(0 if health.status(as_json) else 1)
+    raise typer.Exit(0 if health.status(as_json, role) else 1)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """`tutee status`. It starts nothing, and changes nothing."""
 
 import json
+import socket
 import time
 from dataclasses import asdict
 from typing import Any
@@ -14,11 +15,13 @@ from tutee.runtime import open_store
 STUCK_SECONDS = 120
 
 
-def status(as_json: bool) -> bool:
-    """Print the report. True if a message sent now would be answered."""
+def status(as_json: bool, role: str | None) -> bool:
+    """Print the report. True if a message sent now would be answered, or else if the one role is at work."""
     report = _report(load_settings())
     print(json.dumps(report) if as_json else _as_text(report))
-    return bool(report["healthy"])
+    if role == "worker":
+        return any(each["device"] and each["host"] == socket.gethostname() for each in report.get("workers", []))
+    return role in report.get("bots", []) if role else bool(report["healthy"])
 
 
 def _report(settings: Settings) -> dict[str, Any]:

@@ -1,0 +1,16 @@
+# Add `-f deploy/compose.gpu.yml` to put the worker on the first NVIDIA card. docs/operations.md covers more cards.
+services:
+  worker:
+    image: tutee:cuda
+    build:
+      args:
+        TORCH: cuda
+    environment:
+      TUTEE_DEVICE: cuda
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - driver: nvidia
+              device_ids: ["0"]
+              capabilities: [gpu]

@@ -1,0 +1,35 @@
+display_information:
+  name: tutee
+  description: A chat bot that you teach by talking to it.
+features:
+  app_home:
+    home_tab_enabled: true
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: tutee
+    always_online: true
+  slash_commands:
+    - command: /tutee
+      description: Get five replies to a message, and teach the best
+      usage_hint: MESSAGE, a digit, or help
+      should_escape: true # so that a mention in a list of teachers comes with its user's id
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read # mentions, and no other talk in channels
+      - chat:write
+      - commands
+      - im:history # direct messages to the bot
+      - users:read # teachers' names, and who is an admin or a guest
+settings:
+  event_subscriptions:
+    bot_events:
+      - app_home_opened
+      - app_mention
+      - message.im
+  interactivity:
+    is_enabled: true
+  socket_mode_enabled: true
+  org_deploy_enabled: false
+  token_rotation_enabled: false

@@ -34,7 +34,8 @@ class DiscreetFormatter(logging.Formatter):
 def configure(settings: Settings, handler: logging.Handler | None = None) -> None:
     handler = handler or logging.StreamHandler()
     handler.setFormatter(DiscreetFormatter(settings.secrets()))
-    handler.addFilter(lambda record: record.name.partition(".")[0] in OURS or record.levelno >= logging.WARNING)
+    if settings.log_level != "DEBUG":  # of a library's reports, tutee repeats in its own words all but the tracebacks
+        handler.addFilter(lambda record: record.name.partition(".")[0] in OURS or bool(record.exc_info))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     for name in OURS:
         logging.getLogger(name).setLevel(settings.log_level)

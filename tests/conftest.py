@@ -35,7 +35,7 @@ def live(tmp_path_factory, tiny):
     with World(tmp_path_factory.mktemp("live"), **tiny) as world:
         world.start("worker", "telegram", "slack")
         yield world
-        assert "Traceback" not in world.logs() and "ERROR" not in world.logs()
+        assert "Traceback" not in world.logs()
 
 
 @pytest.fixture

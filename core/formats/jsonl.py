@@ -60,6 +60,8 @@ def _parse(source: str, where: str) -> tuple[str, Lesson]:
         raise TuteeError(f'{where}: correct "{problem["loc"][0]}" ({problem["msg"].lower()}).') from None
     except ValueError:
         raise TuteeError(f"{where} holds half of a \\u surrogate pair: complete or remove it.") from None
+    if not 0 <= lesson.at < 1e11:
+        raise TuteeError(f'{where}: "at" must be a time in seconds since 1970.')
     for name, text in (("message", lesson.message), ("reply", lesson.reply)):
         if not text.strip() or len(text) > MAX_TEXT:
             raise TuteeError(f'{where}: "{name}" must hold between 1 and {MAX_TEXT:,} characters.')

@@ -1,0 +1,106 @@
+"""Walks every cell of the table of roles in docs/teams.md."""
+
+import re
+
+import pytest
+
+from core.chat.events import Event, Person, Tapped
+from tests.desk import Sitter, channel
+from tests.world import ROOT
+
+TABLE = (ROOT / "docs/teams.md").read_text().partition("## Roles\n\n")[2].partition("\n\n")[0]
+HEADER, _, *ROWS = (re.split(r"\s*\|\s*", line)[1:-1] for line in TABLE.splitlines())
+CELLS = [(row[0], role, cell) for row in ROWS for role, cell in zip(HEADER[1:], row[1:], strict=True)]
+
+
+def forgets(user, whose):
+    number = next(lesson.number for lesson in user.lessons if lesson.teacher == whose)
+    return not user.says(f"/forget {number}").refusal
+
+
+def commands(*lines):
+    def all_or_none(user):
+        (worked,) = {not user.says(line).refusal for line in lines}
+        return worked
+
+    return all_or_none
+
+
+def teaches(user):
+    before = len(user.lessons)
+    user.teaches("Another message", "Another reply")
+    return len(user.lessons) > before
+
+
+ACTIONS = {
+    "Get a reply": lambda user: any(message.reply or message.candidates for message in user.says("Hello").effects),
+    "Teach": teaches,
+    "Read and search the lessons": commands("/lessons", "/lessons hello"),
+    "Undo their own lesson": lambda user: forgets(user, user.person.id),
+    "Forget anyone's lesson": lambda user: forgets(user, "slack:colleague"),
+    "Forget all, or delete the persona": commands("/forget all yes", "/persona delete mascot yes"),
+    "Describe, rename, lock or share it": commands(
+        "/persona describe Kind", "/persona rename cat", "/persona lock", "/persona share use", "/persona unshare"
+    ),
+    "Choose its teachers": commands("/persona teachers owners"),
+    "Change the chat's persona or mode": commands("/talk", "/persona new dog"),
+    "Teach or undo while it is locked": None,
+}
+
+
+def seat(store, role):
+    """Someone in a role, who gave a lesson while they still could."""
+    creator = Sitter(store, "creator", channel())
+    creator.says("/persona new mascot")
+    Sitter(store, "colleague", channel()).teaches("Hello", "Hi")
+    if role == "Creator":
+        creator.teaches("Mine", "Mine too")
+        return creator, creator
+    Sitter(store, "user", channel()).teaches("Mine", "Mine too")
+    user = Sitter(store, "user", channel(), admin=role == "Admin", guest="guest" in role.lower())
+    if role == "Listed guest":
+        creator.says("/persona teachers everyone @user", mentioned=(Person("slack:user", "user"),))
+    if role == "Unlisted member":
+        creator.says("/persona teachers @colleague", mentioned=(Person("slack:colleague", "colleague"),))
+    if role.startswith("Code"):
+        creator.says(f"/persona share {role.split()[-1]}")
+        user = Sitter(store, "user")
+        user.says(re.search(r"/persona join \S+", creator.told[-1].note)[0])
+    return creator, user
+
+
+def test_the_table_and_the_test_name_the_same_actions():
+    assert [row[0] for row in ROWS] == list(ACTIONS)
+
+
+@pytest.mark.parametrize(("action", "role", "cell"), CELLS)
+def test_cell(store, action, role, cell):
+    creator, user = seat(store, role)
+    if act := ACTIONS[action]:
+        allowed = {True: "yes", False: "no"}[act(user)]
+    else:
+        creator.says("/persona lock")
+        allowed = {(False, True): "undo", (False, False): "no"}[teaches(user), forgets(user, user.person.id)]
+    assert allowed == cell
+    if cell == "no" and action != "Teach":  # who may not teach is not refused, but gets a plain reply
+        assert re.search("Only .* may|owners may", user.told[-1].note)
+
+
+def test_a_private_persona_cannot_be_reached_by_name_or_button(store):
+    ada, eve = Sitter(store, "ada"), Sitter(store, "eve", admin=True)
+    ada.says("/persona new diary")
+    ada.teaches("Secret?", "Yes")
+    target = ada.persona.id
+    for intruder in (eve, eve.at(channel()), ada.at(channel())):
+        for verb in ("undo", "next", "wipe", "delete", "page"):
+            assert intruder.taps(f"{verb}:{target}:1").refusal == "That button no longer works."
+        for line in (
+            "/persona diary",
+            "/persona shared/diary",
+            f"/persona join {target}-x",
+            "/persona delete diary yes",
+        ):
+            assert intruder.says(line).refusal
+        event = Event(intruder.place, intruder.person, Tapped(""))
+        assert target not in [persona.id for persona in store.look(event, lambda scene: scene.reachable())]
+    assert len(ada.lessons) == 1

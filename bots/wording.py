@@ -12,8 +12,10 @@ def numbered(number: int, candidate: Candidate) -> str:
 
 def paragraphs(message: Message) -> list[str]:
     """Where several people talk, a message opens with what it answers, and whose that was."""
-    quote = " ".join(message.quote.split()) if message.place.shared else ""
-    asked = f"{message.person.name}: {quote if len(quote) <= 500 else quote[:499] + '…'}" if quote else ""
+    quote = " ".join(message.quote.split()) if message.place.shared or message.asker else ""
+    asked = (
+        f"{message.asker or message.person.name}: {quote if len(quote) <= 500 else quote[:499] + '…'}" if quote else ""
+    )
     candidates = [numbered(number, candidate) for number, candidate in enumerate(message.candidates, 1)]
     if message.reply and message.note:
         return [*filter(None, [asked]), f"{message.reply}   {message.note}"]

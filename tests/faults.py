@@ -15,9 +15,9 @@ from redis.exceptions import RedisError
 
 from core.model.learner import Learner
 from core.settings import Settings
-from core.store.caches import Caches
 from tests.fakes.server import DROP, wait_for
 from tests.people import Screen, TelegramUser
+from tests.world import newest_checkpoint
 
 WITHOUT_DEDUPLICATION = (
     "import secrets; from core.store import keys; from tutee.cli import main;"
@@ -27,6 +27,10 @@ PROCESS_FAULTS = [
     (role, kind) for role in ("worker", "telegram", "slack", "redis") for kind in ("SIGKILL", "SIGTERM", "SIGSTOP")
 ]
 PLATFORM_FAULTS = [(f"{platform} API", kind) for platform in ("telegram", "slack") for kind in (429, 500, DROP)]
+
+
+def stored_voice(store, learner, persona):
+    return safetensors.torch.load(newest_checkpoint(store, learner, persona))["weights/voice"]
 
 
 def replayed_voice(learner, lessons):
@@ -55,13 +59,15 @@ class Teacher:
         self.user, self.fake, self.rng, self.patience = user, user.fake, random.Random(seed), patience
         self.on_telegram = isinstance(user, TelegramUser)
         self.chat = str(user.chat) if self.on_telegram else user.channel
-        self.confirmed, self.apologies, self.offers_seen = [], 0, set()
+        self.confirmed, self.apologies, self.offers_seen, self.sent = [], 0, set(), []
 
     def give(self, count):
         while len(self.confirmed) < count:
             number = len(self.confirmed)
             message, seen = f"Question {number} from {self.chat}", self.send(f"Question {number} from {self.chat}")
             offer = self.next_offer(seen)
+            if self.rng.random() < 0.25:
+                self.repeat_something()
             if offer and self.rng.random() < 0.5:
                 reply = f"Answer {number} from {self.chat}"
                 if (offer := self.next_offer(self.send(reply), unless=f"{reply}   (learned)")) is True:
@@ -74,22 +80,26 @@ class Teacher:
     def send(self, text):
         seen = len(self.fake.updates_to.get(self.chat, []))
         if self.on_telegram:
-            update = self.user.sends(text=text)
-            with self.fake.changed:  # as if the offset had been lost
-                self.fake.pending += [
-                    each for each in self.fake.pending if each["update_id"] == update and self.repeats()
-                ]
+            with self.fake.changed:
+                self.user.sends(text=text)
+                self.sent.append(self.fake.pending[-1])
         else:
-            self.insist(self.user.message(text))
+            self.sent.append(self.user.message(text))
+            self.insist(self.sent[-1])
         return seen
 
-    def repeats(self):
-        return self.rng.random() < 0.2
+    def repeat_something(self):
+        """The platform delivers an earlier message again, as if its acknowledgement had been lost."""
+        earlier = self.rng.choice(self.sent)
+        if self.on_telegram:
+            with self.fake.changed:
+                self.fake.pending.append(earlier)
+                self.fake.changed.notify_all()
+        else:
+            self.insist(earlier)
 
     def insist(self, envelope):
-        """Until it is acknowledged, and now and then once more, as if that had been lost."""
-        for _ in range(1 + self.repeats()):
-            wait_for(lambda: self.fake.acknowledgement(self.fake.deliver(envelope), 2), self.patience)
+        wait_for(lambda: self.fake.acknowledgement(self.fake.deliver(envelope), 2), self.patience)
 
     def next_offer(self, seen, unless=None):
         """A fresh offer; None after an apology; True if `unless` shows first."""
@@ -195,15 +205,15 @@ def fault_run(world, *, chats, lessons, faults, seed=0, deduplicate=True, patien
 
 def _audit(world, teachers, report):
     learner = Learner(Settings(_env_file=None, **{k: world.settings[k] for k in ("model", "encoder", "threads")}))
-    caches = Caches(world.store.client, learner.encoder_id, learner.weights_id)
     for teacher in teachers:
         persona = world.persona(teacher.user.persona_name)
         log = list(world.store.lessons(persona.id))
         if [(lesson.message, lesson.reply) for lesson in log] != teacher.confirmed:
             report.problems.append(f"the log of {persona.qualified_name} is not what was confirmed")
         elif log:
-            stored = safetensors.torch.load(caches.checkpoint(persona.id, caches.latest(persona.id)))["weights/voice"]
-            error = torch.dist(stored, replayed_voice(learner, log), p=torch.inf).item()
+            error = torch.dist(
+                stored_voice(world.store, learner, persona), replayed_voice(learner, log), p=torch.inf
+            ).item()
             report.weight_error = max(report.weight_error, error)
             if error > 1e-4:  # a hundredth of one step
                 report.problems.append(f"the weights of {persona.qualified_name} are {error} from a replay")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.chat.starters import STARTERS
 from tests.people import TerminalUser
 from tests.world import everything_in
 
@@ -182,3 +183,33 @@ def test_erase_leaves_nothing_of_a_person(ada):
     ada.presses(ada.command("erase"), "Erase everything")
     assert reply.encode() not in everything_in(ada.world.store.client)
     assert ada.says("Your number?").taught == []
+
+
+def test_auto_asks_only_when_it_is_unsure(ada):
+    ada.command("auto")
+    assert len(ada.says("Hello").candidates) == 5
+    ada.says("Hi there")
+    answer = ada.says("hello")
+    assert answer.text.startswith("Hi there") and not answer.candidates
+    assert ada.presses(answer, "Improve").taught == ["Hi there"]
+
+
+def test_a_drill_brings_what_was_asked_most_and_then_starters(ada):
+    ada.teaches(STARTERS[0], "Hi there")
+    ada.command("talk")
+    for message in ("good coffee", "rain or sun", "Rain or sun?", "film tomorrow"):
+        ada.says(message)
+    assert "Someone says: Rain or sun?" in ada.command("drill")
+    assert "Someone says: film tomorrow" in ada.says("Sun")
+    assert "Someone says: good coffee" in ada.says("0")
+    offer = ada.says("1")
+    assert f"Someone says: {STARTERS[1]}" in offer
+    assert "The drill is over" in ada.presses(offer, "Stop")
+    assert [message for message, _ in log(ada)] == [STARTERS[0], "Rain or sun?", "good coffee"]
+
+
+def test_stats_charts_how_often_the_first_candidate_was_chosen(ada):
+    assert "nothing to chart" in ada.command("stats")
+    for number, digit in enumerate("2212311131"):
+        ada.teaches(f"Question {number}", digit)
+    assert "██░░░░░░░░  20%  lessons 1-5\n████████░░  80%  lessons 6-10" in ada.command("stats")

@@ -1,10 +1,8 @@
 """Diverse decoding against the paper's algorithm, and each way of writing rows against plain transformers."""
 
-import copy
 import os
 import subprocess
 import sys
-from unittest import mock
 
 import pytest
 import torch
@@ -164,18 +162,20 @@ def test_further_rounds_replace_unfit_replies_and_the_likeliest_is_first(plain):
 
 
 def test_a_step_never_waits_for_the_device(plain):
-    """Tensors on the meta device have no values, so any look at one would fail."""
-    backbone = copy.deepcopy(plain)
-    backbone.network.to("meta")
-    backbone.ends, backbone.banned = plain.ends.to("meta"), plain.banned.to("meta")
-    with mock.patch("transformers.masking_utils._ignore_causal_mask_sdpa", return_value=False):  # the prompt's one look
-        search = HammingSearch(
-            backbone, [Order(prompt, voice_for(plain, 0).to("meta"), 3, None) for prompt in PROMPTS], 8
-        )
-    for step in range(6):
-        search._advance(torch.arange(10, device="meta"), step)
-    with pytest.raises(NotImplementedError):
+    looks = []
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, _types, arguments=(), options=None):
+            if function.__name__ in ("item", "tolist", "nonzero", "cpu", "numpy", "__bool__", "__int__", "__index__"):
+                looks.append(function.__name__)
+            return function(*arguments, **options or {})
+
+    search = HammingSearch(plain, [Order(prompt, voice_for(plain, 0), 3, None) for prompt in PROMPTS], 8)
+    with Watch():
+        for step in range(6):
+            search._advance(torch.arange(10), step)
         search._ended.tolist()
+    assert looks == ["tolist"]
 
 
 @pytest.mark.slow

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from core.chat.events import Event, Person, Tapped
+from core.chat.events import Event, Moment, Person, Place, Said, Tapped
+from core.store import keys
 from tests.desk import Sitter, channel
 from tests.world import ROOT
 
@@ -33,7 +34,7 @@ def teaches(user):
 
 
 ACTIONS = {
-    "Get a reply": lambda user: any(message.reply or message.candidates for message in user.says("Hello").effects),
+    "Get a reply": lambda user: bool((answer := user.says("Hello").effects[-1]).reply or answer.candidates),
     "Teach": teaches,
     "Read and search the lessons": commands("/lessons", "/lessons hello"),
     "Undo their own lesson": lambda user: forgets(user, user.person.id),
@@ -104,3 +105,27 @@ def test_a_private_persona_cannot_be_reached_by_name_or_button(store):
         event = Event(intruder.place, intruder.person, Tapped(""))
         assert target not in [persona.id for persona in store.look(event, lambda scene: scene.reachable())]
     assert len(ada.lessons) == 1
+
+
+def test_a_drill_never_brings_anothers_private_message(store):
+    ada, bob = Sitter(store, "ada", channel()), Sitter(store, "bob", channel())
+    ada.says("/persona new mascot")
+    ada.says("/persona share use")
+    outsider = Sitter(store, "eve")
+    outsider.says(re.search(r"/persona join \S+", ada.told[-1].note)[0])
+    outsider.says("Asked by a user in private")
+    bob.says("Asked in the channel")
+    alone = {each: each.at(Place("slack", each.person.name, team="slack:T1")) for each in (ada, bob)}
+    for each in alone.values():
+        each.says("/persona team/mascot")
+    alone[bob].says("Asked by Bob in private")
+
+    def drilled(user):
+        return {text for text in user.does(Said("/drill", Moment(1))).chat.desk.request.choices if "Asked" in text}
+
+    assert drilled(ada) == drilled(alone[ada]) == drilled(bob) == {"Asked in the channel"}
+    assert drilled(alone[bob]) == {"Asked in the channel", "Asked by Bob in private"}
+    assert "Only the teachers" in outsider.says("/drill").refusal
+    assert b"Asked by a user" not in store.client.get(keys.doubts(ada.persona.id))
+    alone[bob].says("/erase yes")
+    assert not store.client.exists(keys.doubts(ada.persona.id))

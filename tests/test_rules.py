@@ -101,7 +101,7 @@ def test_a_lesson_records_the_whole_offer(store):
 def test_five_long_candidates_arrive_whole_on_both_platforms(store):
     texts = [f"{number}* <!channel> @channel ".ljust(1200, "x") for number in range(5)]
     ada = Sitter(store, place=channel())
-    (offer,) = ada.says("Hello", tuple(map(Candidate, texts))).effects
+    offer = ada.says("Hello", tuple(map(Candidate, texts))).effects[-1]
     content, parts = blocks.content(offer), parts_of(offer)
     assert not block_problems(content["blocks"], 50) and "<" not in content["text"]
     assert max(map(len, parts)) <= 4096

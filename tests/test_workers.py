@@ -1,7 +1,6 @@
 """Workers following the log: races, failures and forgetting. They run in this process, one claim at a time."""
 
 import pytest
-import safetensors.torch
 import torch
 
 from core.chat.events import Moment, Said
@@ -12,7 +11,7 @@ from core.settings import Settings
 from core.store import keys, naming, work
 from core.store.caches import Caches
 from tests.desk import Sitter
-from tests.faults import replayed_voice
+from tests.faults import replayed_voice, stored_voice
 from tests.tiny import save_tiny_backbone
 from workers import classroom
 from workers.classroom import Classroom
@@ -35,11 +34,6 @@ def finish(store, *workers):
         if not workers[turn % len(workers)].take_turn():
             return
     raise AssertionError("the work never ends")
-
-
-def stored_voice(store, learner, persona):
-    caches = Caches(store.client, learner.encoder_id, learner.weights_id)
-    return safetensors.torch.load(caches.checkpoint(persona.id, caches.latest(persona.id)))["weights/voice"]
 
 
 def offer_for(sitter, message, *workers):

@@ -11,6 +11,7 @@ from pathlib import Path
 from redis.exceptions import RedisError
 
 from core.store import keys, naming
+from core.store.caches import Caches
 from core.store.store import Store
 from tests.fakes import slack, telegram
 from tests.fakes.server import wait_for
@@ -157,6 +158,11 @@ class World:
             return not self.store.work.waiting_desks(platform) and not self.store.client.scard(keys.mail(platform))
 
         wait_for(is_quiet, 120)
+
+
+def newest_checkpoint(store, learner, persona):
+    caches = Caches(store.client, learner.encoder_id, learner.weights_id)
+    return caches.checkpoint(persona.id, caches.latest(persona.id))
 
 
 def everything_in(client):

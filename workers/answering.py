@@ -7,6 +7,7 @@ from functools import partial
 from core.chat.events import Event, Proposed
 from core.chat.state import Desk, Request
 from core.model.plan import Plan, carry_out
+from core.model.student import Student
 from core.personas import Persona
 from core.settings import Settings
 from core.store import chats, keys, work
@@ -32,17 +33,26 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
         case = Case(claim, request, store.persona(request.persona) if request else None)
         if request and case.persona and claim.tries <= MAX_TRIES:
             student = _catch_up(store, classroom, case.persona, with_steps=claim.tries == 1).student
-            brief = request.style in ("reply", "auto")
-            cases[student.plan(request.message, request.context, case.persona.description, brief=brief)] = case
-        else:
-            store.transact(partial(_record, case=case, result=Proposed(request.id if request else "")))
+            if plan := _plan(student, request, case.persona.description):
+                cases[plan] = case
+                continue
+        nothing = Proposed(request.id if request else "", sure=claim.tries <= MAX_TRIES)
+        store.transact(partial(_record, case=case, result=nothing))
     for plan in carry_out(list(cases), settings.max_tokens):
         request = cases[plan].request
         assert request
         shuffled = settings.shuffle and request.style != "reply"  # a plain reply is the best candidate
         candidates = tuple(plan.offer(random.Random(request.id) if shuffled else None))
-        result = Proposed(request.id, candidates, classroom.model, sure=bool(plan.sure))
+        result = Proposed(request.id, candidates, classroom.model, bool(plan.sure), plan.order.prompt.message)
         store.transact(partial(_record, case=cases[plan], result=result))
+
+
+def _plan(student: Student, request: Request, description: str) -> Plan | None:
+    """None if a drill has no message left that memory is unsure of."""
+    if request.style != "drill":
+        return student.plan(request.message, request.context, description, brief=request.style in ("reply", "auto"))
+    plans = (student.plan(message, (), description) for message in request.choices)
+    return next((plan for plan in plans if not plan.sure), None)
 
 
 def _catch_up(store: Store, classroom: Classroom, persona: Persona, *, with_steps: bool) -> Seat:

@@ -73,7 +73,7 @@ class Inbound:
             ack(TRY_AGAIN)
         else:
             request = outcome.chat.desk.request if outcome else None
-            ack("Thinking…" if request and request.place == place and request.style == "offer" else "")
+            ack("Thinking…" if request and request.place == place and request.style in ("offer", "drill") else "")
 
     def tap(self, ack: Ack, body: Payload, action: Payload, respond: Callable[..., object]) -> None:
         user, url = body["user"]["id"], body.get("response_url") or ""

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
-from core.chat import access, browsing, managing, mistakes, offers, sharing
+from core.chat import access, browsing, managing, mistakes, offers, sharing, stats
 from core.chat.events import Person
 from core.chat.scene import Scene
+from core.chat.state import Mode
 from core.errors import TuteeError
 
 
@@ -57,12 +57,25 @@ def _help(scene: Scene, _: Call) -> None:
     scene.say("\n".join(["Send a message, then pick one of my replies or write a better one.", *lines]))
 
 
-def _set_mode(scene: Scene, mode: Literal["teach", "talk"]) -> None:
+def _set_mode(scene: Scene, mode: Mode) -> None:
     sharing.need_full_member(scene)
-    if mode == "talk":
+    if mode == "talk" or (scene.desk.offer and scene.desk.offer.request.style == "drill"):
         offers.close(scene, "(not answered)")
     scene.room = replace(scene.room, mode=mode)
-    scene.say("I will offer replies for you to choose from." if mode == "teach" else "I will just answer.")
+    scene.say(f"I will {COMMANDS[mode].summary}.")
+
+
+def _drill(scene: Scene, call: Call) -> None:
+    if call.words.lower() == "stop":
+        return stop_drill(scene)
+    scene.need_to_teach(scene.persona)
+    scene.desk = replace(scene.desk, drilled=())
+    return offers.drill(scene)
+
+
+def stop_drill(scene: Scene) -> None:
+    offers.close(scene, "(not answered)")
+    scene.say("The drill is over.")
 
 
 def _ask(scene: Scene, call: Call) -> None:
@@ -75,7 +88,10 @@ COMMANDS = {
     "start": Command(_start),
     "ask": Command(_ask, "send a message, whatever else is open", "(?!)"),
     "teach": Command(lambda scene, _: _set_mode(scene, "teach"), "offer replies to choose from"),
-    "talk": Command(lambda scene, _: _set_mode(scene, "talk"), "just answer with the best one"),
+    "talk": Command(lambda scene, _: _set_mode(scene, "talk"), "just answer, with my best reply"),
+    "auto": Command(lambda scene, _: _set_mode(scene, "auto"), "answer when sure, and offer replies when not"),
+    "drill": Command(_drill, "bring the messages most worth a lesson", "(stop)?"),
+    "improve": Command(lambda scene, _: offers.improve(scene), "teach a better reply to your last message"),
     "skip": Command(lambda scene, _: offers.skip(scene), "close the offer and learn nothing"),
     "undo": Command(lambda scene, _: mistakes.undo(scene), "take back your last lesson"),
     "next": Command(
@@ -97,6 +113,7 @@ COMMANDS = {
         "list, make, switch, describe and share personas",
         rf"\S*|({'|'.join(filter(None, managing.VERBS))}|teachers)\s.*",
     ),
+    "stats": Command(lambda scene, _: stats.stats_command(scene), "chart how often the first candidate was chosen"),
     "invite": Command(
         lambda scene, call: access.invite_command(scene, call.words),
         "let someone use this bot on Telegram",

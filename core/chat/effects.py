@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.chat.events import Person, Place
+from core.chat.state import Doubt
 from core.lessons import Candidate, Lesson
 from core.personas import Persona
 
@@ -22,6 +23,7 @@ class Message:
     place: Place
     person: Person
     quote: str = ""  # the message being answered, for those who did not see it
+    asker: str = ""  # whom to quote, if not the person
     reply: str = ""  # the bot's turn in the conversation
     candidates: tuple[Candidate, ...] = ()
     note: str = ""  # tutee's own words
@@ -56,6 +58,12 @@ class Forget:
 
 
 @dataclass(frozen=True, slots=True)
+class SaveDoubts:
+    persona: str
+    doubts: tuple[Doubt, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Invite:
     digest: str
     role: Literal["owner", "member"]
@@ -82,4 +90,6 @@ class ErasePerson:
     person: str
 
 
-Effect = Message | SavePersona | DeletePersona | AddLesson | Forget | Invite | Admit | Dismiss | ErasePerson
+Effect = (
+    Message | SavePersona | DeletePersona | AddLesson | Forget | SaveDoubts | Invite | Admit | Dismiss | ErasePerson
+)

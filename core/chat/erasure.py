@@ -49,7 +49,8 @@ class Erasure:
         return self._everything or any(text in line for text in self._listed)
 
     def _request(self, request: Request) -> Request:
-        return replace(request, context=self._turns(request.context))
+        choices = tuple(message for message in request.choices if not self.touches(message))
+        return replace(request, context=self._turns(request.context), choices=choices)
 
     def _turns(self, turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
         return tuple(turn for turn in turns if not (self.touches(turn.message) or self.touches(turn.reply)))

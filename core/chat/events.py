@@ -108,6 +108,7 @@ class Proposed:
     candidates: tuple[Candidate, ...] = ()
     model: str = ""
     sure: bool = False  # the first candidate is a taught reply that memory is sure of
+    chosen: str = ""  # a drill's message
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,14 @@
 """The main loop: a message, an offer, an answer, a lesson."""
 
 from dataclasses import replace
+from itertools import takewhile
 
+from core.chat import drills
 from core.chat.digits import as_answer, as_digit
 from core.chat.effects import AddLesson, Button
 from core.chat.events import Moment, Place, Proposed, Said, Shown
 from core.chat.scene import Scene, digest
-from core.chat.state import Offer, Request, Style
+from core.chat.state import Mode, Offer, Request, Style
 from core.errors import TuteeError
 from core.lessons import MAX_TEXT, Lesson, Turn, gist
 from core.personas import MAX_LESSONS, Persona
@@ -14,6 +16,7 @@ from core.personas import MAX_LESSONS, Persona
 CONTEXT_TURNS = 3
 OPEN_SECONDS = 600  # after that, the person has moved on, and what they type is a new message
 MAX_WAITING = 10_000
+STYLES: dict[Mode, Style] = {"teach": "offer", "talk": "reply", "auto": "auto"}
 NO_WORKER = "No worker is running just now. I have your message, and will answer when one is back."
 
 
@@ -23,10 +26,20 @@ def ask(scene: Scene, message: str, style: Style | None = None, context: tuple[T
     if scene.library.waiting() >= MAX_WAITING:
         raise TuteeError("Too many messages are waiting just now. Please send yours again in a minute.")
     persona = scene.persona
-    style = style or ("offer" if scene.room.mode == "teach" and scene.may_teach(persona) else "reply")
+    style = style or (STYLES[scene.room.mode] if scene.may_teach(persona) else "reply")
     context = (scene.turns if context is None else context)[-CONTEXT_TURNS:]
+    _submit(scene, Request(scene.token(), scene.place, persona.id, message, context, style))
+
+
+def drill(scene: Scene) -> None:
+    """Bring the next message that is worth a lesson. Each answer brings another."""
+    choices = drills.choices(scene, scene.persona)
+    _submit(scene, Request(scene.token(), scene.place, scene.persona.id, "", (), "drill", choices))
+
+
+def _submit(scene: Scene, request: Request) -> None:
     close(scene, "(not answered)")
-    scene.desk = replace(scene.desk, request=Request(scene.token(), scene.place, persona.id, message, context, style))
+    scene.desk = replace(scene.desk, request=request)
     waited(scene)
 
 
@@ -49,19 +62,28 @@ def proposed(scene: Scene, result: Proposed) -> None:
     persona = scene.find(request.persona)
     if not persona:
         scene.say("That persona is no longer here, so your message has no answer.")
+    elif request.style == "drill" and result.sure:
+        scene.say("I have nothing more to drill: I am sure of the rest.")
     elif not result.candidates:
         scene.say("Sorry, I could not come up with an answer to that. Please try again.")
     elif request.style == "query":
         scene.say(candidates=result.candidates)
-    elif request.style == "reply":
-        _reply(scene, persona, Turn(request.message, result.candidates[0].text))
+    elif request.style == "drill":
+        drills.pass_by(scene, (*takewhile(result.chosen.__ne__, request.choices), result.chosen))
+        _offer(scene, Offer(replace(request, message=result.chosen, choices=()), result.candidates, result.model))
     else:
-        _offer(scene, Offer(request, result.candidates, result.model))
+        if not result.sure:
+            drills.note_doubt(scene, persona, request)
+        if request.style == "reply" or (request.style == "auto" and result.sure):
+            _reply(scene, persona, request, result.candidates[0].text)
+        else:
+            _offer(scene, Offer(request, result.candidates, result.model))
 
 
-def _reply(scene: Scene, persona: Persona, turn: Turn) -> None:
-    scene.add_turn(persona, turn)
-    buttons = (Button("Improve", f"improve:{_turn_id(turn)}"),) if scene.place.shared else ()
+def _reply(scene: Scene, persona: Persona, request: Request, reply: str) -> None:
+    scene.add_turn(persona, turn := Turn(request.message, reply))
+    improve = Button("Improve", f"improve:{_turn_id(turn)}", scene.command("improve"))
+    buttons = (improve,) if scene.place.shared or request.style == "auto" else ()
     scene.say(quote=turn.message, reply=turn.reply, buttons=buttons, audience="room")
 
 
@@ -69,11 +91,14 @@ def _offer(scene: Scene, offer: Offer) -> None:
     scene.desk = replace(scene.desk, offer=offer)
     offer_id, count = offer.request.id, len(offer.candidates)
     picks = [Button(str(number), f"pick:{offer_id}:{number}") for number in range(1, count + 1)]
+    drilling = offer.request.style == "drill"
+    stop = (Button("Stop", "stop", scene.command("drill stop")),) * drilling
     scene.say(
         _how_to_answer(scene.place, count),
+        asker="Someone says" * drilling,
         quote=offer.request.message,
         candidates=offer.candidates,
-        buttons=(*picks, Button("Skip", f"pick:{offer_id}:0")),
+        buttons=(*picks, Button("Skip", f"pick:{offer_id}:0"), *stop),
         offer=offer_id,
     )
 
@@ -92,7 +117,7 @@ def shown(scene: Scene, event: Shown) -> None:
 def said(scene: Scene, event: Said) -> None:
     offer = answerable(scene, event.moment)
     if scene.place.shared and not (offer and event.replying_to == offer.ref):
-        if as_digit(event.text) is not None and scene.room.mode == "teach":
+        if as_digit(event.text) is not None and scene.room.mode != "talk":
             raise TuteeError(f"Only its asker may answer an open offer. {scene.command('ask')} gets you your own.")
         offer = None
     digit = as_digit(event.text) if event.text.strip() else 0
@@ -141,8 +166,11 @@ def write(scene: Scene, offer: Offer, text: str, form_of: str = "") -> None:
 def skip(scene: Scene, tapped: str = "") -> None:
     if not (scene.desk.offer or scene.desk.request):
         raise TuteeError("There is no offer to skip.")
+    drilling = scene.desk.offer and scene.desk.offer.request.style == "drill"
     close(scene, None if tapped else "(skipped)")
     scene.say("Skipped. Nothing was learned.", replaces=tapped)
+    if drilling:
+        drill(scene)
 
 
 def close(scene: Scene, note: str | None) -> None:
@@ -152,11 +180,12 @@ def close(scene: Scene, note: str | None) -> None:
     scene.desk = replace(scene.desk, request=None, offer=None, typed=0)
 
 
-def improve(scene: Scene, turn_id: str) -> None:
+def improve(scene: Scene, turn_id: str = "") -> None:
+    """Open an offer for an exchange that is over: by default, the last."""
     scene.need_to_teach(scene.persona)
     turns = scene.turns
     for index in reversed(range(len(turns))):
-        if _turn_id(turns[index]) == turn_id:
+        if turn_id in ("", _turn_id(turns[index])):
             return ask(scene, turns[index].message, "offer", turns[:index])
     raise TuteeError("I no longer have that exchange. Send its message again to teach a better reply.")
 
@@ -172,8 +201,8 @@ def _learn(scene: Scene, offer: Offer, reply: str, *, typed: bool = False, tappe
     number, name = persona.last + 1, scene.person.name
     lesson = Lesson(request.message, reply, request.context, candidates, offer.model, scene.me, name, scene.now, number)
     scene.do(AddLesson(persona.id, lesson))
-    scene.add_turn(persona, Turn(request.message, reply))
-    scene.desk = replace(scene.desk, offer=None, typed=number if typed else 0)
+    drills.settle(scene, persona, lesson.message)
+    scene.desk = replace(scene.desk, offer=None)
 
     buttons: tuple[Button, ...] = ()
     if typed:
@@ -185,6 +214,11 @@ def _learn(scene: Scene, offer: Offer, reply: str, *, typed: bool = False, tappe
         scene.say(place=request.place, quote=request.message, reply=reply, replaces=offer.ref, echo=True)
     scene.say("(learned)", quote=request.message, reply=reply, buttons=buttons, replaces=tapped, audience="room")
     _tell_of_rival(scene, persona, lesson)
+    if request.style != "drill":
+        scene.add_turn(persona, Turn(request.message, reply))
+    elif persona.id == scene.persona.id:
+        drill(scene)
+    scene.desk = replace(scene.desk, typed=number if typed else 0)
 
 
 def _tell_of_rival(scene: Scene, persona: Persona, lesson: Lesson) -> None:

@@ -100,6 +100,8 @@ def _tap(scene: Scene, tap: Tapped) -> None:
             offers.pick(scene, offers.named(scene, offer_id), int(digit), tap.ref)
         case ["improve", turn_id]:
             offers.improve(scene, turn_id)
+        case ["stop"]:
+            commands.stop_drill(scene)
         case ["keep"]:
             scene.say("Nothing was changed.", replaces=tap.ref)
         case ["erase"] if not scene.place.shared:

@@ -8,7 +8,8 @@ from core.chat.events import Moment, Person, Place
 from core.lessons import Candidate, Lesson, Turn
 from core.personas import Persona
 
-Style = Literal["offer", "reply", "query"]
+Mode = Literal["teach", "talk", "auto"]
+Style = Literal["offer", "reply", "auto", "drill", "query"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +17,7 @@ class Room:
     """The choices that hold for everyone in a chat."""
 
     persona: str = ""
-    mode: Literal["teach", "talk"] = "teach"
+    mode: Mode = "teach"
     enabled: bool = False  # matters in a gated place only
     shares: dict[str, str] = field(default_factory=dict)  # persona -> digest of the code that brought it here
 
@@ -39,6 +40,7 @@ class Request:
     message: str
     context: tuple[Turn, ...]
     style: Style
+    choices: tuple[str, ...] = ()  # in a drill, the worker chooses the message from these
     told_to_wait: bool = False
 
 
@@ -61,6 +63,7 @@ class Desk:
     offer: Offer | None = None
     heard: Moment | None = None  # when their latest message was sent
     typed: int = 0  # the lesson that they have just typed, which may have been meant as a message
+    drilled: tuple[str, ...] = ()  # digests of the messages that their drill has been through
     search: str = ""  # that of the /lessons page on their screen
 
 
@@ -77,6 +80,16 @@ class Tally:
 
     name: str
     count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A message that a persona was asked and not sure of."""
+
+    message: str
+    asker: str
+    private: bool
+    times: int = 1
 
 
 class Library(Protocol):
@@ -98,6 +111,8 @@ class Library(Protocol):
         """The latest lessons for the same message, the newest first."""
 
     def tallies(self, persona_id: str) -> dict[str, Tally]: ...
+
+    def doubts(self, persona_id: str) -> tuple[Doubt, ...]: ...
 
     def members(self) -> dict[str, str]:
         """Those who came by invitation: id -> name."""

@@ -98,6 +98,10 @@ def apply(transaction: Transaction, effect: effects.Effect) -> None:
         case effects.Forget(target, int(number)):
             lessons = list(logs.between(transaction.client, target, number - 1, number))
             forgetting.forget(transaction, persona(target), lessons)
+        case effects.SaveDoubts(target, doubts):
+            transaction.put(keys.doubts(target), effect if doubts else None, CHAT_TTL)
+            for doubt in doubts[:1]:  # the newest; the others' askers have it tracked already
+                forgetting.track(transaction, doubt.asker, keys.doubts(target))
         case effects.ErasePerson(person):
             forgetting.erase_person(transaction, person)
         case effects.Invite(digest, role):

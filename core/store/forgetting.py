@@ -1,11 +1,13 @@
 """Takes lessons out of a log, and out of everything that was copied or computed from it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
+from core.chat.effects import SaveDoubts
 from core.chat.erasure import Erasure
-from core.chat.state import Desk, History
+from core.chat.state import Desk, Doubt, History
 from core.lessons import Lesson
 from core.personas import OWNER, Persona
 from core.store import keys, logs, outbox, work
@@ -74,11 +76,20 @@ def erase_person(transaction: Transaction, person: str) -> None:
             forget(transaction, other, theirs)
     for account in accounts:
         for key in _tracked(transaction, account):
-            transaction.put(key, None)
+            if key.startswith(keys.doubts("")):
+                _drop_doubts(transaction, key, lambda doubt: doubt.asker in accounts)
+            else:
+                transaction.put(key, None)
         transaction.writes.delete(keys.chats(account))
         if library.is_member(account):
             transaction.writes.hset(keys.MEMBERS, account, "")  # they may still come in, without a name
     transaction.writes.set(keys.COMPACT, time.time())
+
+
+def _drop_doubts(transaction: Transaction, key: str, drop: Callable[[Doubt], bool]) -> None:
+    if saved := transaction.get(key, SaveDoubts):
+        kept = tuple(filterfalse(drop, saved.doubts))
+        transaction.put(key, replace(saved, doubts=kept) if kept else None, CHAT_TTL)
 
 
 def _tracked(transaction: Transaction, whose: str) -> list[str]:
@@ -86,6 +97,7 @@ def _tracked(transaction: Transaction, whose: str) -> list[str]:
 
 
 def _scrub_chats(transaction: Transaction, persona_id: str, erasure: Erasure) -> None:
+    _drop_doubts(transaction, keys.doubts(persona_id), lambda doubt: erasure.touches(doubt.message))
     tracked = _tracked(transaction, persona_id)
     kinds: dict[str, type] = {key: Desk if key.startswith(keys.desks()) else History for key in tracked}
     transaction.prefetch(kinds)

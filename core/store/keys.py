@@ -78,8 +78,13 @@ def history(place: Place, person_id: str) -> str:
 
 
 def chats(persona_or_person: str) -> str:
-    """Sorted set: the desk and history keys that may hold its text, scored by when they expire."""
+    """Sorted set: the desk, history and doubts keys that may hold its text, scored by when they expire."""
     return f"tutee:chats:{persona_or_person}"
+
+
+def doubts(persona_id: str) -> str:
+    """JSON: SaveDoubts."""
+    return f"tutee:doubts:{persona_id}"
 
 
 def outbox(platform: str, room_id: str) -> str:

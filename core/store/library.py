@@ -6,7 +6,8 @@ Every change to a log also changes its persona's record, so watching the record 
 from collections.abc import Iterator
 from typing import Literal
 
-from core.chat.state import Tally
+from core.chat.effects import SaveDoubts
+from core.chat.state import Doubt, Tally
 from core.lessons import Lesson
 from core.personas import Persona
 from core.store import keys, logs, roster
@@ -49,6 +50,10 @@ class StoreLibrary:
 
     def tallies(self, persona_id: str) -> dict[str, Tally]:
         return logs.tallies(self._client, persona_id)
+
+    def doubts(self, persona_id: str) -> tuple[Doubt, ...]:
+        saved = self._transaction.get(keys.doubts(persona_id), SaveDoubts)
+        return saved.doubts if saved else ()
 
     def members(self) -> dict[str, str]:
         return {person.decode(): name.decode() for person, name in self._client.hgetall(keys.MEMBERS).items()}

@@ -50,7 +50,7 @@ class PromptCache:
 
     def _extend(self, tokens: list[int]) -> Floats:
         cache = _empty(len(self._llama.layers), 2 * self._llama.keys, len(tokens), HEAD)
-        known, closest = max(((_common(tokens, other), other) for other in self._recent), default=(0, ()))
+        known, closest = max(((shared_length(tokens, other), other) for other in self._recent), default=(0, ()))
         if known:
             cache[:, :, :known] = self._recent[closest][:, :, :known]
         if known < len(tokens):
@@ -62,7 +62,7 @@ class PromptCache:
         return cache
 
 
-def _common(one: Sequence[int], other: Sequence[int]) -> int:
+def shared_length(one: Sequence[int], other: Sequence[int]) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
 
 

@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -192,3 +193,32 @@ def test_the_example_file_has_every_setting_and_gives_the_defaults():
         Settings.model_fields
     )
     assert Settings(_env_file=example) == Settings(_env_file=None)
+
+
+def test_a_worker_that_keeps_dying_as_it_loads_ends_the_command(laptop):
+    chat = subprocess.Popen(
+        [*TUTEE, "chat"],
+        env=laptop.environment(),
+        cwd=laptop.folder,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+    def kill_workers():
+        with suppress(psutil.Error):
+            for child in psutil.Process(chat.pid).children():
+                if "worker" in child.cmdline():
+                    child.kill()
+        return chat.poll() is not None
+
+    wait_for(kill_workers, pause=0.05)
+    assert chat.returncode == 2 and "keeps ending with code -9" in chat.stderr.read()
+
+
+def test_an_interrupted_command_does_not_report_success(world):
+    write_lines(world.folder / "faq.jsonl", {"message": "Hello", "reply": "Hi"})
+    command = world.spawn("import", [*TUTEE, "import", "faq.jsonl", "--persona", "faq"])
+    wait_for(world.store.personas)
+    command.terminate()
+    assert command.wait(60) == 128 + signal.SIGTERM

@@ -123,9 +123,26 @@ def test_a_drill_never_brings_anothers_private_message(store):
     def drilled(user):
         return {text for text in user.does(Said("/drill", Moment(1))).chat.desk.request.choices if "Asked" in text}
 
-    assert drilled(ada) == drilled(alone[ada]) == drilled(bob) == {"Asked in the channel"}
+    elsewhere = ada.at(channel("C2"))
+    elsewhere.says("/persona mascot")
+    assert drilled(ada) == drilled(bob) == {"Asked in the channel"}
+    assert drilled(alone[ada]) == drilled(elsewhere) == set()
     assert drilled(alone[bob]) == {"Asked in the channel", "Asked by Bob in private"}
     assert "Only the teachers" in outsider.says("/drill").refusal
     assert b"Asked by a user" not in store.client.get(keys.doubts(ada.persona.id))
     alone[bob].says("/erase yes")
     assert not store.client.exists(keys.doubts(ada.persona.id))
+
+
+def test_a_channel_never_falls_back_on_a_persona_that_was_made_for_another(store):
+    general, private = (Sitter(store, "ada", channel(room), admin=True) for room in ("general", "private"))
+    general.says("/persona")
+    private.says("/persona new hr")
+    general.says("/persona delete team yes")
+    assert general.persona.name == Sitter(store, "bob", channel("new")).persona.name == "team"
+
+
+def test_a_teacher_can_improve_the_reply_that_a_guest_got(store):
+    guest, ada = Sitter(store, "guest", channel(), guest=True), Sitter(store, "ada", channel())
+    guest.says("Hello")
+    assert ada.taps(guest.told[-1].buttons[0].action).chat.desk.request.message == "Hello"

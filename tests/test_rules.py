@@ -13,7 +13,7 @@ from core.chat import commands, offers, rules, scene
 from core.chat.digits import as_answer, as_digit
 from core.chat.events import Moment, Proposed, Said
 from core.lessons import MAX_TEXT, Candidate, gist
-from core.store import keys
+from core.store import keys, sifting
 from core.store.caches import worth_keeping
 from tests.desk import CANDIDATES, Sitter, channel
 from tests.fakes.slack import block_problems, read_blocks
@@ -217,3 +217,44 @@ def test_the_log_and_its_indexes_follow_any_sequence_of_lessons_and_regrets(stor
     assert store.client.zcard(keys.by_message(persona.id)) == len(expected)
     stored = everything_in(store.client)
     assert not [text for text in gone if text.encode() in stored]
+
+
+def test_next_never_takes_a_lesson_of_another_persona(store):
+    ada, bob = Sitter(store, "ada", channel()), Sitter(store, "bob", channel())
+    ada.teaches("Hello", "Worth keeping")
+    ada.says("/persona new cat")
+    ada.teaches("Hello", "A mistake")
+    bob.says("/persona team")
+    assert ada.says("/next").refusal
+    assert len(ada.lessons) == 1
+
+
+@pytest.mark.parametrize("typo", ["/forget3", "/undo.", "/unod"])
+def test_a_mistyped_command_is_no_lesson(store, typo):
+    assert "do not know that command" in Sitter(store).teaches("Hello", typo).refusal
+
+
+def test_an_old_erase_button_does_nothing(store):
+    ada = Sitter(store)
+    ada.teaches("Hello", "Hi")
+    assert ada.taps("erase:1000").refusal and len(ada.lessons) == 1
+
+
+@pytest.mark.parametrize("secret", ["my pin is 99887766", "мой пароль", "🔑🔑"])
+def test_a_message_is_forgotten_also_where_it_was_context_before_it_was_taught(store, secret):
+    ada = Sitter(store)
+    for line in ("/talk", secret, "/teach", "Thanks", "Any time", secret, "Noted", "/forget 2"):
+        ada.says(line)
+    assert repr(secret.encode())[2:-1].encode() not in everything_in(store.client)
+    assert [lesson.context for lesson in ada.lessons] == [()]
+
+
+@pytest.mark.parametrize("words", ["STRASSE", "привет", "42 haus", '\\ a"b'])
+def test_a_search_finds_any_script_and_case_across_pages(store, monkeypatch, words):
+    monkeypatch.setattr(sifting, "PAGE", 2)
+    ada = Sitter(store)
+    ada.teaches("Привет, Haus 42", 'Straße \\ a"b')
+    for number in range(4):
+        ada.teaches(f"Question {number}", "Answer")
+    ada.says(f"/lessons {words}")
+    assert ada.told[-1].note.count("→") == 1 and "1. Привет" in ada.told[-1].note

@@ -8,6 +8,8 @@ from functools import partial
 import pytest
 
 from bots.slack import markup
+from core.chat.events import Place
+from core.store import keys
 from tests.fakes import slack
 from tests.fakes.server import DROP, wait_for
 from tests.people import Screen
@@ -80,9 +82,11 @@ def test_a_mention_gets_one_reply_in_its_thread_which_a_teacher_can_improve(team
 
     offer = ada.presses(second, "Improve")
     assert (offer.bubbles[0].thread, offer.bubbles[0].only_for) == ("100.000001", ada.id)
+    desk = keys.desk(Place("slack", ada.channel, "100.000001"), f"slack:{ada.id}")
+    assert [each.turn.message for each in live.store.desk(desk).offer.request.context] == ["Hello"]
     assert ada.writes(offer, "Because").bubbles[-1].thread == "100.000001"
     (lesson,) = log(ada)
-    assert (lesson.message, [turn.message for turn in lesson.context]) == ("Why?", ["Hello"])
+    assert (lesson.message, [turn.message for turn in lesson.context]) == ("Why?", [])
     assert not second.bubbles[0].deleted
 
 
@@ -235,3 +239,12 @@ def test_a_missing_or_rejected_token_ends_in_one_sentence(world, setting, suffix
     result = world.run("slack", log_level="info", **{setting: world.settings[setting] + suffix if suffix else ""})
     (sentence,) = result.stderr.splitlines()
     assert result.returncode == 2 and f"TUTEE_{setting.upper()}" in sentence and "secret" not in sentence
+
+
+def test_an_offer_in_a_chat_with_a_colleague_takes_no_lesson_from_the_messages_tab(live):
+    ada = live.slack_user()
+    offer = live.slack_user(user_id=ada.id, channel="D-with-bob").command("Hello")
+    assert [bubble.only_for for bubble in offer.bubbles] == [ada.id]
+    assert len(ada.says("An unrelated question").candidates) == 5
+    assert live.lessons(ada.persona_name) == []
+    assert "/tutee ask" not in ada.command("help")

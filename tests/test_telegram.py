@@ -120,6 +120,7 @@ def test_an_allowed_user_keeps_their_personas_on_becoming_the_owner(world):
     ada.command(f"start {world.run('invite').stdout.strip().rpartition('=')[2]}")
     assert ada.says("Hello").taught == ["Hi there"]
     assert len(world.lessons("telegram")) == 1
+    assert "Forgot lesson 1" in ada.command("undo")
 
 
 def test_without_a_worker_the_person_is_told_and_later_answered(world):

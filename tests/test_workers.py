@@ -13,7 +13,7 @@ from core.store.caches import Caches
 from tests.desk import Sitter
 from tests.faults import replayed_voice, stored_voice
 from tests.tiny import save_tiny_backbone
-from workers import classroom
+from workers import answering, classroom
 from workers.classroom import Classroom
 from workers.tasks import Tasks
 
@@ -205,3 +205,17 @@ def test_a_message_that_always_fails_does_not_take_its_batch_with_it(store, hire
         person.does(Said(person.person.name, Moment(1)))
     finish(store, hire())
     assert [bool(store.desk(keys.desk(each.place, each.person.id)).offer) for each in people] == [True, False, True]
+
+
+def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, hire, monkeypatch):
+    monkeypatch.setattr(answering, "SLICE_SECONDS", 0)
+    ada, bob, worker = Sitter(store, "ada"), Sitter(store, "bob"), hire()
+    ada.says("/persona")
+    lessons = [Lesson(f"Question {number}", f"good day {number}") for number in range(1000)]
+    store.transact(lambda transaction: naming.import_lessons(transaction, "slack:ada/slack", lessons))
+    for person in (ada, bob):
+        person.does(Said("Question 999", Moment(1)))
+    worker.take_turn()
+    assert list(store.work.waiting_desks()) == [desk := keys.desk(ada.place, ada.person.id)]
+    finish(store, worker)
+    assert store.desk(desk).offer.candidates[0].text == "good day 999"

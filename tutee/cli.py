@@ -148,7 +148,7 @@ app.command()(train)
 def main() -> None:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:  # as nohup leaves it
-            signal.signal(stop, lambda *_: sys.exit(0))
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8")):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8" if stream.isatty() else encoding)

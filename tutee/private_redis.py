@@ -57,8 +57,10 @@ class PrivateRedis:
         while True:
             try:
                 return bool(self._client.ping())
-            except (BusyLoadingError, RedisTimeoutError):  # it is there, and a second one would spoil its files
+            except BusyLoadingError:
                 time.sleep(0.05)
+            except RedisTimeoutError:  # it is there, and a second one would spoil its files
+                raise
             except RedisError:
                 return False
 

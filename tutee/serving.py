@@ -1,5 +1,7 @@
 """The commands that run until they are stopped, and `tutee invite`."""
 
+import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,12 +23,19 @@ def up() -> None:
             "No bot has a token: set TUTEE_TELEGRAM_TOKEN (from @BotFather) or the two Slack tokens in .env, "
             "or try `tutee chat`."
         )
+    _end_well_on_sigterm()
     with running(settings, ["worker", *bots]):
         threading.Event().wait()
 
 
+def _end_well_on_sigterm() -> None:
+    """For a service, unlike a backup, being stopped is no failure."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
 @contextmanager
 def _role(name: str, settings: Settings, child: bool) -> Iterator[Store]:
+    _end_well_on_sigterm()
     if child:
         follow_parent()
     with running(settings) as store:

@@ -18,7 +18,7 @@ from tutee.private_redis import PrivateRedis
 from workers.worker import check_agreement, describe
 
 log = logging.getLogger(__name__)
-MAX_QUICK_DEATHS = 5  # in a row, each within QUICK_SECONDS of its start
+MAX_QUICK_DEATHS = 4  # in a row: of a worker before it is ready, or of a bot within QUICK_SECONDS
 QUICK_SECONDS = 10
 
 
@@ -37,7 +37,7 @@ class Supervisor:
         self._roles, self._worker_log = roles, worker_log
         self._children: dict[str, Child] = {}
         self._quick_deaths = dict.fromkeys(roles, 0)
-        self._worker_id = ""
+        self._worker_id, self._worker_was_ready = "", False
         self._failure: TuteeError | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -78,6 +78,8 @@ class Supervisor:
                 return
 
     def _check(self) -> None:
+        workers = self._store.workers()  # while Redis is away this fails, and nothing is started in vain
+        self._worker_was_ready |= any(each.id == self._worker_id and each.device for each in workers)
         for role in self._roles:
             if (child := self._children.get(role)) and child.exit_code() is not None:
                 self._bury(child)
@@ -88,7 +90,7 @@ class Supervisor:
             elif not self._store.workers():
                 info = describe(self._settings)
                 if roster.beat(self._store.client, info, only_if_first=True):  # its first heartbeat, on its behalf
-                    self._worker_id = info.id
+                    self._worker_id, self._worker_was_ready = info.id, False
                     self._children[role] = Child(role, "--id", info.id, log_file=self._worker_log)
 
     def _bury(self, child: Child) -> None:
@@ -98,10 +100,14 @@ class Supervisor:
         del self._children[role]
         if code == REFUSED:
             raise TuteeError(child.last_words())
-        crashed_early = code == 1 and time.monotonic() - child.started < QUICK_SECONDS
+        crashed_early = (
+            not self._worker_was_ready if role == "worker" else time.monotonic() - child.started < QUICK_SECONDS
+        )
         self._quick_deaths[role] = self._quick_deaths[role] + 1 if crashed_early else 0
         if self._quick_deaths[role] >= MAX_QUICK_DEATHS:
-            raise TuteeError(f"The {role} process keeps failing: run `tutee {role}` by itself to see why.")
+            raise TuteeError(
+                f"The {role} process keeps ending with code {code} as it starts: run `tutee {role}` to see why."
+            )
         log.warning("The %s process ended with code %s. Starting another.", role, code)
 
     def _sign_worker_off(self) -> None:

@@ -1,6 +1,7 @@
 """A worker's main task: candidates for the messages that wait, all in one batch."""
 
 import random
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,6 +16,7 @@ from core.store.store import Store
 from core.store.transaction import Transaction
 from core.store.work import MAX_TRIES, Claim
 from workers.classroom import Classroom, Seat
+from workers.learning import SLICE_SECONDS
 
 FRESH_STEPS = 3  # an offer waits for this many; a longer backlog is an import or a rebuild
 
@@ -32,8 +34,10 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
         request = desk.request if (desk := store.desk(claim.item)) else None
         case = Case(claim, request, store.persona(request.persona) if request else None)
         if request and case.persona and claim.tries <= MAX_TRIES:
-            student = _catch_up(store, classroom, case.persona, with_steps=claim.tries == 1).student
-            if plan := _plan(student, request, case.persona.description):
+            if not (seat := _catch_up(store, classroom, case.persona, with_steps=claim.tries == 1)):
+                store.transact(partial(_requeue, claim=claim))
+                continue
+            if plan := _plan(seat.student, request, case.persona.description):
                 cases[plan] = case
                 continue
         nothing = Proposed(request.id if request else "", sure=claim.tries <= MAX_TRIES)
@@ -50,15 +54,20 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
 def _plan(student: Student, request: Request, description: str) -> Plan | None:
     """None if a drill has no message left that memory is unsure of."""
     if request.style != "drill":
-        return student.plan(request.message, request.context, description, brief=request.style in ("reply", "auto"))
+        context = [exchange.turn for exchange in request.context]
+        return student.plan(request.message, context, description, brief=request.style in ("reply", "auto"))
     plans = (student.plan(message, (), description) for message in request.choices)
     return next((plan for plan in plans if not plan.sure), None)
 
 
-def _catch_up(store: Store, classroom: Classroom, persona: Persona, *, with_steps: bool) -> Seat:
-    """Every lesson in memory, and the last few in the weights. A second try does without: one may be at fault."""
+def _catch_up(store: Store, classroom: Classroom, persona: Persona, *, with_steps: bool) -> Seat | None:
+    """Every lesson in memory, and the last few in the weights. A second try does without: one may be at fault.
+
+    None if there is more to remember than fits a slice. Then this message waits for that, and others do not.
+    """
     seat = classroom.seat(persona)
-    classroom.remember(persona, seat)
+    if not classroom.remember(persona, seat, time.monotonic() + SLICE_SECONDS):
+        return None
     allowed = FRESH_STEPS + seat.student.weights.save_every - 1
     lessons = classroom.unpractised(persona, seat, allowed + 1)
     if len(lessons) > allowed:
@@ -67,6 +76,11 @@ def _catch_up(store: Store, classroom: Classroom, persona: Persona, *, with_step
     elif with_steps:
         classroom.practise(persona, seat, lessons, float("inf"), save=False)
     return seat
+
+
+def _requeue(transaction: Transaction, claim: Claim) -> None:
+    if work.holds(transaction, claim):
+        work.add_request(transaction, claim.item)
 
 
 def _record(transaction: Transaction, case: Case, result: Proposed) -> None:

@@ -54,7 +54,7 @@ class Classroom:
         """The next use starts from the checkpoint."""
         self._seats.pop(persona_id, None)
 
-    def remember(self, persona: Persona, seat: Seat, deadline: float = float("inf")) -> bool:
+    def remember(self, persona: Persona, seat: Seat, deadline: float) -> bool:
         """Put the log into memory. False if time ran out first."""
         if memory := seat.student.memory:
             lessons = self._store.lessons(persona.id, seat.remembered, persona.last)

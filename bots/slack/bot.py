@@ -62,7 +62,7 @@ def run(store: Store, settings: Settings) -> None:
         ThreadPoolExecutor(4) as background,
         closing(SocketModeHandler(app, app_token, web_client=patient, concurrency=LISTENERS)) as handler,
     ):
-        Inbound(client(2), store, courier, background, me).listen(app)  # within the three seconds to acknowledge
+        Inbound(patient, client(1), store, courier, background, me).listen(app)  # an acknowledgement has three seconds
         socket, announced = handler.client, False
         while True:
             if not socket.is_connected():  # a failed handshake is only logged by the library

@@ -27,14 +27,16 @@ log = logging.getLogger(__name__)
 Payload = dict[str, Any]
 TRY_AGAIN = "I could not store that just now, so nothing happened. Please try again."
 FROM_PEOPLE = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and the like
-NAMES_LOOKED_UP = 20  # in one message
+NAMES_SECONDS = 0.7  # for looking up those whom a message mentions; after that their ids stand for them
 
 
 class Inbound:
-    def __init__(self, client: WebClient, store: Store, courier: Courier, background: Executor, me: Payload) -> None:
+    def __init__(
+        self, client: WebClient, hasty: WebClient, store: Store, courier: Courier, background: Executor, me: Payload
+    ) -> None:
         self._client, self._store, self._courier, self._background = client, store, courier, background
         self._team, self._mention = me["team_id"], re.compile(rf"<@{me['user_id']}(\|[^>]*)?>[\s,:]*")
-        self._directory = Directory(client, self._team)
+        self._directory = Directory(hasty, self._team)
 
     def listen(self, app: App) -> None:
         app.event("message")(self.message)
@@ -132,13 +134,16 @@ class Inbound:
         """A person's direct messages and App Home are one private room, named after them."""
         shared = bool(channel) and not channel.startswith("D")
         team = f"slack:{self._team}"
-        return Place("slack", channel if shared else user, team=team, shared=shared, via=via, slash="/tutee ")
+        return Place(
+            "slack", channel if shared else user, team=team, shared=shared, via=via, pane=channel, slash="/tutee "
+        )
 
     def _decode(self, text: str) -> tuple[str, tuple[Person, ...]]:
         people: dict[str, Person] = {}
+        deadline = time.monotonic() + NAMES_SECONDS
         for user in dict.fromkeys(markup.mentioned_ids(text)):
             try:
-                known = self._directory.person(user) if len(people) < NAMES_LOOKED_UP else None
+                known = self._directory.person(user) if time.monotonic() < deadline else None
             except Unknown:
                 known = None
             people[user] = known or Person(f"slack:{user}", user)

@@ -77,7 +77,7 @@ def erase_command(scene: Scene, words: str) -> None:
         return erase(scene)
     return scene.say(
         "Erase everything of yours: your personas, your lessons in others, and your chats? That cannot be undone.",
-        buttons=(Button("Erase everything", "erase", scene.command("erase yes")), KEEP),
+        buttons=(Button("Erase everything", f"erase:{scene.now:.0f}", scene.command("erase yes")), KEEP),
     )
 
 

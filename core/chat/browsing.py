@@ -37,8 +37,8 @@ def show_page(scene: Scene, persona: Persona, page: int, tapped: str = "") -> No
         raise TuteeError(f"That list is out of date: send {scene.command('lessons')} again.")
     if search:
         terms = search.casefold().split()
-        lessons = islice((each for each in scene.library.newest(persona.id) if _holds(each, terms)), skip, None)
-        found = list(islice(lessons, PAGE + 1))
+        matches = (lesson for lesson in scene.library.likely_to_hold(persona.id, terms) if _holds(lesson, terms))
+        found = list(islice(matches, skip, skip + PAGE + 1))
     else:
         found = list(islice(scene.library.newest(persona.id, skip), PAGE + 1))
     matching = f' with "{search}"' if search else ""
@@ -47,7 +47,7 @@ def show_page(scene: Scene, persona: Persona, page: int, tapped: str = "") -> No
 
     lines = [f'Lessons of "{persona.name}"{matching}, page {page} ({scene.library.count(persona.id):,} in all):']
     for lesson in found[:PAGE]:
-        by = f" (by {lesson.teacher_name})" if lesson.teacher != scene.me and lesson.teacher_name else ""
+        by = f" (by {lesson.teacher_name})" if not scene.is_me(lesson.teacher) and lesson.teacher_name else ""
         lines.append(f"{lesson.number}. {summary(lesson)}{by}")
     lines.append(f"{scene.command('forget N')} removes one.")
     command = scene.command(f'lessons "{search}" page' if search else "lessons")
@@ -92,7 +92,7 @@ def overview(scene: Scene) -> list[Overview]:
         detailed += 1
         latest = []
         for lesson in islice(scene.library.newest(persona.id), OVERVIEW_LESSONS):
-            may = role is Role.OWNER or (lesson.teacher == scene.me and not persona.locked)
+            may = role is Role.OWNER or (scene.is_me(lesson.teacher) and not persona.locked)
             latest.append((lesson, Button("Forget", f"undo:{persona.id}:{lesson.number}") if may else None))
         tallies = sorted(scene.library.tallies(persona.id).values(), key=lambda tally: -tally.count)
         overviews.append(Overview(persona, scene.label(persona), count, tallies, latest))

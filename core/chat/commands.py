@@ -26,8 +26,8 @@ class Command:
 
 
 def parse(text: str, mentioned: tuple[Person, ...] = ()) -> Call | None:
-    """`/name words`. A path such as /usr/bin is no command."""
-    match = re.fullmatch(r"/([a-zA-Z_]+)(?:\s+(.*))?", text.strip(), re.DOTALL)
+    """`/name words`. A mistyped one must not become a lesson, but a path such as /usr/bin is no command."""
+    match = re.fullmatch(r"/([a-zA-Z][^\s/]*)(?:\s+(.*))?", text.strip(), re.DOTALL)
     return Call(match[1].lower(), match[2] or "", mentioned) if match else None
 
 
@@ -45,7 +45,7 @@ def run(scene: Scene, call: Call) -> None:
 
 
 def _start(scene: Scene, _: Call) -> None:
-    how = f"Send {scene.command('ask')} with a message, or reply to me," if scene.place.shared else "Send me a message,"
+    how = f"Send {scene.how_to_ask}," if scene.place.shared else "Send me a message,"
     scene.say(
         f"Hi, I learn from you. {how} and I will offer a few replies. "
         f"Pick the best, or write a better one, and I will remember it. {scene.command('help')} has more."
@@ -53,7 +53,10 @@ def _start(scene: Scene, _: Call) -> None:
 
 
 def _help(scene: Scene, _: Call) -> None:
-    lines = [f"{scene.command(name)}: {command.summary}" for name, command in COMMANDS.items() if command.summary]
+    listed = {name: each for name, each in COMMANDS.items() if each.summary}
+    lines = [
+        f"{scene.how_to_ask if name == 'ask' else scene.command(name)}: {each.summary}" for name, each in listed.items()
+    ]
     scene.say("\n".join(["Send a message, then pick one of my replies or write a better one.", *lines]))
 
 
@@ -95,7 +98,7 @@ COMMANDS = {
     "skip": Command(lambda scene, _: offers.skip(scene), "close the offer and learn nothing"),
     "undo": Command(lambda scene, _: mistakes.undo(scene), "take back your last lesson"),
     "next": Command(
-        lambda scene, _: mistakes.meant_as_message(scene, scene.persona, scene.desk.typed),
+        lambda scene, _: mistakes.next_command(scene),
         "what you just typed was a message, not a lesson",
     ),
     "lessons": Command(

@@ -1,12 +1,14 @@
 """Active learning: keeping the messages that a persona was unsure of, and choosing what /drill brings."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from core.chat.effects import SaveDoubts
-from core.chat.roles import Role
+from core.chat.events import Place
+from core.chat.roles import Role, is_terminal
 from core.chat.scene import Scene, digest
 from core.chat.starters import STARTERS
-from core.chat.state import Doubt, Request
+from core.chat.state import KEPT_SECONDS, Doubt, Request
 from core.lessons import gist
 from core.personas import Persona
 
@@ -16,32 +18,53 @@ MAX_PASSED = MAX_DOUBTS + len(STARTERS)
 
 
 def note_doubt(scene: Scene, persona: Persona, request: Request) -> None:
-    """What is said in private is kept only if its asker teaches this persona, and then for them alone."""
-    private = not request.place.shared
-    if len(request.message) > MAX_DOUBT_LENGTH or (private and scene.role(persona) < Role.TEACHER):
+    """What only its asker saw is kept only if they teach this persona."""
+    place = request.place
+    in_public = place.shared and (request.style == "reply" or place.slash == "/")  # Slack shows an offer to one person
+    if len(request.message) > MAX_DOUBT_LENGTH or (not in_public and scene.role(persona) < Role.TEACHER):
         return
-    new, others = Doubt(request.message, scene.me, private), []
-    for doubt in scene.library.doubts(persona.id):
-        if (gist(doubt.message), doubt.private and doubt.asker) == (gist(new.message), private and scene.me):
+    new, others = Doubt(request.message, scene.me, _room(place) if in_public else "", scene.now), []
+    for doubt in _current(scene, persona):
+        if (gist(doubt.message), doubt.room or doubt.asker) == (gist(new.message), new.room or new.asker):
             new = replace(new, times=doubt.times + 1)
         else:
             others.append(doubt)
-    earlier = sorted(others, key=lambda doubt: -doubt.times)[: MAX_DOUBTS - 1]
-    scene.do(SaveDoubts(persona.id, (new, *earlier)))
+    scene.do(SaveDoubts(persona.id, (new, *_most_asked(others)[: MAX_DOUBTS - 1])))
 
 
 def settle(scene: Scene, persona: Persona, message: str) -> None:
     """It has had its lesson."""
-    doubts = scene.library.doubts(persona.id)
+    doubts = _current(scene, persona)
     if (kept := tuple(doubt for doubt in doubts if gist(doubt.message) != gist(message))) != doubts:
         scene.do(SaveDoubts(persona.id, kept))
 
 
 def choices(scene: Scene, persona: Persona) -> tuple[str, ...]:
-    """The most often asked first, then the starters. A worker takes the first that memory is not sure of by now."""
-    doubts = sorted(scene.library.doubts(persona.id), key=lambda doubt: -doubt.times)
-    asked = [each.message for each in doubts if not each.private or (each.asker == scene.me and not scene.place.shared)]
+    """The most often asked first, then the starters. A worker takes the first that memory is not sure of by now.
+
+    A message stays among those who have seen it, since the bot cannot tell which channels are private.
+    """
+    place = scene.place
+    asked = [
+        doubt.message
+        for doubt in _most_asked(_current(scene, persona))
+        if doubt.room == _room(place)
+        or (doubt.asker == scene.me and not place.shared)
+        or (doubt.room and is_terminal(place))
+    ]
     return tuple(message for message in (*asked, *STARTERS) if _mark(message) not in scene.desk.drilled)
+
+
+def _current(scene: Scene, persona: Persona) -> tuple[Doubt, ...]:
+    return tuple(doubt for doubt in scene.library.doubts(persona.id) if scene.now - doubt.at < KEPT_SECONDS)
+
+
+def _most_asked(doubts: Iterable[Doubt]) -> list[Doubt]:
+    return sorted(doubts, key=lambda doubt: -doubt.times)
+
+
+def _room(place: Place) -> str:
+    return f"{place.platform}:{place.room}"
 
 
 def pass_by(scene: Scene, messages: tuple[str, ...]) -> None:

@@ -1,11 +1,12 @@
 """Finds a forgotten lesson's text in the places to which it was copied, and takes it out."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
 from core.chat.browsing import shorten
 from core.chat.effects import Message
-from core.chat.state import Desk, History, Request
+from core.chat.state import Desk, Exchange, History, Request
 from core.lessons import Candidate, Lesson, Turn, gist
 
 TELLING_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
@@ -13,25 +14,29 @@ GONE = "(forgotten)"
 
 
 class Erasure:
-    def __init__(self, lessons: Iterable[Lesson] | None) -> None:
+    def __init__(self, turns: Iterable[Lesson | Turn] | None) -> None:
         """None stands for all of a persona's lessons: then any text of its chats may be a copy."""
-        self._everything = lessons is None
-        texts = {text for lesson in lessons or () for text in (lesson.message, lesson.reply)}
-        self._gists = {gist(text) for text in texts}
-        self._telling = [text for text in self._gists if len(text) >= TELLING_LENGTH]
-        self._listed = [shorten(text) for text in texts]
+        self._everything = turns is None
+        self.texts = {text for turn in turns or () for text in (turn.message, turn.reply)}
+        self._gists = set(map(gist, self.texts))
+        self._telling: dict[str, list[str]] = defaultdict(list)  # by their start, so that many cost no more than one
+        for text in self._gists:
+            if len(text) >= TELLING_LENGTH:
+                self._telling[text[:TELLING_LENGTH]].append(text)
 
     def touches(self, text: str) -> bool:
         """The model copies lessons out of its prompt into longer replies, so holding the text is enough."""
         text = gist(text)
-        return self._everything or text in self._gists or any(telling in text for telling in self._telling)
+        starts = self._telling.keys() & {text[at : at + TELLING_LENGTH] for at in range(len(text))}
+        held = any(telling in text for start in starts for telling in self._telling[start])
+        return self._everything or held or text in self._gists
 
     def lesson(self, lesson: Lesson) -> Lesson:
         kept = tuple(text for text in lesson.candidates if text == lesson.reply or not self.touches(text))
-        return replace(lesson, context=self._turns(lesson.context), candidates=kept)
+        return replace(lesson, context=tuple(filter(self._spares, lesson.context)), candidates=kept)
 
     def history(self, history: History) -> History:
-        return replace(history, turns=self._turns(history.turns))
+        return replace(history, exchanges=self._exchanges(history.exchanges))
 
     def desk(self, desk: Desk) -> Desk:
         offer = desk.offer
@@ -46,14 +51,17 @@ class Erasure:
         return replace(message, quote=quote, reply=reply, candidates=self._blank(message.candidates, GONE), note=note)
 
     def _lists(self, line: str) -> bool:
-        return self._everything or any(text in line for text in self._listed)
+        return self._everything or any(shorten(text) in line for text in self.texts)
 
     def _request(self, request: Request) -> Request:
         choices = tuple(message for message in request.choices if not self.touches(message))
-        return replace(request, context=self._turns(request.context), choices=choices)
+        return replace(request, context=self._exchanges(request.context), choices=choices)
 
-    def _turns(self, turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
-        return tuple(turn for turn in turns if not (self.touches(turn.message) or self.touches(turn.reply)))
+    def _exchanges(self, exchanges: tuple[Exchange, ...]) -> tuple[Exchange, ...]:
+        return tuple(exchange for exchange in exchanges if self._spares(exchange.turn))
+
+    def _spares(self, turn: Turn) -> bool:
+        return not (self.touches(turn.message) or self.touches(turn.reply))
 
     def _blank(self, candidates: tuple[Candidate, ...], blank: str) -> tuple[Candidate, ...]:
         return tuple(Candidate(blank) if self.touches(each.text) else each for each in candidates)

@@ -23,6 +23,7 @@ class Place:
     shared: bool = False  # more than one person talks here
     gated: bool = False  # strangers can bring the bot here, so an allowed person must enable it
     via: str = ""  # the platform's handle for answering one event: a message id, or a response URL
+    pane: str = ""  # which of a room's conversations this is, where it spans several
     slash: str = "/"  # what stands before a command here
 
 

@@ -13,8 +13,8 @@ from core.personas import Persona
 
 def undo(scene: Scene) -> None:
     persona = scene.persona
-    mine = scene.library.newest(persona.id) if scene.me in scene.library.tallies(persona.id) else ()
-    if not (lesson := next((lesson for lesson in mine if lesson.teacher == scene.me), None)):
+    mine = scene.library.newest(persona.id) if any(map(scene.is_me, scene.library.tallies(persona.id))) else ()
+    if not (lesson := next((lesson for lesson in mine if scene.is_me(lesson.teacher)), None)):
         raise TuteeError(f'You have given "{persona.name}" no lesson to undo.')
     forget(scene, persona, lesson.number)
 
@@ -24,12 +24,12 @@ def forget(scene: Scene, persona: Persona, number: int, tapped: str = "") -> Les
     if not (lesson := scene.library.lesson(persona.id, number)):
         raise TuteeError(f'"{persona.name}" has no lesson {number}. {scene.command("lessons")} lists those it has.')
     if scene.role(persona) < Role.OWNER:
-        if lesson.teacher != scene.me:
+        if not scene.is_me(lesson.teacher):
             scene.need(Role.OWNER, persona, "forget another teacher's lesson")
         scene.need_unlocked(persona)
     scene.do(Forget(persona.id, number))
-    if scene.desk.typed == number:
-        scene.desk = replace(scene.desk, typed=0)
+    if scene.desk.typed == (persona.id, number):
+        scene.desk = replace(scene.desk, typed=("", 0))
     twins = [
         str(other.number)
         for other in scene.library.lessons_for(persona.id, lesson.message)
@@ -40,12 +40,17 @@ def forget(scene: Scene, persona: Persona, number: int, tapped: str = "") -> Les
     return lesson
 
 
+def next_command(scene: Scene) -> None:
+    persona_id, number = scene.desk.typed
+    if not (persona := scene.find(persona_id)):
+        raise TuteeError("That works right after a typed answer, and sends it as a message instead.")
+    meant_as_message(scene, persona, number)
+
+
 def meant_as_message(scene: Scene, persona: Persona, number: int, tapped: str = "") -> None:
     """The typed lesson was the person's next message all along."""
-    if not number:
-        raise TuteeError("That works right after a typed answer, and sends it as a message instead.")
     lesson = scene.library.lesson(persona.id, number)
-    if lesson and (lesson.teacher != scene.me or persona.id != scene.persona.id):
+    if lesson and (not scene.is_me(lesson.teacher) or persona.id != scene.persona.id):
         raise TuteeError("Only the teacher who typed that may send it as a message, to the same persona.")
     offers.ask(scene, forget(scene, persona, number, tapped).reply)
 

@@ -7,28 +7,32 @@ from core.chat import drills
 from core.chat.digits import as_answer, as_digit
 from core.chat.effects import AddLesson, Button
 from core.chat.events import Moment, Place, Proposed, Said, Shown
-from core.chat.scene import Scene, digest
-from core.chat.state import Mode, Offer, Request, Style
+from core.chat.scene import CONTEXT_TURNS, Scene, digest
+from core.chat.state import Exchange, Mode, Offer, Request, Style
 from core.errors import TuteeError
 from core.lessons import MAX_TEXT, Lesson, Turn, gist
 from core.personas import MAX_LESSONS, Persona
 
-CONTEXT_TURNS = 3
 OPEN_SECONDS = 600  # after that, the person has moved on, and what they type is a new message
 MAX_WAITING = 10_000
 STYLES: dict[Mode, Style] = {"teach": "offer", "talk": "reply", "auto": "auto"}
 NO_WORKER = "No worker is running just now. I have your message, and will answer when one is back."
 
 
-def ask(scene: Scene, message: str, style: Style | None = None, context: tuple[Turn, ...] | None = None) -> None:
+def ask(scene: Scene, message: str, style: Style | None = None, context: tuple[Exchange, ...] | None = None) -> None:
     """Send a message to the workers. It takes the place of whatever this person had going."""
     message = _checked(message)
     if scene.library.waiting() >= MAX_WAITING:
         raise TuteeError("Too many messages are waiting just now. Please send yours again in a minute.")
     persona = scene.persona
     style = style or (STYLES[scene.room.mode] if scene.may_teach(persona) else "reply")
-    context = (scene.turns if context is None else context)[-CONTEXT_TURNS:]
+    context = _context(scene, scene.exchanges, scene.me) if context is None else context
     _submit(scene, Request(scene.token(), scene.place, persona.id, message, context, style))
+
+
+def _context(scene: Scene, earlier: tuple[Exchange, ...], asker: str) -> tuple[Exchange, ...]:
+    """A thread is one conversation. Elsewhere, each person has their own."""
+    return tuple(each for each in earlier if scene.place.thread or each.asker == asker)[-CONTEXT_TURNS:]
 
 
 def drill(scene: Scene) -> None:
@@ -116,9 +120,11 @@ def shown(scene: Scene, event: Shown) -> None:
 
 def said(scene: Scene, event: Said) -> None:
     offer = answerable(scene, event.moment)
+    if offer and offer.request.place.pane != scene.place.pane:
+        offer = None
     if scene.place.shared and not (offer and event.replying_to == offer.ref):
         if as_digit(event.text) is not None and scene.room.mode != "talk":
-            raise TuteeError(f"Only its asker may answer an open offer. {scene.command('ask')} gets you your own.")
+            raise TuteeError(f"Only its asker may answer an open offer. {scene.how_to_ask} gets you your own.")
         offer = None
     digit = as_digit(event.text) if event.text.strip() else 0
     if offer and digit is not None:
@@ -177,16 +183,16 @@ def close(scene: Scene, note: str | None) -> None:
     """Clear the desk. An offer on screen shrinks to the note, and loses its buttons."""
     if note and (offer := scene.desk.offer) and offer.ref:
         scene.say(note, place=offer.request.place, replaces=offer.ref, echo=True)
-    scene.desk = replace(scene.desk, request=None, offer=None, typed=0)
+    scene.desk = replace(scene.desk, request=None, offer=None, typed=("", 0))
 
 
 def improve(scene: Scene, turn_id: str = "") -> None:
-    """Open an offer for an exchange that is over: by default, the last."""
+    """Open an offer for an exchange that is over: by default, this person's last."""
     scene.need_to_teach(scene.persona)
-    turns = scene.turns
-    for index in reversed(range(len(turns))):
-        if turn_id in ("", _turn_id(turns[index])):
-            return ask(scene, turns[index].message, "offer", turns[:index])
+    exchanges = scene.exchanges
+    for index, each in reversed(list(enumerate(exchanges))):
+        if _turn_id(each.turn) == turn_id or (not turn_id and each.asker == scene.me):
+            return ask(scene, each.turn.message, "offer", _context(scene, exchanges[:index], each.asker))
     raise TuteeError("I no longer have that exchange. Send its message again to teach a better reply.")
 
 
@@ -199,7 +205,8 @@ def _learn(scene: Scene, offer: Offer, reply: str, *, typed: bool = False, tappe
         raise TuteeError(f'"{persona.name}" is full, at {MAX_LESSONS:,} lessons: forget some, or start another.')
     candidates = tuple(candidate.text for candidate in offer.candidates if candidate.text)
     number, name = persona.last + 1, scene.person.name
-    lesson = Lesson(request.message, reply, request.context, candidates, offer.model, scene.me, name, scene.now, number)
+    context = tuple(each.turn for each in request.context if each.asker == scene.me)  # others can erase theirs
+    lesson = Lesson(request.message, reply, context, candidates, offer.model, scene.me, name, scene.now, number)
     scene.do(AddLesson(persona.id, lesson))
     drills.settle(scene, persona, lesson.message)
     scene.desk = replace(scene.desk, offer=None)
@@ -218,7 +225,7 @@ def _learn(scene: Scene, offer: Offer, reply: str, *, typed: bool = False, tappe
         scene.add_turn(persona, Turn(request.message, reply))
     elif persona.id == scene.persona.id:
         drill(scene)
-    scene.desk = replace(scene.desk, typed=number if typed else 0)
+    scene.desk = replace(scene.desk, typed=(persona.id, number) if typed else ("", 0))
 
 
 def _tell_of_rival(scene: Scene, persona: Persona, lesson: Lesson) -> None:
@@ -229,7 +236,7 @@ def _tell_of_rival(scene: Scene, persona: Persona, lesson: Lesson) -> None:
     if first and gist(first.reply) == gist(lesson.reply):
         return  # nothing changes places
     for teacher, rival in standing.items():
-        if teacher != lesson.teacher and gist(rival.reply) != gist(lesson.reply):
+        if not scene.is_me(teacher) and gist(rival.reply) != gist(lesson.reply):
             who = rival.teacher_name or "Another teacher"
             scene.say(f"{who} taught another reply to this (lesson {rival.number}). Yours goes first; theirs stays.")
             return

@@ -1,5 +1,6 @@
 """Who may do what with a persona. docs/teams.md has this as a table."""
 
+from collections.abc import Callable
 from enum import IntEnum
 
 from core.chat.events import Person, Place
@@ -14,11 +15,11 @@ class Role(IntEnum):
     OWNER = 3
 
 
-def role_of(person: Person, persona: Persona, place: Place, room: Room) -> Role:
+def role_of(person: Person, is_them: Callable[[str], bool], persona: Persona, place: Place, room: Room) -> Role:
     if persona.owner == place.team:
-        if person.admin or (person.id == persona.creator and not person.guest):
+        if person.admin or (is_them(persona.creator) and not person.guest):
             return Role.OWNER
-        if person.id in persona.teachers or (persona.members_teach and not person.guest):
+        if any(map(is_them, persona.teachers)) or (persona.members_teach and not person.guest):
             return Role.TEACHER
         # A guest meets a team's persona in the channels that use it, and learns of no other.
         return Role.USER if not person.guest or (place.shared and room.persona == persona.id) else Role.NONE

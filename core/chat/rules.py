@@ -7,6 +7,7 @@ from core.chat import access, browsing, commands, events, managing, mistakes, of
 from core.chat.digits import as_digit
 from core.chat.effects import Effect, Message
 from core.chat.events import Act, Event, Tapped
+from core.chat.offers import OPEN_SECONDS
 from core.chat.scene import Scene
 from core.chat.state import Chat, Library
 from core.errors import TuteeError
@@ -81,7 +82,7 @@ def _act(scene: Scene, act: Act) -> None:
             elif offer := offers.answerable(scene, moment):
                 offers.pick(scene, offer, digit)
             else:
-                raise TuteeError(f"You have no open offer here. Get one with {scene.command('MESSAGE')}.")
+                raise TuteeError(f"You have no open offer here. Get one with {scene.how_to_ask}.")
         case events.Mentioned(text):
             offers.ask(scene, text, "reply")
         case events.Queried(text):
@@ -104,7 +105,9 @@ def _tap(scene: Scene, tap: Tapped) -> None:
             commands.stop_drill(scene)
         case ["keep"]:
             scene.say("Nothing was changed.", replaces=tap.ref)
-        case ["erase"] if not scene.place.shared:
+        case ["erase", asked] if (
+            asked.isdecimal() and scene.now - int(asked[:12]) < OPEN_SECONDS and not scene.place.shared
+        ):
             access.erase(scene, tap.ref)
         case [verb, target, number] if verb in PERSONA_BUTTONS and _is_number(number) and (it := scene.find(target)):
             PERSONA_BUTTONS[verb](scene, it, int(number), tap.ref)

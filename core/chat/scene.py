@@ -8,12 +8,13 @@ from typing import Any
 from core.chat.effects import Effect, Message, SavePersona
 from core.chat.events import Event
 from core.chat.roles import Role, owners_of, role_of, teachers_of
-from core.chat.state import Chat, History, Library
+from core.chat.state import KEPT_SECONDS, Chat, Exchange, History, Library
 from core.errors import TuteeError
 from core.lessons import Turn
 from core.personas import MAX_PERSONAS, OWNER, Persona
 
-KEPT_TURNS = 20  # how far back Improve reaches; the model reads fewer
+CONTEXT_TURNS = 3
+SHARED_TURNS = 50  # how far back Improve reaches where many people talk
 
 
 def digest(text: str) -> str:
@@ -33,6 +34,10 @@ class Scene:
         """The id under which a person owns and teaches."""
         return OWNER if person_id.startswith("telegram:") and person_id == self.library.owner_account() else person_id
 
+    def is_me(self, person_id: str) -> bool:
+        """What the owner did before they became the owner is under their platform id."""
+        return self.identity(person_id) == self.me
+
     def token(self, length: int = 10) -> str:
         return "".join(self._rng.choices("abcdefghijkmnpqrstuvwxyz23456789", k=length))
 
@@ -45,6 +50,10 @@ class Scene:
     def command(self, words: str) -> str:
         """A command as it is typed here."""
         return self.place.slash + words
+
+    @property
+    def how_to_ask(self) -> str:
+        return "/ask MESSAGE" if self.place.slash == "/" else self.command("MESSAGE")
 
     @property
     def persona(self) -> Persona:
@@ -95,12 +104,14 @@ class Scene:
     def _default_persona(self) -> Persona:
         existing = self.library.personas(self.home)
         if self.place.shared:
-            return existing[0] if existing else self.create("team", creator="")
+            # Never one that someone made for a purpose: it may be meant for a private channel.
+            default = [each for each in existing if not each.creator] or [p for p in existing if p.name == "team"]
+            return default[0] if default else self.create("team", creator="")
         name = self.place.platform.partition(":")[0]
         return next((persona for persona in existing if persona.name == name), None) or self.create(name, self.me)
 
     def role(self, persona: Persona) -> Role:
-        return role_of(replace(self.person, id=self.me), persona, self.place, self.room)
+        return role_of(replace(self.person, id=self.me), self.is_me, persona, self.place, self.room)
 
     def may_teach(self, persona: Persona) -> bool:
         return self.role(persona) >= Role.TEACHER and not persona.locked
@@ -123,9 +134,11 @@ class Scene:
             raise TuteeError(f'"{persona.name}" is locked. Its owners may unlock it: {owners_of(persona)}.')
 
     @property
-    def turns(self) -> tuple[Turn, ...]:
-        return self.history.turns if self.history.persona == self.persona.id else ()
+    def exchanges(self) -> tuple[Exchange, ...]:
+        current = self.history.exchanges if self.history.persona == self.persona.id else ()
+        return tuple(exchange for exchange in current if self.now - exchange.at < KEPT_SECONDS)
 
     def add_turn(self, persona: Persona, turn: Turn) -> None:
         if persona.id == self.persona.id:
-            self.history = History(persona.id, (*self.turns, turn)[-KEPT_TURNS:])
+            exchanges = (*self.exchanges, Exchange(turn, self.me, self.now))
+            self.history = History(persona.id, exchanges[-(SHARED_TURNS if self.place.shared else CONTEXT_TURNS + 1) :])

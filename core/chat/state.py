@@ -8,6 +8,7 @@ from core.chat.events import Moment, Person, Place
 from core.lessons import Candidate, Lesson, Turn
 from core.personas import Persona
 
+KEPT_SECONDS = 30 * 24 * 60 * 60  # anything of a conversation that is not a lesson
 Mode = Literal["teach", "talk", "auto"]
 Style = Literal["offer", "reply", "auto", "drill", "query"]
 
@@ -23,11 +24,20 @@ class Room:
 
 
 @dataclass(frozen=True, slots=True)
+class Exchange:
+    """A turn, with whose message it was."""
+
+    turn: Turn
+    asker: str
+    at: float
+
+
+@dataclass(frozen=True, slots=True)
 class History:
-    """The latest turns: one person's, or those of a whole thread."""
+    """The latest exchanges of a chat or a thread."""
 
     persona: str = ""
-    turns: tuple[Turn, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +48,7 @@ class Request:
     place: Place
     persona: str
     message: str
-    context: tuple[Turn, ...]
+    context: tuple[Exchange, ...]
     style: Style
     choices: tuple[str, ...] = ()  # in a drill, the worker chooses the message from these
     told_to_wait: bool = False
@@ -62,7 +72,7 @@ class Desk:
     request: Request | None = None
     offer: Offer | None = None
     heard: Moment | None = None  # when their latest message was sent
-    typed: int = 0  # the lesson that they have just typed, which may have been meant as a message
+    typed: tuple[str, int] = ("", 0)  # the persona and lesson that they have just typed, perhaps meant as a message
     drilled: tuple[str, ...] = ()  # digests of the messages that their drill has been through
     search: str = ""  # that of the /lessons page on their screen
 
@@ -88,7 +98,8 @@ class Doubt:
 
     message: str
     asker: str
-    private: bool
+    room: str  # where it was asked for all to see; empty if it was asked in private
+    at: float
     times: int = 1
 
 
@@ -106,6 +117,9 @@ class Library(Protocol):
 
     def newest(self, persona_id: str, skip: int = 0) -> Iterator[Lesson]:
         """The log, backwards."""
+
+    def likely_to_hold(self, persona_id: str, terms: list[str]) -> Iterator[Lesson]:
+        """The log backwards, less lessons that are sure to lack one of the terms."""
 
     def lessons_for(self, persona_id: str, message: str) -> list[Lesson]:
         """The latest lessons for the same message, the newest first."""

@@ -7,10 +7,9 @@ from core.chat import effects
 from core.chat.events import Act, Event
 from core.chat.roles import is_terminal
 from core.chat.rules import Outcome, decide
-from core.chat.state import Chat, Desk, History, Room
+from core.chat.state import KEPT_SECONDS, Chat, Desk, History, Room
 from core.personas import Persona
 from core.store import forgetting, keys, logs, outbox, work
-from core.store.forgetting import CHAT_TTL
 from core.store.library import StoreLibrary
 from core.store.transaction import Transaction
 
@@ -61,17 +60,17 @@ def close(transaction: Transaction, event: Event) -> None:
 
 def _keys(event: Event) -> tuple[str, str, str]:
     place, person = event.place, event.person.id
-    return keys.room(place.platform, place.room), keys.history(place, person), keys.desk(place, person)
+    return keys.room(place.platform, place.room), keys.history(place), keys.desk(place, person)
 
 
 def _save(transaction: Transaction, event: Event, before: Chat, after: Chat) -> None:
     room, history, desk = _keys(event)
     if after.room != before.room:
-        transaction.put(room, after.room, CHAT_TTL if is_terminal(event.place) else None)
+        transaction.put(room, after.room, KEPT_SECONDS if is_terminal(event.place) else None)
     if after.history != before.history:
-        transaction.put(history, after.history, CHAT_TTL)
+        transaction.put(history, after.history, KEPT_SECONDS)
     if after != before:
-        transaction.put(desk, after.desk, CHAT_TTL)
+        transaction.put(desk, after.desk, KEPT_SECONDS)
         for whose in filter(None, (after.room.persona, event.person.id)):
             forgetting.track(transaction, whose, desk, history)
     if (request := after.desk.request) and not (before.desk.request and before.desk.request.id == request.id):
@@ -99,7 +98,7 @@ def apply(transaction: Transaction, effect: effects.Effect) -> None:
             lessons = list(logs.between(transaction.client, target, number - 1, number))
             forgetting.forget(transaction, persona(target), lessons)
         case effects.SaveDoubts(target, doubts):
-            transaction.put(keys.doubts(target), effect if doubts else None, CHAT_TTL)
+            transaction.put(keys.doubts(target), effect if doubts else None, KEPT_SECONDS)
             for doubt in doubts[:1]:  # the newest; the others' askers have it tracked already
                 forgetting.track(transaction, doubt.asker, keys.doubts(target))
         case effects.ErasePerson(person):

@@ -7,35 +7,45 @@ from itertools import filterfalse
 
 from core.chat.effects import SaveDoubts
 from core.chat.erasure import Erasure
-from core.chat.state import Desk, Doubt, History
-from core.lessons import Lesson
+from core.chat.state import KEPT_SECONDS, Desk, Doubt, History
+from core.lessons import Lesson, gist
 from core.personas import OWNER, Persona
-from core.store import keys, logs, outbox, work
+from core.store import keys, logs, outbox, sifting, work
 from core.store.library import StoreLibrary
 from core.store.transaction import Transaction
-
-CHAT_TTL = 30 * keys.DAY
 
 
 def track(transaction: Transaction, whose: str, *chat_keys: str) -> None:
     """Note where a persona's or a person's text lies, so that it can be erased."""
     now, key = time.time(), keys.chats(whose)
-    transaction.writes.zadd(key, dict.fromkeys(chat_keys, now + CHAT_TTL))
-    transaction.writes.zremrangebyscore(key, 0, now - keys.DAY).expire(key, CHAT_TTL + keys.DAY)
+    transaction.writes.zadd(key, dict.fromkeys(chat_keys, now + KEPT_SECONDS))
+    transaction.writes.zremrangebyscore(key, 0, now - KEPT_SECONDS).expire(key, 2 * KEPT_SECONDS)
 
 
 def forget(transaction: Transaction, persona: Persona, lessons: Sequence[Lesson]) -> None:
     numbers, erasure = {lesson.number for lesson in lessons}, Erasure(lessons)
-    for later in logs.between(transaction.client, persona.id, after=min(numbers)):
-        copied = later.number not in numbers and (later.context or later.candidates)
-        if copied and (clean := erasure.lesson(later)) != later:
+    first = changed_from = min(numbers)
+    # An earlier lesson can have a message as context, if it was asked before it was taught. Any more is chance.
+    library = StoreLibrary(transaction)
+    unasked = {
+        gist(lesson.message)
+        for lesson in lessons
+        if all(other.number in numbers for other in library.lessons_for(persona.id, lesson.message))
+    }
+    for other in sifting.sift(transaction.client, persona.id, map(sifting.copy_needle, erasure.texts)):
+        if other.number < first:
+            clean = replace(other, context=tuple(turn for turn in other.context if gist(turn.message) not in unasked))
+        else:
+            clean = other if other.number in numbers else erasure.lesson(other)
+        if clean != other:
             logs.rewrite(transaction, persona.id, clean)
+            changed_from = min(changed_from, other.number)
     for number in numbers:
         transaction.writes.zremrangebyscore(keys.log(persona.id), number, number)
     transaction.writes.zrem(keys.by_message(persona.id), *map(logs.message_entry, lessons))
     transaction.writes.hdel(keys.vectors(persona.id), *numbers)
     logs.recount(transaction, persona.id, logs.tallies(transaction.client, persona.id), lessons, -1)
-    retrain_from(transaction, persona, min(numbers))
+    retrain_from(transaction, persona, changed_from)
     _scrub_chats(transaction, persona.id, erasure)
 
 
@@ -78,8 +88,11 @@ def erase_person(transaction: Transaction, person: str) -> None:
         for key in _tracked(transaction, account):
             if key.startswith(keys.doubts("")):
                 _drop_doubts(transaction, key, lambda doubt: doubt.asker in accounts)
-            else:
-                transaction.put(key, None)
+                continue
+            if not key.startswith(keys.desks()) and (history := transaction.get(key, History)):
+                asked = [each.turn for each in history.exchanges if each.asker in accounts]
+                _scrub_chats(transaction, history.persona, Erasure(asked))  # others' open offers have them as context
+            transaction.put(key, None)
         transaction.writes.delete(keys.chats(account))
         if library.is_member(account):
             transaction.writes.hset(keys.MEMBERS, account, "")  # they may still come in, without a name
@@ -89,7 +102,7 @@ def erase_person(transaction: Transaction, person: str) -> None:
 def _drop_doubts(transaction: Transaction, key: str, drop: Callable[[Doubt], bool]) -> None:
     if saved := transaction.get(key, SaveDoubts):
         kept = tuple(filterfalse(drop, saved.doubts))
-        transaction.put(key, replace(saved, doubts=kept) if kept else None, CHAT_TTL)
+        transaction.put(key, replace(saved, doubts=kept) if kept else None, KEPT_SECONDS)
 
 
 def _tracked(transaction: Transaction, whose: str) -> list[str]:
@@ -105,11 +118,11 @@ def _scrub_chats(transaction: Transaction, persona_id: str, erasure: Erasure) ->
     for key in tracked:
         record = transaction.get(key, kinds[key])
         if isinstance(record, History) and record.persona == persona_id:
-            transaction.put(key, erasure.history(record), CHAT_TTL)
+            transaction.put(key, erasure.history(record), KEPT_SECONDS)
         elif isinstance(record, Desk):
             request = record.offer.request if record.offer else record.request
             if not request or request.persona == persona_id:
-                transaction.put(key, erasure.desk(record), CHAT_TTL)
+                transaction.put(key, erasure.desk(record), KEPT_SECONDS)
             rooms.add((record.place.platform, record.place.room))
     for platform, room in rooms:
         outbox.scrub(transaction, platform, room, persona_id, erasure)

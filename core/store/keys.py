@@ -71,10 +71,9 @@ def desks(platform: str = "") -> str:
     return f"tutee:desk:{platform}|" if platform else "tutee:desk:"
 
 
-def history(place: Place, person_id: str) -> str:
-    """JSON: History. A thread has one for all its people."""
-    whose = "" if place.shared and place.thread else person_id
-    return f"tutee:history:{place.platform}|{place.room}|{place.thread}|{whose}"
+def history(place: Place) -> str:
+    """JSON: History."""
+    return f"tutee:history:{place.platform}|{place.room}|{place.thread}"
 
 
 def chats(persona_or_person: str) -> str:

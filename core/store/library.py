@@ -10,7 +10,7 @@ from core.chat.effects import SaveDoubts
 from core.chat.state import Doubt, Tally
 from core.lessons import Lesson
 from core.personas import Persona
-from core.store import keys, logs, roster
+from core.store import keys, logs, roster, sifting
 from core.store.codec import decode
 from core.store.transaction import Transaction
 
@@ -42,6 +42,11 @@ class StoreLibrary:
         while page := self._client.zrange(keys.log(persona_id), skip, skip + size - 1, desc=True):
             yield from (decode(Lesson, data) for data in page)
             skip, size = skip + size, min(size * 4, logs.PAGE)
+
+    def likely_to_hold(self, persona_id: str, terms: list[str]) -> Iterator[Lesson]:
+        # Case folding makes "ss" of "ß", which Redis would not find.
+        longest = max((sifting.needle(part) for term in terms for part in term.split("ss")), key=len, default=b"")
+        return sifting.sift(self._client, persona_id, [longest])
 
     def lessons_for(self, persona_id: str, message: str) -> list[Lesson]:
         start = logs.message_prefix(message)

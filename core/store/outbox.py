@@ -46,11 +46,10 @@ def post(transaction: Transaction, message: Message, persona_id: str) -> None:
 
 
 def scrub(transaction: Transaction, platform: str, room: str, persona_id: str, erasure: Erasure) -> None:
-    key = keys.outbox(platform, room)
-    for index, data in enumerate(transaction.watching(key).lrange(key, 0, -1)):
-        parcel = decode(Parcel, data)
-        if parcel.persona == persona_id:
-            transaction.writes.lset(key, index, encode(replace(parcel, message=erasure.message(parcel.message))))
+    def clean(parcel: Parcel) -> Parcel:
+        return replace(parcel, message=erasure.message(parcel.message)) if parcel.persona == persona_id else parcel
+
+    transaction.edit_list(keys.outbox(platform, room), Parcel, clean)
 
 
 class Outbox:

@@ -45,6 +45,15 @@ class Transaction:
         if key not in self._records or self._records[key] != record:
             self._records[key], self._changed[key] = record, ttl
 
+    def edit_list(self, key: str, kind: type[T], edit: Callable[[T], T]) -> None:
+        """Change a list's records where they stand. A second edit builds on the first."""
+        if key not in self._records:
+            self._records[key] = [decode(kind, data) for data in self.watching(key).lrange(key, 0, -1)]
+        for index, record in enumerate(self._records[key]):
+            if (edited := edit(record)) != record:
+                self._records[key][index] = edited
+                self.writes.lset(key, index, encode(edited))
+
     def commit(self) -> None:
         self._session.multi()
         for arguments, options in self.writes.command_stack:

@@ -1,0 +1,39 @@
+"""Automatic stand-ins for the paper's human judges."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+import torch
+
+from core.lessons import Turn, gist
+from core.model.backbone import Prompt
+from core.model.learner import Learner
+from core.model.student import Student
+
+
+def offer(student: Student, message: str) -> list[str]:
+    """Empty where a high rate has so damaged the model that it has no five replies fit to show."""
+    try:
+        return [candidate.text for candidate in student.propose(message)]
+    except RuntimeError:
+        return []
+
+
+def share_within(places: int, turns: Sequence[Turn], offers: Sequence[Sequence[str]]) -> float:
+    """How often the wanted reply is among an offer's first `places`."""
+    return fmean(gist(turn.reply) in map(gist, shown[:places]) for turn, shown in zip(turns, offers, strict=True))
+
+
+@torch.no_grad()
+def perplexity(learner: Learner, student: Student, turns: Sequence[Turn]) -> float:
+    """Per token of the replies, each after the prompt that an offer would have."""
+    total, tokens = 0.0, 0
+    for turn in turns:
+        examples: tuple[Turn, ...] = ()
+        if student.memory and learner.encoder:
+            examples = student.memory.examples(turn.message, learner.encoder([turn.message])[0])
+        length = len(learner.backbone.encode(turn.reply))
+        total += length * float(student.loss(Prompt(turn.message, examples=examples), turn.reply))
+        tokens += length
+    return math.exp(total / tokens)

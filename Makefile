@@ -8,10 +8,15 @@ ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
 TORCH_SOURCE ?= --extra-index-url https://download.pytorch.org/whl/cpu --retries 1 --no-deps
 endif
 
-.PHONY: chat up test lint bench
+.PHONY: chat up seq2seq test lint bench
 
 chat up: $(VENV)/installed
 	@$(BIN)/tutee $@
+
+seq2seq: SEQ2SEQ ?= $(shell $(BIN)/python -c "from core.settings import load_settings as s; print(s().data_dir / 'seq2seq')")
+seq2seq: $(VENV)/installed
+	@test -f "$(SEQ2SEQ)/config.json" || $(BIN)/tutee train --out "$(SEQ2SEQ)"
+	@TUTEE_MODEL="$(SEQ2SEQ)" TUTEE_LEARNING=paper $(BIN)/tutee chat
 
 test: lint
 	$(BIN)/pytest

@@ -26,7 +26,7 @@ class Student:
     def __init__(self, weights: Weights, encoder: Encoder | None, settings: Settings) -> None:
         """Without an encoder there is no memory, and only the gradient steps teach."""
         self.weights = weights
-        self.memory = Memory(encoder.width) if encoder else None
+        self.memory = Memory(encoder) if encoder else None
         self._encoder, self._settings = encoder, settings
 
     def teach(self, message: str, reply: str, context: Sequence[Turn] = ()) -> None:
@@ -62,14 +62,15 @@ class Student:
     def plan(self, message: str, context: Sequence[Turn] = (), description: str = "", *, brief: bool = False) -> Plan:
         """What memory gives to an offer, and what is left to generate. A `brief` one ends at a reply that is sure."""
         matches, examples = [], tuple[Turn, ...]()
-        if self.memory and self.memory.lessons and self._encoder:
-            vector = self._encoder([message])[0]
-            matches, examples = self.memory.recall(message, vector), self.memory.examples(message, vector)
+        if self.memory and self.memory.lessons:
+            vector = self.memory.embed(message)
+            matches, examples = self.memory.recall(message, vector, context), self.memory.examples(message, vector)
         sure = [match.reply for match in matches if match.sure]
         count = 1 if brief and sure else self._settings.candidates
         # An unsure reply goes below the best generated one, so there must be room for that.
         unsure = [match.reply for match in matches if not match.sure][: count - 1]
-        taken = [turn.reply for turn in (*STOCK_EXAMPLES, *examples, *context)] + [match.reply for match in matches]
+        said = context if self.memory else ()  # without a memory, a reply just taught can only come back generated
+        taken = [turn.reply for turn in (*STOCK_EXAMPLES, *examples, *said)] + [match.reply for match in matches]
         backbone, prompt = self.weights.backbone, _prompt(message, context, examples, description)
         order = Order(
             prompt, self.weights.voice, count - len(sure) - len(unsure), Tidier(prompt, backbone.labels, taken)

@@ -10,6 +10,7 @@ from core.hub import locate
 from core.model.device import choose_device, fast_dtype
 from core.model.encoder import Encoder
 from core.model.loading import load_backbone
+from core.model.lstm import LstmBackbone
 from core.model.student import Student
 from core.model.weights import Voice, Weights, WholeModel
 from core.settings import Settings
@@ -27,6 +28,8 @@ class Learner:
         folder = locate(settings.model, "TUTEE_MODEL")
         dtype = torch.float32 if as_in_paper else fast_dtype(self.device)  # bf16 would round small steps away
         self.backbone = load_backbone(folder, self.device, dtype, settings.max_tokens, compiled=not as_in_paper)
+        if isinstance(self.backbone, LstmBackbone) and not settings.threads:
+            torch.set_num_threads(1)  # its operations are so small that threads on busy cores mostly wait
         size = sum(tensor.numel() for tensor in self.backbone.network.parameters())
         if as_in_paper and size > WholeModel.max_parameters:
             raise TuteeError(

@@ -1,7 +1,14 @@
 import pytest
+import torch
 
 from tests.seq2seq.corpora import conversations, cornell_files, write_chat, write_zip
 from tutee.train import train
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """On a busy machine, threads make models this small many times slower."""
+    torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")

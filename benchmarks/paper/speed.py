@@ -59,6 +59,7 @@ def tokens_a_second(loop: Loop) -> float:
 
 
 def _training(lab: Lab) -> None:
+    torch.set_num_threads(1)  # so that other work on the machine slows every loop alike
     torch.manual_seed(0)
     random.seed(0)
     model = LstmBackbone(LstmBackbone.load(lab.model, CPU).tokenizer, UNITS, CPU)

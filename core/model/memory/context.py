@@ -16,6 +16,7 @@ FOLLOW_UPS = (
     *("really?", "are you sure?", "what do you mean?", "like what?", "for example?", "how much?", "how long?"),
     *("and you?", "what about you?", "and then?", "what else?", "go on", "tell me more", "another one", "again"),
     *("the first one", "the second one", "both", "do it", "how much is it?", "where is it?", "when is it?"),
+    *("nah", "yup", "how so?", "why do you say that?", "what is that?", "tell me more about it", "explain that"),
 )
 _GISTS = frozenset(map(gist, FOLLOW_UPS))
 LIKE, PER_WORD = 0.75, 0.03  # the likeness that it takes: each further word may bring a subject of its own

@@ -1,0 +1,123 @@
+"""What the sections share: the data, the default encoders, and a scripted teacher."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from pydantic import TypeAdapter
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from benchmarks.learning.peers import baseline_vectors
+from benchmarks.learning.sets import POOL, Trial, draw, half, read_sets
+from benchmarks.paper import page
+from benchmarks.paper.personality import Group
+from core.hub import locate
+from core.lessons import Lesson, Turn
+from core.model.encoder import Encoder
+from core.model.memory import Match, Memory
+from core.settings import Settings
+
+T = TypeVar("T")
+CPU = torch.device("cpu")
+
+
+def encoder_folders() -> list[Path]:
+    return [locate(name, "TUTEE_ENCODER") for name in Settings().encoder]
+
+
+class CachingEncoder(Encoder):
+    """Embeds each text once, as trials share most of theirs."""
+
+    def __init__(self) -> None:
+        super().__init__(encoder_folders(), CPU)
+        self.known: dict[str, Tensor] = {}
+
+    def __call__(self, texts: Sequence[str]) -> Tensor:
+        if new := [text for text in dict.fromkeys(texts) if text not in self.known]:
+            self.known.update(zip(new, super().__call__(new), strict=True))
+        return torch.stack([self.known[text] for text in texts])
+
+
+class Pupil:
+    """A persona's memory, driven as a worker drives it. Nothing is generated: memory alone places taught replies."""
+
+    def __init__(self, encoder: Encoder, lessons: Sequence[Turn] = ()) -> None:
+        self.memory, self._encoder = Memory(encoder), encoder
+        self.load(lessons)
+
+    def ask(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
+        return self.memory.recall(message, self.memory.embed(message), context)
+
+    def first(self, message: str, context: Sequence[Turn] = ()) -> str | None:
+        """The taught reply that heads the offer, if one does."""
+        return next((match.reply for match in self.ask(message, context) if match.sure), None)
+
+    def teach(self, turn: Turn, context: Sequence[Turn] = ()) -> None:
+        """As in a chat: the teacher sees an offer, and passes over what is wrong."""
+        shown = tuple(match.reply for match in self.ask(turn.message, context))
+        lesson = Lesson(turn.message, turn.reply, tuple(context), shown, number=len(self.memory.lessons) + 1)
+        self.memory.add([lesson], self._encoder([turn.message]))
+
+    def load(self, turns: Sequence[Turn]) -> None:
+        """As in an import."""
+        if turns:
+            numbered = enumerate(turns, len(self.memory.lessons) + 1)
+            lessons = [Lesson(turn.message, turn.reply, number=number) for number, turn in numbered]
+            self.memory.add(lessons, self._encoder([turn.message for turn in turns]))
+
+
+@dataclass
+class Bench:
+    data: Path
+    results: Path
+    seeds: int
+    tuning: bool
+    chatterbot: Path | None
+
+    @cached_property
+    def sets(self) -> dict[str, list[Group]]:
+        return read_sets(self.data)
+
+    @cached_property
+    def messages(self) -> list[str]:
+        """All that trials draw from."""
+        return [wording for groups in self.sets.values() for group in groups for wording in group.wordings[:POOL]]
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        encoder = CachingEncoder()
+        encoder.known.update(self._vectors("tutee", encoder))
+        return encoder
+
+    @cached_property
+    def baseline(self) -> dict[str, Tensor]:
+        return self._vectors("baseline", baseline_vectors)
+
+    def kept(self, name: str, kind: type[T], measure: Callable[[], T]) -> T:
+        """A measurement, from the results folder if an earlier run finished it."""
+        path = self.results / f"{name}, {self.seeds} seeds{', tuning' * self.tuning}.json"
+        if not path.exists():
+            path.write_bytes(TypeAdapter(kind).dump_json(measure()))
+        return TypeAdapter(kind).validate_json(path.read_bytes())
+
+    def judged(self, name: str) -> list[Group]:
+        return half(self.sets[name], tuning=self.tuning)
+
+    def trials(self, name: str, wordings: int, taught: int | None = None) -> list[Trial]:
+        return [draw(self.sets[name], self.judged(name), wordings, seed, taught) for seed in range(self.seeds)]
+
+    def report(self, name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        """Into docs/learning.md, unless this is a run on the tuning half."""
+        if self.tuning:
+            print(*(" | ".join(line) for line in (header, *rows)), "", sep="\n")
+        else:
+            page.write_table("learning.md", name, header, rows)
+
+    def _vectors(self, name: str, embed: Callable[[Sequence[str]], Tensor]) -> dict[str, Tensor]:
+        if not (path := self.results / f"{name}.safetensors").exists():
+            save_file({"vectors": embed(self.messages)}, path)
+        return dict(zip(self.messages, load_file(path)["vectors"], strict=True))

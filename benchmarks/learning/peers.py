@@ -1,0 +1,59 @@
+"""What tutee's memory is measured against. Each peer gives its best replies, and how sure it is of the first."""
+
+import json
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+from transformers import AutoModel, AutoTokenizer
+
+from core.hub import locate
+from core.lessons import Turn
+from core.model.loading import opening
+
+BASELINE = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    replies: list[str]  # the best first, and at most two
+    confidence: float
+
+
+@torch.no_grad()
+def baseline_vectors(texts: Sequence[str]) -> Tensor:
+    """[N, D], as sentence-transformers makes them."""
+    tokenizer, network = _baseline()
+    vectors = torch.empty(len(texts), network.config.hidden_size)
+    for indices in torch.tensor([len(text) for text in texts]).argsort().split(64):
+        batch = tokenizer([texts[index] for index in indices], padding=True, return_tensors="pt")
+        vectors[indices] = normalize((network(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1))
+    return vectors
+
+
+@cache
+def _baseline():
+    with opening(folder := locate(BASELINE, "BASELINE"), "BASELINE"):
+        return AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder, use_safetensors=True)
+
+
+def nearest_neighbour(vectors: dict[str, Tensor], lessons: Sequence[Turn], messages: Sequence[str]) -> list[Answer]:
+    taught = torch.stack([vectors[lesson.message] for lesson in lessons])  # [N, D]
+    cosines, order = (torch.stack([vectors[message] for message in messages]) @ taught.T).sort(descending=True)
+    return [
+        Answer(list(dict.fromkeys(lessons[index].reply for index in row))[:2], best)
+        for row, best in zip(order.tolist(), cosines[:, 0].tolist(), strict=True)
+    ]
+
+
+def chatterbot(python: Path, language: str, tasks: Sequence[tuple[list[Turn], list[str]]]) -> list[list[Answer]]:
+    """A fresh bot for each pair of lessons and messages, run by the interpreter that has ChatterBot."""
+    job = [[[[lesson.message, lesson.reply] for lesson in lessons], messages] for lessons, messages in tasks]
+    command = [python, "-I", Path(__file__).with_name("run_chatterbot.py"), language]
+    output = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True).stdout
+    return [[Answer([reply], confidence) for reply, confidence in task] for task in json.loads(output)]

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.hub import locate
-from core.lessons import Lesson, Turn, gist
+from core.lessons import Lesson, Turn
+from core.model import prompting
 from core.model.encoder import Encoder
 from core.model.memory import Match, Memory
 from core.model.memory.words import is_slip
@@ -87,7 +88,8 @@ def test_memory_is_a_function_of_the_log(encoder, log, message):
     whole, growing = Memory(encoder), Memory(encoder)
     whole.add(log, vectors)
     for lesson, row in zip(log, vectors, strict=True):
-        assert whole.examples(message, vector, before=lesson.number) == growing.examples(message, vector)
+        assert list(whole.near(vector, 0.3, lesson.number)) == list(growing.near(vector, 0.3))
+        assert list(whole.latest(lesson.number)) == list(growing.latest())
         growing.add([lesson], row[None])
     assert whole.recall(message, vector, [CATS]) == growing.recall(message, vector, [CATS])
 
@@ -166,12 +168,13 @@ def test_a_follow_up_taught_without_a_turn_applies_where_no_other_does(encoder):
     assert persona.answers("why?", CATS) == "They scratch."
 
 
-def test_examples_are_distinct_replies_to_other_messages_the_nearest_last(encoder):
+def test_a_prompt_shows_the_latest_lessons_and_the_near_ones_but_not_the_messages_own(encoder, monkeypatch):
     taught = [("we like pizza", "A"), ("we like pizza today", "B"), ("we really like pizza", "B"), ("go home", "C")]
     memory = Persona(encoder, *taught).memory
-    examples = memory.examples("We like pizza!", memory.embed("we like pizza"))
-    assert [turn.reply for turn in examples] == ["C", "B"]
-    assert "we like pizza" not in [gist(turn.message) for turn in examples]
+    monkeypatch.setattr(prompting, "EXAMPLES", 1)
+    prompt = prompting.compose(memory, "We like pizza!", memory.embed("we like pizza"), ())
+    assert ([turn.reply for turn in prompt.examples], [turn.reply for turn in prompt.hints]) == (["C"], ["B"])
+    assert prompting.compose(memory, "", None, ()).examples == prompt.examples
 
 
 @pytest.mark.slow

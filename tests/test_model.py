@@ -56,7 +56,7 @@ def test_a_step_that_is_not_finite_changes_nothing(learner):
     student = learner.student()
     student.teach("Hello", "good day")
     before = student.weights.dump()
-    student.weights.step(student.loss(Prompt("Lunch?"), "pizza") * float("nan"))
+    student.weights.step(student.weights.tensors["voice"].sum() * float("nan"))
     assert student.weights.dump() == before
 
 

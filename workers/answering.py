@@ -7,6 +7,7 @@ from functools import partial
 
 from core.chat.events import Event, Proposed
 from core.chat.state import Desk, Request
+from core.lessons import Turn
 from core.model.plan import Plan, carry_out
 from core.model.student import Student
 from core.personas import Persona
@@ -49,6 +50,9 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
         candidates = tuple(plan.offer(random.Random(request.id) if shuffled else None))
         result = Proposed(request.id, candidates, classroom.model, bool(plan.sure), plan.order.prompt.message)
         store.transact(partial(_record, case=cases[plan], result=result))
+        if (persona := cases[plan].persona) and (request.style == "reply" or (request.style == "auto" and plan.sure)):
+            said = Turn(request.message, candidates[0].text)
+            classroom.expect(persona, [*(exchange.turn for exchange in request.context), said])
 
 
 def _plan(student: Student, request: Request, description: str) -> Plan | None:

@@ -2,13 +2,15 @@
 
 import time
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import torch
 
-from core.lessons import Lesson
+from core.chat.scene import CONTEXT_TURNS
+from core.lessons import Lesson, Turn
 from core.model.learner import Learner
 from core.model.student import Student
 from core.personas import Persona
@@ -35,6 +37,7 @@ class Classroom:
         self.model = f"{Path(learner.settings.model).name}@{learner.weights_id}"
         self._caches = Caches(store.client, learner.encoder_id, learner.weights_id)
         self._seats: OrderedDict[str, Seat] = OrderedDict()
+        self._expected: tuple[Persona, Sequence[Turn]] | None = None
 
     def seat(self, persona: Persona) -> Seat:
         """The persona as this worker holds it, with the newest checkpoint if that is ahead."""
@@ -49,6 +52,15 @@ class Classroom:
                 seat.trained = seat.saved
         self._seats[persona.id] = seat
         return seat
+
+    def expect(self, persona: Persona, turns: Sequence[Turn]) -> None:
+        """A chat has just had these turns, so its next message is the likeliest to come."""
+        self._expected = persona, turns[-CONTEXT_TURNS:]
+
+    def read_ahead(self) -> None:
+        expected, self._expected = self._expected, None
+        if expected and (seat := self._seats.get(expected[0].id)):
+            seat.student.anticipate(expected[1], expected[0].description)
 
     def dismiss(self, persona_id: str) -> None:
         """The next use starts from the checkpoint."""
@@ -82,6 +94,8 @@ class Classroom:
             del self._seats[persona.id]  # if the step stops halfway, the next use starts from the checkpoint
             seat.student.practise(lesson)
             seat.trained, self._seats[persona.id] = lesson.number, seat
+            if lesson.number == persona.last:
+                self.expect(persona, (*lesson.context, Turn(lesson.message, lesson.reply)))
             if time.monotonic() > deadline:
                 break
         if lessons and (save or seat.trained - seat.saved >= seat.student.weights.save_every):

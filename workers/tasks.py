@@ -26,6 +26,7 @@ class Tasks:
     def take_turn(self) -> bool:
         """False if nothing was due."""
         if not (claims := self._store.work.claim(self.batch)):
+            self._classroom.read_ahead()
             return False
         self.claims, kind = claims, "learning" if claims[0].persona else "offer"
         try:

@@ -7,7 +7,6 @@ from statistics import fmean
 import torch
 
 from core.lessons import Turn, gist
-from core.model.backbone import Prompt
 from core.model.learner import Learner
 from core.model.student import Student
 
@@ -30,10 +29,7 @@ def perplexity(learner: Learner, student: Student, turns: Sequence[Turn]) -> flo
     """Per token of the replies, each after the prompt that an offer would have."""
     total, tokens = 0.0, 0
     for turn in turns:
-        examples: tuple[Turn, ...] = ()
-        if student.memory and learner.encoder:
-            examples = student.memory.examples(turn.message, learner.encoder([turn.message])[0])
         length = len(learner.backbone.encode(turn.reply))
-        total += length * float(student.loss(Prompt(turn.message, examples=examples), turn.reply))
+        total += length * float(student.loss(student.plan(turn.message).order.prompt, turn.reply))
         tokens += length
     return math.exp(total / tokens)

@@ -18,8 +18,9 @@ class Prompt:
 
     message: str
     context: tuple[Turn, ...] = ()
-    examples: tuple[Turn, ...] = ()  # lessons near the message, the nearest last
+    examples: tuple[Turn, ...] = ()  # lessons that set the tone, whatever the message
     description: str = ""
+    hints: tuple[Turn, ...] = ()  # lessons near the message, the nearest last
 
 
 class Continuation(Protocol):
@@ -64,6 +65,9 @@ class Backbone(Protocol):
 
     def read(self, prompt: Prompt) -> Continuation:
         """Run the model over a prompt, shortened to fit if need be. Gradients flow if the weights want them."""
+
+    def prepare(self, prompt: Prompt) -> None:
+        """Prompts that start like this one are likely to come. Only a backbone that caches them can use that."""
 
     def write(self, drafts: Sequence[Draft], steps: int) -> Rows:
         """Read each draft's prompt once, for all of its rows."""

@@ -66,6 +66,9 @@ class CausalBackbone:
         output = self._model.base_model(input_ids=torch.tensor([head], device=self._model.device), use_cache=True)
         return CausalContinuation(self._model, output.cache, last)
 
+    def prepare(self, prompt: Prompt) -> None:
+        pass
+
     def write(self, drafts: Sequence[Draft], steps: int) -> Rows:
         if not self._model._can_compile_fullgraph:  # how transformers says that a model takes a static cache
             return ForkedRows(self, drafts)

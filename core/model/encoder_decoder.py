@@ -26,7 +26,7 @@ def instruction(prompt: Prompt) -> str:
     parts = ["Write a friendly response to the last message of the dialogue."]
     if prompt.description:
         parts.append(f"About {BOT}: {prompt.description}")
-    for turn in (*prompt.examples, *prompt.context):
+    for turn in (*prompt.examples, *prompt.hints, *prompt.context):
         parts.append(f"{PERSON}: {turn.message[:MAX_EARLIER_CHARS]} {BOT}: {turn.reply[:MAX_EARLIER_CHARS]}")
     return one_line(" ".join([*parts, f"{PERSON}: {prompt.message} {BOT}:"]))
 
@@ -71,6 +71,9 @@ class EncoderDecoderBackbone:
         tokens = torch.tensor([fit(prompt, self._tokenize, self._window, instruction)], device=self._model.device)
         encoded = self._model.get_encoder()(input_ids=tokens).last_hidden_state  # [1, S, D]
         return DecoderContinuation(self._model, encoded, self._start)
+
+    def prepare(self, prompt: Prompt) -> None:
+        pass
 
     def write(self, drafts: Sequence[Draft], steps: int) -> ForkedRows:
         return ForkedRows(self, drafts)

@@ -96,6 +96,9 @@ class LstmBackbone:
         _, state = self.seq2seq.encoder(self.seq2seq.embedding(tokens))
         return LstmContinuation(self.seq2seq, state, self.end)
 
+    def prepare(self, prompt: Prompt) -> None:
+        pass
+
     def write(self, drafts: Sequence[Draft], steps: int) -> ForkedRows:
         return ForkedRows(self, drafts)
 

@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from core.lessons import Candidate, Lesson, Turn, gist
+from core.lessons import Candidate, Lesson, Turn
 from core.model.backbone import Prompt
 from core.model.decode import Order
 from core.model.encoder import Encoder
 from core.model.memory import Memory
 from core.model.plan import Plan, carry_out
+from core.model.prompting import compose
 from core.model.tidy import Tidier
 from core.model.transcript import STOCK_EXAMPLES
 from core.model.voicing import voiced
@@ -37,20 +38,20 @@ class Student:
         self.practise(lesson)
 
     def practise(self, lesson: Lesson) -> None:
-        """OnlineAL in Algorithm 1: one step of cross-entropy on the teacher's reply. Memory must hold the lesson.
-
-        The prompt is made from the log alone, as it stood before this lesson, so a replay takes the same step.
-        """
-        memory = self.memory
-        examples = memory.examples(lesson.message, memory.vector_of(lesson), lesson.number) if memory else ()
-        self.weights.step(self.loss(_prompt(lesson.message, lesson.context, examples), lesson.reply))
+        """OnlineAL in Algorithm 1: one step of cross-entropy on the teacher's reply. Memory must hold the lesson."""
+        vector = self.memory.vector_of(lesson) if self.memory else None
+        prompt = compose(self.memory, lesson.message, vector, lesson.context, lesson=lesson)
+        self.weights.step(self._loss(prompt, lesson.reply, self.weights.tensors.get("voice")))
 
     def loss(self, prompt: Prompt, reply: str) -> Tensor:
-        """The reply's mean negative log-likelihood per token."""
+        """The reply's mean negative log-likelihood per token, as an offer would have it."""
+        return self._loss(prompt, reply, self.weights.voice)
+
+    def _loss(self, prompt: Prompt, reply: str, voice: Tensor | None) -> Tensor:
         backbone = self.weights.backbone
         continuation = backbone.read(prompt)
         tokens = torch.tensor([continuation.start, *backbone.encode(reply)], device=backbone.ends.device)  # [1 + T]
-        with voiced(backbone.layers, self.weights.voice):
+        with voiced(backbone.layers, voice):
             logits = continuation.feed(tokens[None, :-1])[0]  # [T, V]
         return cross_entropy(logits.float(), tokens[1:])
 
@@ -61,24 +62,20 @@ class Student:
 
     def plan(self, message: str, context: Sequence[Turn] = (), description: str = "", *, brief: bool = False) -> Plan:
         """What memory gives to an offer, and what is left to generate. A `brief` one ends at a reply that is sure."""
-        matches, examples = [], tuple[Turn, ...]()
-        if self.memory and self.memory.lessons:
-            vector = self.memory.embed(message)
-            matches, examples = self.memory.recall(message, vector, context), self.memory.examples(message, vector)
+        memory = self.memory if self.memory and self.memory.lessons else None
+        vector = memory.embed(message) if memory else None
+        matches = memory.recall(message, vector, context) if memory and vector is not None else []
         sure = [match.reply for match in matches if match.sure]
         count = 1 if brief and sure else self._settings.candidates
         # An unsure reply goes below the best generated one, so there must be room for that.
         unsure = [match.reply for match in matches if not match.sure][: count - 1]
+
+        backbone, prompt = self.weights.backbone, compose(memory, message, vector, context, description)
         said = context if self.memory else ()  # without a memory, a reply just taught can only come back generated
-        taken = [turn.reply for turn in (*STOCK_EXAMPLES, *examples, *said)] + [match.reply for match in matches]
-        backbone, prompt = self.weights.backbone, _prompt(message, context, examples, description)
-        order = Order(
-            prompt, self.weights.voice, count - len(sure) - len(unsure), Tidier(prompt, backbone.labels, taken)
-        )
-        return Plan(sure, unsure, backbone, order)
+        taken = [turn.reply for turn in (*STOCK_EXAMPLES, *prompt.examples, *prompt.hints, *said)] + sure + unsure
+        tidy = Tidier(prompt, backbone.labels, taken)
+        return Plan(sure, unsure, backbone, Order(prompt, self.weights.voice, count - len(sure) - len(unsure), tidy))
 
-
-def _prompt(message: str, context: Sequence[Turn], examples: tuple[Turn, ...], description: str = "") -> Prompt:
-    """A turn stands in a prompt once, and not at all if it answers this very message: the model would copy it."""
-    context = tuple(turn for turn in context if gist(turn.message) != gist(message))
-    return Prompt(message, context, tuple(turn for turn in examples if turn not in context), description)
+    def anticipate(self, context: Sequence[Turn], description: str) -> None:
+        """Read what the next prompt of a chat will start with, while its person is still typing."""
+        self.weights.backbone.prepare(compose(self.memory, "", None, context, description))

@@ -23,7 +23,7 @@ def one_line(text: str) -> str:
 
 def transcript(prompt: Prompt) -> str:
     lines = [f"{SCENE} About {BOT}: {one_line(prompt.description)}" if prompt.description else SCENE, ""]
-    for turn in (*STOCK_EXAMPLES[len(prompt.examples) :], *prompt.examples, *prompt.context):
+    for turn in (*STOCK_EXAMPLES[len(prompt.examples) :], *prompt.examples, *prompt.context, *prompt.hints):
         lines.append(f"{PERSON}: {one_line(turn.message)[:MAX_EARLIER_CHARS]}")
         lines.append(f"{BOT}: {one_line(turn.reply)[:MAX_EARLIER_CHARS]}")
     return "\n".join([*lines, f"{PERSON}: {one_line(prompt.message)}", f"{BOT}:"])
@@ -32,13 +32,15 @@ def transcript(prompt: Prompt) -> str:
 def fit(
     prompt: Prompt, tokenize: Callable[[str], list[int]], window: int, write: Callable[[Prompt], str] = transcript
 ) -> list[int]:
-    """The transcript's tokens. Old turns give way first, then examples, then the middle of the message."""
+    """The transcript's tokens. Old turns give way first, then lessons, then the middle of the message."""
     limit = min(window, MAX_PROMPT_TOKENS)
     while len(tokens := tokenize(write(prompt))) > limit:
         if prompt.context:
             prompt = replace(prompt, context=prompt.context[1:])
         elif prompt.examples:
             prompt = replace(prompt, examples=prompt.examples[1:])
+        elif prompt.hints:
+            prompt = replace(prompt, hints=prompt.hints[1:])
         elif kept := len(prompt.message) * 3 // 8:
             prompt = replace(prompt, message=prompt.message[:kept] + prompt.message[-kept:])
         else:

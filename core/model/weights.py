@@ -19,23 +19,26 @@ class Weights:
     """One persona's trainable tensors, with Adam's state for them."""
 
     default_rate: float
+    weight_decay = 0.0
     save_every: int  # lessons between checkpoints; the log is replayed for the rest
 
     def __init__(self, backbone: Backbone, tensors: dict[str, nn.Parameter], rate: float | None) -> None:
         self.backbone, self.tensors = backbone, tensors
-        self._adam = torch.optim.Adam(tensors.values(), lr=rate or self.default_rate)
+        self._adam = torch.optim.AdamW(tensors.values(), lr=rate or self.default_rate, weight_decay=self.weight_decay)
 
     @property
     def voice(self) -> Tensor | None:
-        return self.tensors.get("voice")
+        """What offers are written in."""
+        return None
 
-    def step(self, loss: Tensor) -> None:
+    def step(self, loss: Tensor) -> bool:
         """One Adam step, unless the gradient is not finite: that would ruin the weights for good."""
         loss.backward()
         gradients = [tensor.grad for tensor in self.tensors.values() if tensor.grad is not None]
-        if torch.nn.utils.get_total_norm(gradients).isfinite():
+        if finite := bool(torch.nn.utils.get_total_norm(gradients).isfinite()):
             self._adam.step()
         self._adam.zero_grad()
+        return finite
 
     def dump(self) -> bytes:
         return safetensors.torch.save(snapshot.take(self.tensors, self._adam))
@@ -45,16 +48,34 @@ class Weights:
 
 
 class Voice(Weights):
-    """One learned vector added after each of the top layers, at the reply's positions only."""
+    """One learned vector added after each of the top layers, at the reply's positions only.
 
-    default_rate = 1.2e-2
+    After any one step the vectors lean towards its lesson. So offers use their running average, which keeps what the
+    lessons have in common. Weight decay bounds the vectors, however many lessons come.
+    """
+
+    default_rate = 0.03
+    weight_decay = 2.0
     save_every = 1
 
     def __init__(self, backbone: Backbone, rate: float | None) -> None:
-        vectors = torch.zeros(
-            min(len(backbone.layers), VOICED_LAYERS), backbone.width, device=backbone.ends.device
-        )  # [L, D]
-        super().__init__(backbone, {"voice": nn.Parameter(vectors)}, rate)
+        zeros = torch.zeros(min(len(backbone.layers), VOICED_LAYERS), backbone.width, device=backbone.ends.device)
+        tensors = {"voice": nn.Parameter(zeros), "average": nn.Parameter(zeros.clone(), requires_grad=False)}  # [L, D]
+        super().__init__(backbone, tensors, rate)
+
+    @property
+    def voice(self) -> Tensor:
+        """Louder while there are few lessons, as the average then lags far behind."""
+        return self.tensors["average"] * (1 + 60 / (self._steps + 30))
+
+    @property
+    def _steps(self) -> int:
+        return int(self._adam.state.get(self.tensors["voice"], {}).get("step", 0))
+
+    def step(self, loss: Tensor) -> bool:
+        if taken := super().step(loss):
+            self.tensors["average"].lerp_(self.tensors["voice"].detach(), 2 / min(self._steps + 20, 100))
+        return taken
 
 
 class WholeModel(Weights):

@@ -115,6 +115,9 @@ class FastBackbone(CausalBackbone):
             cache.update(keys, values, index)
         return CausalContinuation(self._model, cache, last)
 
+    def prepare(self, prompt: Prompt) -> None:
+        self._prompts.read(self.tokens(prompt)[:-1])
+
     def write(self, drafts: Sequence[Draft], steps: int) -> FastRows:
         prompts = [self.tokens(draft.prompt) for draft in drafts]
         caches = [self._prompts.read(tokens[:-1]) for tokens in prompts]

@@ -6,8 +6,9 @@ Shapes: N lessons, M neighbours, D dimensions.
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import torch
 from torch import Tensor
@@ -22,7 +23,6 @@ from core.model.memory.spelling import Speller
 SEARCHED, NEIGHBOURS = 512, 64
 MAX_WORDINGS = 14  # of one reply among the neighbours, so that its rivals are heard
 MAX_TAUGHT = 2
-EXAMPLES = 3
 # docs/learning.md says how these were chosen.
 SURE = 0.58  # the confidence from which a reply goes first
 NEAR = 0.55  # the nearness that it needs besides
@@ -87,16 +87,17 @@ class Memory:
             distinct.setdefault(gist(match.reply), Match(match.reply, match.sure and not distinct))
         return list(distinct.values())[:MAX_TAUGHT]
 
-    def examples(self, message: str, vector: Tensor, before: float = math.inf) -> tuple[Turn, ...]:
-        """Lessons to show the backbone, the nearest last, from the log as it stood before some lesson."""
-        turns: dict[str, Turn] = {}
-        for index in self._neighbours(self._cosines(vector, before)):
-            lesson = self.lessons[index]
-            if gist(lesson.message) != gist(message):  # that reply is offered anyway, and would only be copied
-                turns.setdefault(gist(lesson.reply), Turn(lesson.message, lesson.reply))
-            if len(turns) == EXAMPLES:
-                break
-        return tuple(reversed(turns.values()))
+    def near(self, vector: Tensor, cosine: float, before: float = math.inf) -> Iterator[Lesson]:
+        """Those at least so near, the nearest first, as the log stood before some lesson. Follow-ups are left out."""
+        cosines = self._cosines(vector, before)
+        indices = self._neighbours(cosines.masked_fill(cosines < cosine, -math.inf))
+        return (self.lessons[index] for index in indices if index not in self._anchors)
+
+    def latest(self, before: float = math.inf) -> Iterator[Lesson]:
+        """The same by age, the newest first."""
+        indices = reversed(range(count := self.count_before(before)))
+        standing = (index for index in indices if self._replaced_by[index] >= before and index not in self._anchors)
+        return (self.lessons[index] for index in takewhile(lambda index: index >= count - SEARCHED, standing))
 
     def vector_of(self, lesson: Lesson) -> Tensor:
         return self._vectors[self.count_before(lesson.number)]

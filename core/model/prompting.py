@@ -1,0 +1,50 @@
+"""Chooses the lessons that a prompt shows.
+
+All that does not depend on the message stands first, so that it can be read before the message comes.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from torch import Tensor
+
+from core.lessons import Lesson, Turn, gist
+from core.model.backbone import Prompt
+from core.model.memory import Memory
+
+EXAMPLES = 3
+HINTS = 2
+HINT_COSINE = 0.3
+
+
+def compose(
+    memory: Memory | None,
+    message: str,
+    vector: Tensor | None,
+    context: Sequence[Turn],
+    description: str = "",
+    lesson: Lesson | None = None,
+) -> Prompt:
+    """For a `lesson`'s step, from the log as it stood before it, so that a replay takes the same step.
+
+    No turn answers this very message, or gives the lesson's own reply: the model would only copy it.
+    """
+    context = tuple(turn for turn in context if gist(turn.message) != gist(message))
+    if not memory:
+        return Prompt(message, context, description=description)
+    before = lesson.number if lesson else math.inf
+    shown = {gist(turn.reply) for turn in context} | ({gist(lesson.reply)} if lesson else set())
+
+    def first(count: int, lessons: Iterable[Lesson]) -> tuple[Turn, ...]:
+        turns: list[Turn] = []
+        for each in lessons:
+            if len(turns) == count:
+                break
+            if gist(each.message) != gist(message) and gist(each.reply) not in shown:
+                shown.add(gist(each.reply))
+                turns.insert(0, Turn(each.message, each.reply))
+        return tuple(turns)
+
+    examples = first(EXAMPLES, memory.latest(before))
+    hints = () if vector is None else first(HINTS, memory.near(vector, HINT_COSINE, before))
+    return Prompt(message, context, examples, description, hints)

@@ -83,7 +83,8 @@ def test_rows_of_several_prompts_and_voices_get_the_models_own_logits(request, n
     rows = ForkedRows(backbone, drafts) if name == "forked" else backbone.write(drafts, 5)
     for row, logits in enumerate(written_logits(rows, replies, stop_first_after=2)):
         draft = drafts[row >= 2]
-        expected = reference_logits(backbone, draft.prompt, draft.voice, replies[row].tolist())[: len(logits)]
+        exact = request.getfixturevalue("plain") if name == "compiled" else backbone
+        expected = reference_logits(exact, draft.prompt, draft.voice, replies[row].tolist())[: len(logits)]
         assert (logits - expected).norm() < tolerance * expected.norm()
 
 
@@ -184,5 +185,7 @@ def test_the_default_model_compiled_agrees_with_fp32():
     fast = load_backbone(folder, CPU, torch.float32, 40)
     reply = fast.encode("Well, I was thinking that we could get a pizza, and then watch that film you keep mentioning.")
     (logits,) = written_logits(fast.write([Draft(PROMPTS[0], None, 1)], 40), torch.tensor([reply]))
-    expected = reference_logits(fast, PROMPTS[0], None, reply).log_softmax(-1)
+    expected = reference_logits(
+        load_backbone(folder, CPU, torch.float32, 40, compiled=False), PROMPTS[0], None, reply
+    ).log_softmax(-1)
     assert torch.kl_div(logits.log_softmax(-1), expected, log_target=True).sum(-1).mean() < 0.005

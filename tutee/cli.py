@@ -1,5 +1,6 @@
 """The `tutee` command. Each command imports what it needs, so that --help is quick and no bot loads torch."""
 
+import os
 import signal
 import sys
 import traceback
@@ -146,6 +147,8 @@ app.command()(train)
 
 
 def main() -> None:
+    # By default an idle OpenMP thread spins for milliseconds, on the core that its busy partner needs on a laptop.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:  # as nohup leaves it
             signal.signal(stop, lambda number, _: sys.exit(128 + number))

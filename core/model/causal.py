@@ -63,7 +63,7 @@ class CausalBackbone:
 
     def read(self, prompt: Prompt) -> CausalContinuation:
         *head, last = self.tokens(prompt)
-        output = self._model.base_model(input_ids=torch.tensor([head], device=self._model.device), use_cache=True)
+        output = self._model.base_model(input_ids=torch.tensor([head], device=self.ends.device), use_cache=True)
         return CausalContinuation(self._model, output.cache, last)
 
     def prepare(self, prompt: Prompt) -> None:

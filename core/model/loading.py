@@ -33,12 +33,13 @@ def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: in
     if AutoConfig.from_pretrained(folder).is_encoder_decoder:
         network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
         return EncoderDecoderBackbone(network.to(device), tokenizer)
-    network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
     if compiled and device.type == "cpu" and platform.machine() == "x86_64":  # where numba is installed
         from core.model.fast import backbone, llama
 
-        if llama.fits(network):
+        if llama.fits(AutoConfig.from_pretrained(folder)):
+            network = AutoModelForCausalLM.from_pretrained(folder, dtype="auto", use_safetensors=True)
             return backbone.FastBackbone(network, tokenizer, max_tokens)
+    network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
     return CausalBackbone(network.to(device), tokenizer, max_tokens)
 
 

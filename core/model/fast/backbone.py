@@ -1,13 +1,14 @@
-"""A causal backbone that reads prompts and writes replies with the compiled Llama. Only gradients go to transformers.
+"""A causal backbone that reads prompts and writes replies with the compiled Llama. Gradients go through transformers.
 
 Shapes: B rows, L layers, D width, J key heads, E head size, P prompt tokens, R reply tokens, V vocabulary.
 """
 
+import math
+import weakref
 from collections import OrderedDict
 from collections.abc import Sequence
 from itertools import takewhile
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,11 +17,12 @@ from transformers import DynamicCache, PreTrainedModel, PreTrainedTokenizerBase
 from core.model.backbone import Draft, Prompt
 from core.model.causal import CausalBackbone, CausalContinuation
 from core.model.fast.kernels import HEAD, Integers, attend_in_prompt, attend_in_replies
+from core.model.fast.layers import match_threads
 from core.model.fast.linear import Floats
 from core.model.fast.llama import Llama
 from core.model.voicing import per_row
 
-CACHE_BYTES = 128 * 2**20
+CACHE_BYTES = 256 * 2**20
 
 
 def _empty(*shape: int) -> Floats:
@@ -68,12 +70,12 @@ def shared_length(one: Sequence[int], other: Sequence[int]) -> int:
 
 class FastRows:
     def __init__(
-        self, llama: Llama, prompts: list[Floats], start: list[int], drafts: Sequence[Draft], steps: int
+        self, llama: Llama, prompts: list[Floats], start: list[int], drafts: Sequence[Draft], replies: Floats
     ) -> None:
         self._llama, self._prompts, self._step = llama, prompts, 0
         self._draft_of = np.repeat(np.arange(len(drafts)), [draft.rows for draft in drafts])  # [B]
         self.start = torch.tensor(start)[self._draft_of]
-        self._replies = _empty(len(llama.layers), len(self.start), 2 * llama.keys, steps, HEAD)  # [L, B, 2J, R, E]
+        self._replies = replies  # [L, B, 2J, R, E]
         self._voices = per_row(drafts)  # [?, B, D]
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
@@ -92,17 +94,16 @@ class FastRows:
         voice = None if self._voices is None else self._voices[:, rows].numpy()
         output = self._llama.run(tokens.tolist(), positions, attention, voice)
         self._step += 1
-        return torch.from_numpy(self._llama.logits(output))  # [B, V]
+        return self._llama.logits(output)  # [B, V]
 
 
 class FastBackbone(CausalBackbone):
     def __init__(self, network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, max_tokens: int) -> None:
         super().__init__(network, tokenizer, max_tokens)
-        threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-        torch.set_num_threads(threads)  # the two may share an OpenMP pool, which numba resets as it starts
+        match_threads()
         self._llama = Llama(network)
         self._prompts = PromptCache(self._llama)
+        self._spare: list[Floats] = []
         rows = self.write([Draft(Prompt(""), None, 1)], 1)  # compiles the kernels, and reads what all prompts open with
         rows.step(rows.start, torch.arange(1))
 
@@ -110,7 +111,7 @@ class FastBackbone(CausalBackbone):
         """The voice acts on a reply alone, so a lesson's prompt needs no gradient, and its offer has just read it."""
         *head, last = self.tokens(prompt)
         cache = DynamicCache(config=self._model.config)
-        for index, layer in enumerate(torch.from_numpy(self._prompts.read(head)).to(self._model.dtype)):
+        for index, layer in enumerate(torch.from_numpy(self._prompts.read(head))):
             keys, values = layer[None].chunk(2, dim=1)  # [1, J, P, E] each
             cache.update(keys, values, index)
         return CausalContinuation(self._model, cache, last)
@@ -121,4 +122,10 @@ class FastBackbone(CausalBackbone):
     def write(self, drafts: Sequence[Draft], steps: int) -> FastRows:
         prompts = [self.tokens(draft.prompt) for draft in drafts]
         caches = [self._prompts.read(tokens[:-1]) for tokens in prompts]
-        return FastRows(self._llama, caches, [tokens[-1] for tokens in prompts], drafts, steps)
+        shape = len(self._llama.layers), sum(draft.rows for draft in drafts), 2 * self._llama.keys, steps, HEAD
+        # The last rows' memory is used again once they are gone: touching fresh pages would take a tenth of the time.
+        spare, size = self._spare.pop() if self._spare else _empty(0), math.prod(shape)
+        memory = spare if len(spare) >= size else _empty(size)
+        rows = FastRows(self._llama, caches, [tokens[-1] for tokens in prompts], drafts, memory[:size].reshape(shape))
+        weakref.finalize(rows, self._spare.append, memory)
+        return rows

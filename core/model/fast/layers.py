@@ -1,7 +1,9 @@
-"""Runs the linear layers of any torch network on the compiled kernel, where no gradient is needed.
+"""Runs the frozen linear layers of any torch network on the compiled kernel.
 
 Shapes: K inputs, N outputs.
 """
+
+from typing import Any
 
 import numba
 import torch
@@ -18,8 +20,33 @@ class CompiledLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """[..., K] -> [..., N]"""
-        product = torch.from_numpy(self._multiply(x.flatten(0, -2).contiguous().numpy()))
-        return product.view(*x.shape[:-1], -1).add_(self.bias)
+        return _times(self._multiply, x).add_(self.bias)
+
+
+class TwoWayLinear(nn.Module):
+    """One that a gradient passes through, on its way to the voice. It holds the transposed weights too."""
+
+    def __init__(self, forwards: Linear, weight: Tensor) -> None:
+        super().__init__()
+        self._both = forwards, Linear(weight.T)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _TwoWays.apply(x, *self._both)  # type: ignore[no-untyped-call]
+
+
+class _TwoWays(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, forwards: Linear, backwards: Linear) -> Tensor:
+        context.backwards = backwards
+        return _times(forwards, x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return _times(context.backwards, gradient), None, None
+
+
+def _times(linear: Linear, x: Tensor) -> Tensor:
+    return torch.from_numpy(linear(x.detach().flatten(0, -2).contiguous().numpy()).reshape(*x.shape[:-1], -1))
 
 
 def compile_linears(network: nn.Module) -> None:

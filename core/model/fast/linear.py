@@ -3,6 +3,8 @@
 Shapes: M rows, K inputs, N outputs, G groups of inputs, T tiles of outputs, B blocks of rows.
 """
 
+import copy
+
 import numpy as np
 import torch
 from numba import njit, prange
@@ -24,8 +26,16 @@ class Linear:
         self._scales = torch.empty(self.outputs // COLUMNS, groups, COLUMNS).numpy()
         tile = 0
         for part in (part for weight in weights for part in weight.detach().split(32 * COLUMNS)):
-            _pack(part.float().numpy(), self._weights[tile:], self._scales[tile:])
+            _pack(part.contiguous().float().numpy(), self._weights[tile:], self._scales[tile:])
             tile += len(part) // COLUMNS
+
+    def split(self, *outputs: int) -> list["Linear"]:
+        """The matrices that it was made of, in the same memory."""
+        parts, first = [copy.copy(self) for _ in outputs], 0
+        for part, count in zip(parts, outputs, strict=True):
+            tiles, first = slice(first, first + count // COLUMNS), first + count // COLUMNS
+            part.outputs, part._weights, part._scales = count, self._weights[tiles], self._scales[tiles]
+        return parts
 
     def __call__(self, x: Floats, onto: Floats | None = None) -> Floats:
         """x [M, K] -> [M, N], added in place to `onto` if that is given."""

@@ -1,6 +1,7 @@
 """Lessons, and the values that they are made of."""
 
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 
 MAX_TEXT = 4096  # characters in a message or a reply: what one Telegram message holds
@@ -37,6 +38,11 @@ class Lesson:
     number: int = 0  # its place in the persona's log, from 1; never reused
     trains: bool = True  # a large import puts every lesson in memory, but trains the voice on a sample
     failed: bool = False  # its step was set aside after three tries
+
+
+def only(context: tuple[Turn, ...], keep: Callable[[Turn], bool]) -> tuple[Turn, ...]:
+    """A lesson's context with turns erased. The last leaves an empty one, or "why?" would come to follow anything."""
+    return tuple(filter(keep, context)) + (Turn("", ""),) * bool(context and not keep(context[-1]))
 
 
 def gist(text: str) -> str:

@@ -38,6 +38,8 @@ def test_the_papers_conversation_on_telegram(real):
     ("taught", "other"),
     [
         ("I love you", "I don't love you"),
+        ("Where does Marla sit?", "Where does Marta sit?"),
+        ("How do I dehydrate it?", "How do I rehydrate it?"),
         ("Where is order 1234?", "Where is order 5678?"),
         ("👍", "👎"),
         ("สวัสดีครับ", "ฉันหิวข้าว"),

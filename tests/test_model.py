@@ -94,6 +94,7 @@ def test_shuffling_moves_all_but_a_sure_reply(learner):
         ("今天天气很\ufffd", False, "今天天气很…"),
         ("how are YOU", True, None),
         ("Already taught!", True, None),
+        ("The code is 4411.", True, None),
         ("I know, I know, I know.", True, None),
         ("hahahahahaha", True, None),
         ("It costs 1,000,000 or 10000.", True, "It costs 1,000,000 or 10000."),
@@ -104,7 +105,10 @@ def test_shuffling_moves_all_but_a_sure_reply(learner):
     ],
 )
 def test_only_whole_fresh_replies_are_shown(text, ended, shown):
-    assert Tidier(Prompt("How are you?"), ("Alex", "Sam"), ["already taught"])(text, ended) == shown
+    assert (
+        Tidier(Prompt("How are you?"), ("Alex", "Sam"), ["already taught", "The code is 4411. Ask Jo."])(text, ended)
+        == shown
+    )
 
 
 @given(st.text(), st.text())

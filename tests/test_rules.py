@@ -12,7 +12,7 @@ from bots.telegram.outbound import parts_of
 from core.chat import commands, offers, rules, scene
 from core.chat.digits import as_answer, as_digit
 from core.chat.events import Moment, Proposed, Said
-from core.lessons import MAX_TEXT, Candidate, gist
+from core.lessons import MAX_TEXT, Candidate, Turn, gist
 from core.store import keys, sifting
 from core.store.caches import worth_keeping
 from tests.desk import CANDIDATES, Sitter, channel
@@ -246,7 +246,7 @@ def test_a_message_is_forgotten_also_where_it_was_context_before_it_was_taught(s
     for line in ("/talk", secret, "/teach", "Thanks", "Any time", secret, "Noted", "/forget 2"):
         ada.says(line)
     assert repr(secret.encode())[2:-1].encode() not in everything_in(store.client)
-    assert [lesson.context for lesson in ada.lessons] == [()]
+    assert [lesson.context for lesson in ada.lessons] == [(Turn("", ""),)]
 
 
 @pytest.mark.parametrize("words", ["STRASSE", "привет", "42 haus", '\\ a"b'])
@@ -258,3 +258,26 @@ def test_a_search_finds_any_script_and_case_across_pages(store, monkeypatch, wor
         ada.teaches(f"Question {number}", "Answer")
     ada.says(f"/lessons {words}")
     assert ada.told[-1].note.count("→") == 1 and "1. Привет" in ada.told[-1].note
+
+
+@pytest.mark.parametrize("blank", ["\u200b", "\u3164 \u2800", "\ufe0f"])
+def test_an_invisible_reply_is_no_lesson(store, blank):
+    assert "That was empty" in Sitter(store).teaches("Hello", blank).refusal
+
+
+def test_a_copy_in_another_letter_case_is_forgotten_in_any_script(store):
+    ada = Sitter(store)
+    ada.teaches("Какой Пароль", "Секретный Пароль Здесь")
+    ada.says("/persona slack")
+    ada.says("Ещё раз", (Candidate("секретный пароль здесь"), Candidate("Нет")))
+    ada.says("2")
+    ada.says("/forget 1")
+    assert ada.lessons[0].candidates == ("Нет",)
+
+
+def test_a_repeated_message_does_not_push_out_what_it_follows(store):
+    ada = Sitter(store)
+    ada.teaches("Tell me a joke", "A joke")
+    for number in range(5):
+        ada.teaches("another one", f"Joke {number}")
+    assert ada.lessons[-1].context[0].message == "Tell me a joke"

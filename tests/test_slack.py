@@ -86,7 +86,7 @@ def test_a_mention_gets_one_reply_in_its_thread_which_a_teacher_can_improve(team
     assert [each.turn.message for each in live.store.desk(desk).offer.request.context] == ["Hello"]
     assert ada.writes(offer, "Because").bubbles[-1].thread == "100.000001"
     (lesson,) = log(ada)
-    assert (lesson.message, [turn.message for turn in lesson.context]) == ("Why?", [])
+    assert (lesson.message, [turn.message for turn in lesson.context]) == ("Why?", [""])
     assert not second.bubbles[0].deleted
 
 

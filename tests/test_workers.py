@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from core.chat.events import Moment, Said
+from core.chat.starters import STARTERS
 from core.lessons import Lesson
 from core.model.learner import Learner
 from core.model.student import Student
@@ -219,3 +220,42 @@ def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, 
     assert list(store.work.waiting_desks()) == [desk := keys.desk(ada.place, ada.person.id)]
     finish(store, worker)
     assert store.desk(desk).offer.candidates[0].text == "good day 999"
+
+
+def test_a_small_import_shapes_the_voice_as_the_same_lessons_do_in_chat(store, learner, hire):
+    pairs, ada = [(f"Question {number}", f"good day {number}") for number in range(5)], Sitter(store)
+    for pair in pairs:
+        ada.says("/persona slack")  # clears the history, which a file does not have
+        ada.teaches(*pair)
+    imported, _ = store.transact(
+        lambda transaction: naming.import_lessons(transaction, "faq", [Lesson(*pair) for pair in pairs])
+    )
+    finish(store, hire())
+    assert torch.allclose(stored_voice(store, learner, imported), stored_voice(store, learner, ada.persona))
+
+
+def test_an_idle_worker_reads_the_start_of_the_next_prompt(store, learner, hire, monkeypatch):
+    read, asked, write = [], [], learner.backbone.write
+    monkeypatch.setattr(learner.backbone, "prepare", read.append)
+    monkeypatch.setattr(
+        learner.backbone, "write", lambda drafts, steps: asked.append(drafts[0]) or write(drafts, steps)
+    )
+    ada, worker = Sitter(store), hire()
+    for number in range(6):
+        ada.teaches(f"Question {number}", f"good day {number}")
+        finish(store, worker)
+    offer_for(ada, "Something else", worker)
+    assert (read[-1].examples, read[-1].context) == (asked[-1].prompt.examples, asked[-1].prompt.context)
+    assert len(read[-1].examples) == len(read[-1].context) == 3
+
+
+def test_a_follow_up_does_not_come_to_apply_anywhere(store, hire):
+    ada, worker = Sitter(store), hire()
+    ada.teaches("we like pizza", "good food")
+    ada.teaches("why?", "the cheese")
+    ada.says("/forget 1")
+    ada.teaches("rain today", "bad")
+    assert not any(each.taught and each.text == "the cheese" for each in offer_for(ada, "why?", worker).candidates)
+    ada.does(Said("/drill", Moment(2)))
+    finish(store, worker)
+    assert store.desk(keys.desk(ada.place, ada.person.id)).offer.request.message == STARTERS[0]

@@ -56,11 +56,13 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
 
 
 def _plan(student: Student, request: Request, description: str) -> Plan | None:
-    """None if a drill has no message left that memory is unsure of."""
+    """None if a drill has no message left that memory is unsure of, and that makes sense alone."""
     if request.style != "drill":
         context = [exchange.turn for exchange in request.context]
         return student.plan(request.message, context, description, brief=request.style in ("reply", "auto"))
-    plans = (student.plan(message, (), description) for message in request.choices)
+    plans = (
+        student.plan(message, (), description) for message in request.choices if not student.needs_context(message)
+    )
     return next((plan for plan in plans if not plan.sure), None)
 
 

@@ -13,10 +13,8 @@ from core.model.student import Student
 
 def offer(student: Student, message: str) -> list[str]:
     """Empty where a high rate has so damaged the model that it has no five replies fit to show."""
-    try:
-        return [candidate.text for candidate in student.propose(message)]
-    except RuntimeError:
-        return []
+    candidates = student.propose(message)
+    return [candidate.text for candidate in candidates if len(candidates) == 5]
 
 
 def share_within(places: int, turns: Sequence[Turn], offers: Sequence[Sequence[str]]) -> float:

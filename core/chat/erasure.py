@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.chat.browsing import shorten
 from core.chat.effects import Message
 from core.chat.state import Desk, Exchange, History, Request
-from core.lessons import Candidate, Lesson, Turn, gist
+from core.lessons import Candidate, Lesson, Turn, gist, only
 
 TELLING_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
 GONE = "(forgotten)"
@@ -33,7 +33,7 @@ class Erasure:
 
     def lesson(self, lesson: Lesson) -> Lesson:
         kept = tuple(text for text in lesson.candidates if text == lesson.reply or not self.touches(text))
-        return replace(lesson, context=tuple(filter(self._spares, lesson.context)), candidates=kept)
+        return replace(lesson, context=only(lesson.context, self._spares), candidates=kept)
 
     def history(self, history: History) -> History:
         return replace(history, exchanges=self._exchanges(history.exchanges))

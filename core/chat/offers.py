@@ -1,5 +1,6 @@
 """The main loop: a message, an offer, an answer, a lesson."""
 
+import unicodedata
 from dataclasses import replace
 from itertools import takewhile
 
@@ -16,6 +17,7 @@ from core.personas import MAX_LESSONS, Persona
 OPEN_SECONDS = 600  # after that, the person has moved on, and what they type is a new message
 MAX_WAITING = 10_000
 STYLES: dict[Mode, Style] = {"teach": "offer", "talk": "reply", "auto": "auto"}
+INVISIBLE, BLANK_LETTERS = ("Cc", "Cf", "Mn", "Zl", "Zp", "Zs"), "\u115f\u1160\u2800\u3164\uffa0"
 NO_WORKER = "No worker is running just now. I have your message, and will answer when one is back."
 
 
@@ -205,7 +207,8 @@ def _learn(scene: Scene, offer: Offer, reply: str, *, typed: bool = False, tappe
         raise TuteeError(f'"{persona.name}" is full, at {MAX_LESSONS:,} lessons: forget some, or start another.')
     candidates = tuple(candidate.text for candidate in offer.candidates if candidate.text)
     number, name = persona.last + 1, scene.person.name
-    context = tuple(each.turn for each in request.context if each.asker == scene.me)  # others can erase theirs
+    # Other people's messages stay out of the log, where they could not erase them.
+    context = tuple(each.turn if each.asker == scene.me else Turn("", each.turn.reply) for each in request.context)
     lesson = Lesson(request.message, reply, context, candidates, offer.model, scene.me, name, scene.now, number)
     scene.do(AddLesson(persona.id, lesson))
     drills.settle(scene, persona, lesson.message)
@@ -244,7 +247,7 @@ def _tell_of_rival(scene: Scene, persona: Persona, lesson: Lesson) -> None:
 
 def _checked(text: str) -> str:
     text = text.strip()
-    if not text:
+    if not any(unicodedata.category(char) not in INVISIBLE and char not in BLANK_LETTERS for char in text):
         raise TuteeError("That was empty. Please write something.")
     if len(text) > MAX_TEXT:
         raise TuteeError(f"That is {len(text):,} characters, and I take up to {MAX_TEXT:,}. Please shorten it.")

@@ -10,7 +10,7 @@ from core.chat.events import Event
 from core.chat.roles import Role, owners_of, role_of, teachers_of
 from core.chat.state import KEPT_SECONDS, Chat, Exchange, History, Library
 from core.errors import TuteeError
-from core.lessons import Turn
+from core.lessons import Turn, gist
 from core.personas import MAX_PERSONAS, OWNER, Persona
 
 CONTEXT_TURNS = 3
@@ -140,5 +140,8 @@ class Scene:
 
     def add_turn(self, persona: Persona, turn: Turn) -> None:
         if persona.id == self.persona.id:
-            exchanges = (*self.exchanges, Exchange(turn, self.me, self.now))
+            earlier = self.exchanges
+            if earlier and (earlier[-1].asker, gist(earlier[-1].turn.message)) == (self.me, gist(turn.message)):
+                earlier = earlier[:-1]  # "another one", again and again, must not push out what it follows
+            exchanges = (*earlier, Exchange(turn, self.me, self.now))
             self.history = History(persona.id, exchanges[-(SHARED_TURNS if self.place.shared else CONTEXT_TURNS + 1) :])

@@ -54,8 +54,8 @@ class CausalBackbone:
         window = getattr(config, "max_position_embeddings", 2048)
         if max_tokens > window // 2:
             raise TuteeError(f"This model's window is {window} tokens: set TUTEE_MAX_TOKENS to {window // 2} or less.")
-        self._reply_room = min(max(max_tokens, TAUGHT_TOKENS), window // 2)
-        self._prompt_room = window - self._reply_room - 1
+        self._reply_room = min(TAUGHT_TOKENS, window // 2)
+        self._prompt_room = window // 2 - 1
         self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
 
     def tokens(self, prompt: Prompt) -> list[int]:

@@ -29,7 +29,7 @@ def compose(
 
     No turn answers this very message, or gives the lesson's own reply: the model would only copy it.
     """
-    context = tuple(turn for turn in context if gist(turn.message) != gist(message))
+    context = tuple(turn for turn in context if turn.message and gist(turn.message) != gist(message))
     if not memory:
         return Prompt(message, context, description=description)
     before = lesson.number if lesson else math.inf

@@ -14,6 +14,7 @@ from core.model.backbone import Prompt
 from core.model.decode import Order
 from core.model.encoder import Encoder
 from core.model.memory import Memory
+from core.model.memory.context import is_follow_up
 from core.model.plan import Plan, carry_out
 from core.model.prompting import compose
 from core.model.tidy import Tidier
@@ -75,6 +76,9 @@ class Student:
         taken = [turn.reply for turn in (*STOCK_EXAMPLES, *prompt.examples, *prompt.hints, *said)] + sure + unsure
         tidy = Tidier(prompt, backbone.labels, taken)
         return Plan(sure, unsure, backbone, Order(prompt, self.weights.voice, count - len(sure) - len(unsure), tidy))
+
+    def needs_context(self, message: str) -> bool:
+        return self._encoder is not None and is_follow_up(message, self._encoder)
 
     def anticipate(self, context: Sequence[Turn], description: str) -> None:
         """Read what the next prompt of a chat will start with, while its person is still typing."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from core.lessons import gist
 from core.model.backbone import Prompt
 
+COPIED_LENGTH = 12  # from which a part of a refused text counts as a copy of it
 SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|[。！？])")
 UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]$")
 LOOP = re.compile(r"(\b\w.*?)(?:\W+\1\b){2}|(\D{2,}?)\2{3}", re.IGNORECASE)
@@ -25,9 +26,12 @@ class Tidier:
 
     def __call__(self, text: str, ended: bool) -> str | None:
         text = " ".join((text if ended else _whole_part(text)).split())
-        unfit = BROKEN.search(text) or LOOP.search(text) or self._label.search(text) or gist(text) in self._refused
+        unfit = BROKEN.search(text) or LOOP.search(text) or self._label.search(text) or self._is_copy(gist(text))
         # A reply needs more than punctuation. An emoji will do.
         return text if not unfit and re.search(r"[^\W_]|[\u2600-\U0001faff]", text) else None
+
+    def _is_copy(self, text: str) -> bool:
+        return text in self._refused or (len(text) >= COPIED_LENGTH and any(text in each for each in self._refused))
 
 
 def _whole_part(text: str) -> str:

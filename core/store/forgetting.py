@@ -8,7 +8,7 @@ from itertools import filterfalse
 from core.chat.effects import SaveDoubts
 from core.chat.erasure import Erasure
 from core.chat.state import KEPT_SECONDS, Desk, Doubt, History
-from core.lessons import Lesson, gist
+from core.lessons import Lesson, gist, only
 from core.personas import OWNER, Persona
 from core.store import keys, logs, outbox, sifting, work
 from core.store.library import StoreLibrary
@@ -34,7 +34,7 @@ def forget(transaction: Transaction, persona: Persona, lessons: Sequence[Lesson]
     }
     for other in sifting.sift(transaction.client, persona.id, map(sifting.copy_needle, erasure.texts)):
         if other.number < first:
-            clean = replace(other, context=tuple(turn for turn in other.context if gist(turn.message) not in unasked))
+            clean = replace(other, context=only(other.context, lambda turn: gist(turn.message) not in unasked))
         else:
             clean = other if other.number in numbers else erasure.lesson(other)
         if clean != other:

@@ -1,10 +1,9 @@
 """Narrows a search of a log inside Redis, so that only likely lessons cross the socket and are parsed."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 
-from core.lessons import Lesson
+from core.lessons import Lesson, gist
 from core.store import keys
 from core.store.codec import decode
 from core.store.connection import Client
@@ -32,10 +31,9 @@ def needle(text: str) -> bytes:
 
 
 def copy_needle(text: str) -> bytes:
-    """The same for finding copies, where a text in another script will do as it is written."""
-    return (
-        needle(text) or json.dumps(max(text.split(), key=len).strip(".,!?") or text, ensure_ascii=False)[1:-1].encode()
-    )
+    """The same for finding copies, where a word in a script without capitals will do as it is written."""
+    word = max(gist(text).split(), key=len, default="")
+    return needle(text) or (word.encode() if word.isalnum() and word == word.upper() and word in text else b"")
 
 
 def sift(client: Client, persona_id: str, needles: Iterable[bytes]) -> Iterator[Lesson]:

@@ -41,5 +41,9 @@ def anchors(lessons: Sequence[Lesson], vectors: Tensor, encoder: Encoder) -> lis
     ]
 
 
+def is_follow_up(message: str, encoder: Encoder) -> bool:
+    return _follows_up(gist(message), encoder.likeness(encoder([message]), FOLLOW_UPS).item())
+
+
 def _follows_up(message: str, likeness: float) -> bool:
     return likeness >= LIKE + PER_WORD * len(WORD.findall(message)) or message in _GISTS

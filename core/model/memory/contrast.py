@@ -8,7 +8,7 @@ from core.lessons import gist
 from core.model.encoder import Encoder
 from core.model.memory.words import NEGATIONS, WORD, is_slip
 
-FIGURE = re.compile(r"[a-z]*\d+[a-z]*|(?<=\d)[^\w\s](?=\d)")
+FIGURE = re.compile(r"(?<![a-z])[a-z]*\d+[a-z]*|\d+[a-z]*|(?<=\d)[^\w\s](?=\d)")
 NEGATING = 0.78  # a word's likeness to a negation, from which it counts as one
 FEW_WORDS = 4  # between messages that differ in more, a negation is as likely to be a turn of phrase
 SYNONYMOUS = 0.93  # the cosine from which one word may stand for another in an otherwise equal message

@@ -23,15 +23,19 @@ class Speller:
             self._counts[word] += 1
 
     def mend(self, text: str) -> str:
-        return WORD.sub(lambda match: self._meant(gist(match[0])) or match[0], text)
+        return WORD.sub(
+            lambda match: self._meant(gist(match[0]), match[0][0].isupper() and match.start() > 0) or match[0], text
+        )
 
-    def _meant(self, word: str) -> str | None:
+    def _meant(self, word: str, is_name: bool) -> str | None:
         """The taught word that this one is a typo for. Of two real words, such as car and cat, neither is."""
         if word in self._counts or word in NEGATIONS or "'" in word:
             return None
         near = sorted({other for stub in _stubs(word) for other in self._by_stub.get(stub, ()) if is_slip(word, other)})
-        if near and (familiarity := self._familiarity(word)):
-            # Helo and teh are words in some language. But they start like the taught word, and add no letter to it.
+        # Few slips hit the first letter, and many languages negate there: symptomatic is not asymptomatic.
+        near = [other for other in near if other[0] == word[0] or sorted(other) == sorted(word)]
+        if near and ((familiarity := self._familiarity(word)) or is_name):
+            # Helo and teh are words in some language, but unlike Marta for Marla they bring no letter of their own.
             near = [other for other in near if familiarity < 1 and other[0] == word[0] and set(word) <= set(other)]
         return max(near, key=self._counts.__getitem__, default=None)
 

@@ -91,7 +91,7 @@ class World:
                 self.store.client.shutdown()
         self.telegram.close()
         self.slack.close()
-        assert not self.telegram.violations + self.slack.violations
+        assert not (violations := self.telegram.violations + self.slack.violations), violations
 
     def environment(self, **settings):
         return clean_environment(**self.settings | settings)

@@ -4,6 +4,7 @@ Shapes: L layers, D width.
 """
 
 import copy
+import math
 
 import safetensors.torch
 import torch
@@ -13,6 +14,7 @@ from core.model import snapshot
 from core.model.backbone import Backbone
 
 VOICED_LAYERS = 24
+MAX_BOOST, LOUDEST_AT = 3.6, 30  # of the top layer, and after how many steps
 
 
 class Weights:
@@ -65,8 +67,13 @@ class Voice(Weights):
 
     @property
     def voice(self) -> Tensor:
-        """Louder while there are few lessons, as the average then lags far behind."""
-        return self.tensors["average"] * (1 + 60 / (self._steps + 30))
+        """Amplified while there are enough lessons to trust, but the average still lags far behind them.
+
+        Mostly in the upper layers, where that changes the tone more than the subject.
+        """
+        average, age = self.tensors["average"], self._steps / LOUDEST_AT
+        height = torch.linspace(0, 1, len(average), device=average.device)[:, None]  # [L, 1]
+        return average * (1 + MAX_BOOST * age * math.exp(1 - age) * height)
 
     @property
     def _steps(self) -> int:

@@ -51,10 +51,14 @@ class FakeServer:
             wbufsize = -1
 
             def do_POST(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+                body = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+                if len(body) < length:
+                    return  # the bot was killed between its headers and its body
                 url = urlsplit(self.path)
                 is_json = "json" in self.headers.get("Content-Type", "")
-                fields = json.loads(body or "{}") if is_json else dict(parse_qsl(body, keep_blank_values=True))
+                fields = (
+                    json.loads(body or b"{}") if is_json else dict(parse_qsl(body.decode(), keep_blank_values=True))
+                )
                 method = fake.method_of(url.path)
                 fault = fake.faults[method].popleft() if fake.faults.get(method) else None
                 if fault == DROP:

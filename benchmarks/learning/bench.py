@@ -77,6 +77,7 @@ class Bench:
     seeds: int
     tuning: bool
     chatterbot: Path | None
+    seq2seq: Path | None
 
     @cached_property
     def sets(self) -> dict[str, list[Group]]:

@@ -1,0 +1,213 @@
+"""python -m benchmarks.speed DATA [--gguf FILE]... [--part offers|learning|batching|agreement]"""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import mean
+from typing import Annotated
+
+import torch
+import typer
+
+from benchmarks.measuring import Piped, megabytes, new_world, print_table, seconds
+from benchmarks.paper.personality import read_groups
+from benchmarks.speed.peers import LlamaCpp, Lora, Transformers
+from core.formats import cornell
+from core.hub import locate
+from core.lessons import Lesson, Turn
+from core.model.backbone import Draft, Prompt
+from core.model.learner import Learner
+from core.model.loading import load_backbone
+from core.model.plan import carry_out
+from core.model.prompting import compose
+from core.settings import Settings
+from core.store import naming
+from tests.world import newest_checkpoint
+
+DTYPES = (torch.bfloat16, torch.float32)
+
+
+class Bench:
+    def __init__(self, data: Path, ggufs: list[Path], count: int, seed: int) -> None:
+        self.learner, self.ggufs, self.count = Learner(Settings()), ggufs, count
+        self.settings, self.folder = self.learner.settings, locate(self.learner.settings.model, "TUTEE_MODEL")
+        self.rng = rng = random.Random(seed)
+        films = cornell.read(data / "cornell/cornell_movie_dialogs_corpus.zip")
+        turns = [turn for film in films for turn in film if 15 < len(turn.message) < 80 and 15 < len(turn.reply) < 80]
+        self.turns = iter(rng.sample(turns, 5000))
+        pairs = [(wording, group.reply) for group in read_groups(data, "witty") for wording in group.wordings]
+        rng.shuffle(pairs)
+        self.lessons, self.wordings = [Lesson(*pair) for pair in pairs[:100]], (wording for wording, _ in pairs[100:])
+
+    def fastest(
+        self, peers: dict[str, Callable[[], object]], trial: Callable[[object, list[int]], None]
+    ) -> tuple[str, object]:
+        """A peer's best variant, on a few prompts of its own."""
+        prompts = [
+            self.learner.backbone.tokens(Prompt(next(self.turns).message, (next(self.turns),))) for _ in range(4)
+        ]
+        timed = []
+        for name, make in peers.items():
+            peer = make()
+            timed.append((sum([seconds(trial, peer, prompt) for prompt in prompts][1:]), name, peer))
+        return min(timed, key=lambda each: each[0])[1:]
+
+    def offers(self) -> None:
+        backbone, max_tokens = self.learner.backbone, self.settings.max_tokens
+        variants = {str(dtype): partial(Transformers, self.folder, dtype, backbone) for dtype in DTYPES}
+        dtype, transformers = self.fastest(variants, lambda peer, prompt: peer.offer(prompt, None, 5))
+        variants = {
+            f"{gguf.name}, flash attention {flash}": partial(LlamaCpp, gguf, flash_attention=flash)
+            for gguf in self.ggufs
+            for flash in (False, True)
+        }
+        replies = [list(range(1000, 1000 + length)) for length in (5, 6, 8, 9, 11)]
+        build, llama = (
+            self.fastest(variants, lambda peer, prompt: peer.offer(prompt, replies)) if variants else ("-", None)
+        )
+        print(f"transformers: {dtype}. llama.cpp: {build}.")
+        rows = []
+        with new_world() as world:
+            worker = world.start("worker")
+            for name, lessons in (("No history", []), ("Three turns of history, 100 lessons", self.lessons)):
+                times = self._chat(world, f"p{len(lessons)}", lessons, transformers, llama, max_tokens)
+                ours, core, theirs, cpp = (
+                    1000 * mean(times[key] or [0]) for key in ("chat", "core", "generate", "cpp")
+                )
+                rows.append(
+                    [
+                        name,
+                        f"{ours:.0f}",
+                        f"{theirs:.0f}",
+                        f"{theirs / ours:.1f} x",
+                        f"{core:.0f}",
+                        f"{cpp:.0f}",
+                        f"{cpp / core:.2f} x",
+                    ]
+                )
+            print(f"Worker memory: {megabytes(worker.pid):.0f} MB")
+        print_table(
+            ["ms an offer", "`tutee chat`", "`generate`", "ratio", "tutee's generation", "llama.cpp", "ratio"], rows
+        )
+
+    def _chat(self, world, persona, lessons, transformers, llama, max_tokens) -> dict[str, list[float]]:
+        """A twin of the persona in this process tells the peers the prompt, the voice and the candidates."""
+        twin, backbone, context, times = self.learner.student(), self.learner.backbone, [], defaultdict(list)
+        if lessons:
+            world.store.transact(lambda transaction: naming.import_lessons(transaction, persona, lessons))
+            world.wait_until_learned()
+            twin.memory.add(log := world.lessons(persona), self.learner.encoder([each.message for each in log]))
+        chat = Piped(world, "chat", "--persona", persona)
+        for index in range(-3, self.count):
+            message = next(self.wordings) if lessons and index % 2 else next(self.turns).message
+            if lessons:
+                twin.weights.restore(newest_checkpoint(world.store, self.learner, world.persona(persona)))
+            plan = twin.plan(message, context[-3:])
+            prompt = backbone.tokens(plan.order.prompt)
+            twin.anticipate(context[-3:], "")
+            if llama:  # it may read ahead too
+                llama.offer(backbone.tokens(compose(twin.memory, "", None, context[-3:])), [[0]])
+            measured = {"chat": seconds(chat.send, message, "Reply 1-5")}
+            measured["core"] = seconds(list, carry_out([plan], max_tokens))
+            measured["generate"] = seconds(transformers.offer, prompt, twin.weights.voice.detach(), max_tokens)
+            if llama:
+                measured["cpp"] = seconds(llama.offer, prompt, [backbone.encode(text) for text in plan.order.replies()])
+            for key, value in measured.items() if index >= 0 else ():
+                times[key].append(value)
+            chat.send("1" if lessons else "0", "learned")
+            if lessons:
+                world.wait_until_learned()
+                twin.memory.add([last := world.lessons(persona)[-1]], self.learner.encoder([last.message]))
+                context.append(Turn(last.message, last.reply))
+        return times
+
+    def learning(self) -> None:
+        backbone, student, context, times = self.learner.backbone, self.learner.student(), [], []
+        variants = {str(dtype): partial(Lora, self.folder, dtype) for dtype in DTYPES}
+        dtype, lora = self.fastest(variants, lambda peer, prompt: peer.lesson(prompt, prompt[-10:]))
+        for _ in range(self.count + 3):
+            turn = next(self.turns)
+            (plan,) = carry_out([student.plan(turn.message, context[-3:])], self.settings.max_tokens)
+            ours = seconds(student.teach, turn.message, turn.reply, context[-3:])
+            times.append((ours, seconds(lora.lesson, backbone.tokens(plan.order.prompt), backbone.encode(turn.reply))))
+            context.append(turn)
+        ours, theirs = (1000 * mean(column) for column in zip(*times[3:], strict=True))
+        print_table(
+            ["ms a lesson", f"LoRA, {dtype}", "ratio"], [[f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.1f} x"]]
+        )
+
+    def batching(self) -> None:
+        """Eight personas' messages come at once. Each way has its own backbone, and so its own cache of prompts."""
+        learners, rows = (self.learner, Learner(self.settings)), []
+        cases = [
+            ("No history", 0, False),
+            ("History and lessons, read ahead", 100, True),
+            ("The same, all unread", 100, False),
+        ]
+        for name, taught, read_ahead in cases:
+            students, totals = [[learner.student() for _ in range(8)] for learner in learners], [0.0, 0.0]
+            for pair in zip(*students, strict=True) if taught else ():
+                lessons = [replace(each, number=n) for n, each in enumerate(self.rng.sample(self.lessons, taught), 1)]
+                vectors = self.learner.encoder([each.message for each in lessons])
+                for student in pair:
+                    student.memory.add(lessons, vectors)
+            for _ in range(self.count // 8):
+                asks = [
+                    (next(self.turns).message, [next(self.turns) for _ in range(3 * bool(taught))]) for _ in range(8)
+                ]
+                for way, serve in enumerate((self._alone, self._together)):
+                    for student, (_, context) in zip(students[way], asks, strict=True) if read_ahead else ():
+                        student.anticipate(context, "")
+                    totals[way] += seconds(serve, students[way], asks)
+            rows.append(
+                [name, *(f"{self.count // 8 * 8 / each:.1f}" for each in totals), f"{totals[0] / totals[1]:.2f} x"]
+            )
+        print_table(["Offers a second", "One at a time", "8 personas at once", "ratio"], rows)
+
+    def _alone(self, students, asks) -> None:
+        for student, ask in zip(students, asks, strict=True):
+            student.propose(*ask)
+
+    def _together(self, students, asks) -> None:
+        plans = [student.plan(*ask) for student, ask in zip(students, asks, strict=True)]
+        list(carry_out(plans, self.settings.max_tokens))
+
+    @torch.no_grad()
+    def agreement(self) -> None:
+        """Over the tokens of people's real replies, where the model is least sure."""
+        exact = load_backbone(self.folder, torch.device("cpu"), torch.float32, 40, compiled=False)
+        same, divergence, one = [], [], torch.arange(1)
+        for _ in range(5 * self.count):
+            turn = next(self.turns)
+            prompt, reply = Prompt(turn.message), exact.encode(turn.reply)[:-1]
+            rows, continuation = (
+                self.learner.backbone.write([Draft(prompt, None, 1)], len(reply) + 1),
+                exact.read(prompt),
+            )
+            tokens = torch.tensor([continuation.start, *reply])
+            ours = torch.cat([rows.step(token[None], one) for token in tokens]).log_softmax(-1)
+            theirs = continuation.feed(tokens[None])[0].log_softmax(-1)
+            same += (ours.argmax(-1) == theirs.argmax(-1)).tolist()
+            divergence += torch.kl_div(ours, theirs, log_target=True).sum(-1).tolist()
+        print_table(
+            ["Tokens", "Same top token as fp32", "Mean KL"],
+            [[len(same), f"{mean(same):.1%}", f"{mean(divergence):.4f}"]],
+        )
+
+
+def main(
+    data: Path,
+    gguf: Annotated[list[Path] | None, typer.Option(help="The same model for llama.cpp; the fastest counts.")] = None,
+    part: list[str] | None = None,
+    messages: int = 40,
+    seed: int = 1,
+) -> None:
+    bench = Bench(data, gguf or [], messages, seed)
+    for name in part or ("offers", "learning", "batching", "agreement"):
+        getattr(bench, name)()
+
+
+typer.run(main)

@@ -110,7 +110,7 @@ def made_up(count: int) -> list[Lesson]:
 
 
 def actions() -> None:
-    """Chat commands never wait for a model, so the one that costs nothing will do."""
+    """These never wait for a worker, so none runs."""
     script = [
         "lessons",
         "lessons search nowhere",
@@ -124,15 +124,15 @@ def actions() -> None:
     ]
     times = {}
     with new_world() as world:
-        world.wait_until_ready(world.spawn("worker", NULL_WORKER))
         world.start("telegram", "slack")
         for size in (100, LARGE):
             for user in (TerminalUser(world), world.telegram_user(), world.slack_user()):
                 user.command("persona")
                 world.store.transact(lambda tx, u=user, n=size: naming.import_lessons(tx, u.persona_name, made_up(n)))
                 for words in script:
-                    world.wait_until_learned()
                     times[words, size, type(user).__name__] = seconds(user.command, words)
+                if isinstance(user, TerminalUser):
+                    user.session.__exit__()
     columns = list(dict.fromkeys(key[1:] for key in times))
     header = [f"{kind.removesuffix('User')}, {size:,}" for size, kind in columns]
     print_table(

@@ -27,7 +27,9 @@ class Erasure:
     def touches(self, text: str) -> bool:
         """The model copies lessons out of its prompt into longer replies, so holding the text is enough."""
         text = gist(text)
-        starts = self._telling.keys() & {text[at : at + TELLING_LENGTH] for at in range(len(text))}
+        starts: Iterable[str] = self._telling
+        if len(self._telling) > len(text):
+            starts = self._telling.keys() & {text[at : at + TELLING_LENGTH] for at in range(len(text))}
         held = any(telling in text for start in starts for telling in self._telling[start])
         return self._everything or held or text in self._gists
 

@@ -18,7 +18,7 @@ def tiny(tmp_path_factory):
     """Settings for the tiny models."""
     folder = tmp_path_factory.mktemp("models")
     model, encoder = save_tiny_backbone(folder / "backbone"), save_tiny_encoder(folder / "encoder")
-    return {"model": str(model), "encoder": str(encoder), "max_tokens": 8, "threads": 1}
+    return {"model": str(model), "encoder": str(encoder), "max_tokens": 8, "threads": 1, "device": "cpu"}
 
 
 @pytest.fixture

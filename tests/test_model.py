@@ -132,4 +132,4 @@ def test_a_long_message_keeps_its_start_and_end_for_the_model():
 
 def test_a_missing_device_is_named(tiny):
     with pytest.raises(TuteeError, match="TUTEE_DEVICE"):
-        Learner(Settings(_env_file=None, **tiny, device="cuda:99"))
+        Learner(Settings(_env_file=None, **tiny | {"device": "cuda:99"}))

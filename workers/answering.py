@@ -44,13 +44,14 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
         nothing = Proposed(request.id if request else "", sure=claim.tries <= MAX_TRIES)
         store.transact(partial(_record, case=case, result=nothing))
     for plan in carry_out(list(cases), settings.max_tokens):
-        request = cases[plan].request
-        assert request
+        case = cases[plan]
+        request, persona = case.request, case.persona
+        assert request and persona
         shuffled = settings.shuffle and request.style != "reply"  # a plain reply is the best candidate
         candidates = tuple(plan.offer(random.Random(request.id) if shuffled else None))
         result = Proposed(request.id, candidates, classroom.model, bool(plan.sure), plan.order.prompt.message)
-        store.transact(partial(_record, case=cases[plan], result=result))
-        if (persona := cases[plan].persona) and (request.style == "reply" or (request.style == "auto" and plan.sure)):
+        store.transact(partial(_record, case=case, result=result))
+        if request.style == "reply" or (request.style == "auto" and plan.sure):
             said = Turn(request.message, candidates[0].text)
             classroom.expect(persona, [*(exchange.turn for exchange in request.context), said])
 

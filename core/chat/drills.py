@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from core.chat.effects import SaveDoubts
-from core.chat.events import Place
 from core.chat.roles import Role, is_terminal
 from core.chat.scene import Scene, digest
 from core.chat.starters import STARTERS
@@ -23,7 +22,7 @@ def note_doubt(scene: Scene, persona: Persona, request: Request) -> None:
     in_public = place.shared and (request.style == "reply" or place.slash == "/")  # Slack shows an offer to one person
     if len(request.message) > MAX_DOUBT_LENGTH or (not in_public and scene.role(persona) < Role.TEACHER):
         return
-    new, others = Doubt(request.message, scene.me, _room(place) if in_public else "", scene.now), []
+    new, others = Doubt(request.message, scene.me, place.address if in_public else "", scene.now), []
     for doubt in _current(scene, persona):
         if (gist(doubt.message), doubt.room or doubt.asker) == (gist(new.message), new.room or new.asker):
             new = replace(new, times=doubt.times + 1)
@@ -48,7 +47,7 @@ def choices(scene: Scene, persona: Persona) -> tuple[str, ...]:
     asked = [
         doubt.message
         for doubt in _most_asked(_current(scene, persona))
-        if doubt.room == _room(place)
+        if doubt.room == place.address
         or (doubt.asker == scene.me and not place.shared)
         or (doubt.room and is_terminal(place))
     ]
@@ -61,10 +60,6 @@ def _current(scene: Scene, persona: Persona) -> tuple[Doubt, ...]:
 
 def _most_asked(doubts: Iterable[Doubt]) -> list[Doubt]:
     return sorted(doubts, key=lambda doubt: -doubt.times)
-
-
-def _room(place: Place) -> str:
-    return f"{place.platform}:{place.room}"
 
 
 def pass_by(scene: Scene, messages: tuple[str, ...]) -> None:

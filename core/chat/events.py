@@ -26,6 +26,11 @@ class Place:
     pane: str = ""  # which of a room's conversations this is, where it spans several
     slash: str = "/"  # what stands before a command here
 
+    @property
+    def address(self) -> str:
+        """Its room, among those of all platforms."""
+        return f"{self.platform}:{self.room}"
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Moment:

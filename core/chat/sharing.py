@@ -63,7 +63,7 @@ def unshare(scene: Scene, words: str) -> None:
 
 def join(scene: Scene, words: str) -> None:
     need_full_member(scene)
-    code, here = words.strip().lower(), f"{scene.place.platform}:{scene.place.room}"
+    code, here = words.strip().lower(), scene.place.address
     persona, key = scene.library.persona(code.partition("-")[0]), digest(code)
     if not persona or key not in persona.shares or persona.shares[key].room not in ("", here):
         raise TuteeError("That code is wrong, revoked or in use by another chat. Ask the persona's owner for one.")

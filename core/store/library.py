@@ -38,7 +38,7 @@ class StoreLibrary:
         return next(logs.between(self._client, persona_id, number - 1, number), None)
 
     def newest(self, persona_id: str, skip: int = 0) -> Iterator[Lesson]:
-        size = 16  # most callers want a few, and a search wants all
+        size = 16  # most callers want a few, and /stats wants thousands
         while page := self._client.zrange(keys.log(persona_id), skip, skip + size - 1, desc=True):
             yield from (decode(Lesson, data) for data in page)
             skip, size = skip + size, min(size * 4, logs.PAGE)

@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.measuring import print_table
 from core.formats.files.source import MB
-from tests.world import TUTEE
+from tests.support.world import TUTEE
 
 NAMES = ("Ada", "Bob", "Eve")
 WORDS = ("we", "could", "meet", "tomorrow", "after", "lunch", "if", "that", "suits", "you", "café", "привет", "🙂")

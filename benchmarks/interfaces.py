@@ -16,11 +16,11 @@ import typer
 from benchmarks.measuring import Piped, megabytes, new_world, print_table, seconds
 from benchmarks.null_worker import NULL_WORKER
 from core.chat.starters import STARTERS
-from core.lessons import Lesson, Turn
+from core.domain.lessons import Lesson, Turn
 from core.store import logs, naming
 from tests.fakes.server import wait_for
-from tests.people import TerminalUser
-from tests.world import World
+from tests.support.people import TerminalUser
+from tests.support.world import World
 
 LARGE = 100_000
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.tiny import save_tiny_backbone, save_tiny_encoder
-from tests.world import TUTEE, World
+from tests.support.tiny import save_tiny_backbone, save_tiny_encoder
+from tests.support.world import TUTEE, World
 
 
 def seconds(action: Callable[..., object], *arguments: object) -> float:

@@ -9,9 +9,9 @@ NULL_WORKER = [sys.executable, "-m", "benchmarks.null_worker", "worker"]
 def main() -> None:
     import torch
 
-    from core.model import learner
-    from core.model.backbone import Prompt
-    from core.model.decode import Order
+    from core.model import shared_models
+    from core.model.backbones.protocol import Prompt
+    from core.model.decoding.hamming import DecodeRequest
     from core.model.plan import Plan
     from tutee import cli
 
@@ -21,14 +21,14 @@ def main() -> None:
 
         def plan(self, message, *_, **__):
             found = {text: (0.0, text) for text in ("One", "Two", "Three", "Four", "Five")}
-            return Plan([], [], None, Order(Prompt(message), None, 5, None, found))
+            return Plan([], [], None, DecodeRequest(Prompt(message), None, 5, None, found))
 
-        def practise(self, *_):
+        def train(self, *_):
             pass
 
-        anticipate = remember = practise
+        anticipate = remember = train
 
-    learner.Learner = lambda settings: SimpleNamespace(
+    shared_models.SharedModels = lambda settings: SimpleNamespace(
         encoder=None,
         probe=None,
         settings=settings,

@@ -16,8 +16,8 @@ from benchmarks.null_worker import NULL_WORKER
 from core.chat.starters import STARTERS
 from core.store import keys
 from tests.fakes.server import wait_for
-from tests.faults import fault_run
-from tests.people import TelegramUser
+from tests.support.faults import fault_run
+from tests.support.people import TelegramUser
 
 
 def faults() -> None:

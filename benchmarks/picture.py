@@ -9,8 +9,8 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 from benchmarks.measuring import new_world
-from bots import terminal
-from bots.session import Session
+from bots.terminal import screen
+from bots.terminal.session import Session
 from core.chat.events import Moment, Said
 
 LINES = (
@@ -39,9 +39,9 @@ def main() -> None:
     console = Console(record=True, width=86, file=io.StringIO())
     with new_world() as world:
         world.start("worker")
-        with Session(world.store, "", lambda message: console.print(terminal.render(message))) as session:
+        with Session(world.store, "", lambda message: console.print(screen.render(message))) as session:
             for line in LINES:
-                console.print(Text.assemble((terminal.YOU, "bold yellow"), line))
+                console.print(Text.assemble((screen.YOU, "bold yellow"), line))
                 session.tell(Said(line, Moment(time.time())))
                 session.settle()
     print(console.export_text(clear=False))

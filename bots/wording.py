@@ -1,8 +1,8 @@
 """A message as plain paragraphs, for each platform to dress."""
 
 from core.chat.effects import Message
-from core.lessons import Candidate
-from core.text import shorten
+from core.domain.lessons import Candidate
+from core.domain.text import shorten
 
 TAUGHT = "(taught)"
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from core.chat.state import Room
-from core.lessons import Lesson
-from core.personas import Persona
-from core.text import counted
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
+from core.domain.text import counted
 
 FORMAT_VERSION = 1  # of the data in Redis, and of backups
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import settings
 
 from core.store.store import Store
-from tests.people import TerminalUser
-from tests.tiny import save_tiny_backbone, save_tiny_encoder
-from tests.world import RedisServer, World
+from tests.support.people import TerminalUser
+from tests.support.tiny import save_tiny_backbone, save_tiny_encoder
+from tests.support.world import RedisServer, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

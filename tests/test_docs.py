@@ -10,7 +10,7 @@ from core.chat.commands import COMMANDS
 from core.chat.managing import VERBS
 from core.errors import TuteeError
 from core.settings import Settings
-from tests.world import ROOT
+from tests.support.world import ROOT
 from tutee.cli import app
 
 REFERENCE = (ROOT / "docs/reference.md").read_text()

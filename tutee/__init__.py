@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from core.model.student import Student
+    from core.model.persona_model import PersonaModel
 
 
-def load(**settings: Any) -> "Student":
+def load(**settings: Any) -> "PersonaModel":
     """A persona that has had no lesson, in this process. Settings are named in lower case, without TUTEE_."""
-    from core.model.learner import Learner
+    from core.model.shared_models import SharedModels
     from core.settings import load_settings
 
-    return Learner(load_settings(**settings)).student()
+    return SharedModels(load_settings(**settings)).student()

@@ -14,9 +14,9 @@ import typer
 from core.errors import TuteeError
 from core.formats.options import Options
 from core.formats.writing import FORMATS
-from tutee.children import REFUSED
-from tutee.file_options import Encoding, MessageColumn, ReplyColumn, Sheet, Speaker
-from tutee.train import train
+from tutee.commands.file_options import Encoding, MessageColumn, ReplyColumn, Sheet, Speaker
+from tutee.commands.train import train
+from tutee.processes.children import REFUSED
 
 app = typer.Typer(
     help="A chat bot that anyone teaches by talking to it.",
@@ -43,7 +43,7 @@ Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
 @app.command()
 def chat(persona: AnyPersona = None) -> None:
     """Chat and teach in the terminal. Piped input is read one line per turn."""
-    from tutee import talking
+    from tutee.commands import talking
 
     talking.chat(persona)
 
@@ -55,7 +55,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Print the candidates for a message, with no history and no learning."""
-    from tutee import talking
+    from tutee.commands import talking
 
     talking.ask(persona, message, as_json)
 
@@ -63,7 +63,7 @@ def ask(
 @app.command()
 def up() -> None:
     """Run a worker and every bot that has a token, until stopped."""
-    from tutee import serving
+    from tutee.commands import serving
 
     serving.up()
 
@@ -71,7 +71,7 @@ def up() -> None:
 @app.command()
 def telegram(child: AsChild = False) -> None:
     """Run the Telegram bot alone."""
-    from tutee import serving
+    from tutee.commands import serving
 
     serving.telegram(child)
 
@@ -79,7 +79,7 @@ def telegram(child: AsChild = False) -> None:
 @app.command()
 def slack(child: AsChild = False) -> None:
     """Run the Slack bot alone."""
-    from tutee import serving
+    from tutee.commands import serving
 
     serving.slack(child)
 
@@ -87,7 +87,7 @@ def slack(child: AsChild = False) -> None:
 @app.command()
 def worker(child: AsChild = False, worker_id: Annotated[str, typer.Option("--id", hidden=True)] = "") -> None:
     """Run one worker alone."""
-    from tutee import serving
+    from tutee.commands import serving
 
     serving.worker(child, worker_id)
 
@@ -95,7 +95,7 @@ def worker(child: AsChild = False, worker_id: Annotated[str, typer.Option("--id"
 @app.command()
 def invite() -> None:
     """Print a one-time Telegram link: the owner's, until there is one."""
-    from tutee import serving
+    from tutee.commands import serving
 
     serving.invite()
 
@@ -116,7 +116,7 @@ def import_(
     encoding: Encoding = "",
 ) -> None:
     """Add lessons from a file, making the persona if need be, and wait until they are learned."""
-    from tutee import transfer
+    from tutee.commands import transfer
 
     options = Options(speaker, message_column, reply_column, sheet, encoding)
     if undo:
@@ -141,7 +141,7 @@ def export(
     ] = Format["jsonl"],
 ) -> None:
     """Write lessons to standard output, oldest first. Without --persona, those of all personas."""
-    from tutee import transfer
+    from tutee.commands import transfer
 
     transfer.export(persona, format)
 
@@ -152,7 +152,7 @@ def status(
     role: Annotated[Role | None, typer.Option(help="Let the exit code speak of this role alone.")] = None,
 ) -> None:
     """Show Redis, the workers, the queue and the personas. The exit code is 0 if messages can be answered."""
-    from tutee import health
+    from tutee.commands import health
 
     raise typer.Exit(0 if health.status(as_json, role) else 1)
 
@@ -160,7 +160,7 @@ def status(
 @app.command()
 def backup(file: Path) -> None:
     """Save all personas, lessons and permissions to one file, also while tutee runs."""
-    from tutee import transfer
+    from tutee.commands import transfer
 
     transfer.backup(file)
 
@@ -170,7 +170,7 @@ def restore(
     file: Path, overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False
 ) -> None:
     """Load a backup, after checking all of it."""
-    from tutee import transfer
+    from tutee.commands import transfer
 
     transfer.restore(file, overwrite)
 
@@ -202,7 +202,7 @@ def main() -> None:
 
 def _fail(sentence: str, code: int) -> NoReturn:
     if sentence:  # or a child has said it already
-        from bots.terminal import printable
+        from bots.terminal.screen import printable
 
         print(printable(sentence), file=sys.stderr)  # it may quote a file
     sys.exit(code)

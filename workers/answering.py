@@ -7,17 +7,17 @@ from functools import partial
 
 from core.chat.events import Event, Proposed, Recognised
 from core.chat.state import Desk, Request
-from core.lessons import Turn
-from core.model.plan import Plan, carry_out
-from core.model.student import Student
-from core.personas import Persona
+from core.domain.lessons import Turn
+from core.domain.personas import Persona
+from core.model.persona_model import PersonaModel
+from core.model.plan import Plan, generate_offers
 from core.settings import Settings
 from core.store import chats, keys, work
 from core.store.store import Store
 from core.store.transaction import Transaction
 from core.store.work import MAX_TRIES, Claim
-from workers.classroom import Classroom, Seat
 from workers.learning import SLICE_SECONDS
+from workers.persona_cache import CachedPersona, PersonaCache
 
 FRESH_STEPS = 3  # an offer waits for this many; a longer backlog is an import or a rebuild
 
@@ -29,7 +29,7 @@ class Case:
     persona: Persona | None  # as it was when the work began
 
 
-def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[Claim]) -> None:
+def answer(store: Store, classroom: PersonaCache, settings: Settings, claims: list[Claim]) -> None:
     cases: dict[Plan, Case] = {}
     for claim in claims:
         request = desk.request if (desk := store.desk(claim.item)) else None
@@ -46,7 +46,7 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
                 continue
         nothing = Proposed(request.id if request else "", exhausted=claim.tries <= MAX_TRIES)
         store.transact(partial(_record, case=case, result=nothing))
-    for plan in carry_out(list(cases), settings.max_tokens):
+    for plan in generate_offers(list(cases), settings.max_tokens):
         case = cases[plan]
         request, persona = case.request, case.persona
         assert request and persona
@@ -59,7 +59,7 @@ def answer(store: Store, classroom: Classroom, settings: Settings, claims: list[
             classroom.expect(persona, [*(exchange.turn for exchange in request.context), said])
 
 
-def _plan(student: Student, request: Request, description: str) -> Plan | None:
+def _plan(student: PersonaModel, request: Request, description: str) -> Plan | None:
     """None if a drill has no message left that memory is unsure of, and that makes sense alone."""
     if request.style != "drill":
         context = [exchange.turn for exchange in request.context]
@@ -70,7 +70,7 @@ def _plan(student: Student, request: Request, description: str) -> Plan | None:
     return next((plan for plan in plans if not plan.sure), None)
 
 
-def _catch_up(store: Store, classroom: Classroom, persona: Persona, *, with_steps: bool) -> Seat | None:
+def _catch_up(store: Store, classroom: PersonaCache, persona: Persona, *, with_steps: bool) -> CachedPersona | None:
     """Every lesson in memory, and the last few in the weights. A second try does without: one may be at fault.
 
     None if there is more to remember than fits a slice. Then this message waits for that, and others do not.
@@ -79,12 +79,12 @@ def _catch_up(store: Store, classroom: Classroom, persona: Persona, *, with_step
     if not classroom.remember(persona, seat, time.monotonic() + SLICE_SECONDS):
         return None
     allowed = FRESH_STEPS + seat.student.weights.save_every - 1
-    lessons = classroom.unpractised(persona, seat, allowed + 1)
+    lessons = classroom.untrained(persona, seat, allowed + 1)
     if len(lessons) > allowed:
         if not store.work.is_learning(persona.id):  # the model has changed
             store.transact(lambda transaction: work.add_learning(transaction, persona.id))
     elif with_steps:
-        classroom.practise(persona, seat, lessons, float("inf"), save=False)
+        classroom.train(persona, seat, lessons, float("inf"), save=False)
     return seat
 
 

@@ -3,19 +3,19 @@
 import time
 from dataclasses import replace
 
-from core.lessons import Lesson
-from core.personas import Persona
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
 from core.store import forgetting, keys, logs, work
 from core.store.store import Store
 from core.store.transaction import Transaction
 from core.store.work import MAX_TRIES, Claim
-from workers.classroom import Classroom
+from workers.persona_cache import PersonaCache
 
 SLICE_SECONDS = 0.2  # before offers get their turn
 HOPELESS = 2 * MAX_TRIES  # then no one step is at fault, and the persona waits for its next lesson
 
 
-def learn(store: Store, classroom: Classroom, claim: Claim, persona_id: str) -> None:
+def learn(store: Store, classroom: PersonaCache, claim: Claim, persona_id: str) -> None:
     persona = store.persona(persona_id)
     done, culprit = _slice(classroom, persona, claim.tries) if persona and claim.tries <= HOPELESS else (True, None)
 
@@ -28,7 +28,7 @@ def learn(store: Store, classroom: Classroom, claim: Claim, persona_id: str) -> 
             return
         if culprit and current.epoch == persona.epoch:
             # Written into the log, so that every replay skips the same step. Memory keeps the lesson.
-            logs.rewrite(transaction, persona_id, replace(culprit, failed=True))
+            logs.rewrite(transaction, persona_id, replace(culprit, trains=False))
             work.set_aside(transaction, f"the step for lesson {culprit.number} of {current.qualified_name}")
             forgetting.retrain_from(transaction, current, culprit.number)
         elif not done or (current.last, current.epoch) != (persona.last, persona.epoch):
@@ -39,7 +39,7 @@ def learn(store: Store, classroom: Classroom, claim: Claim, persona_id: str) -> 
     store.transact(record)
 
 
-def _slice(classroom: Classroom, persona: Persona, tries: int) -> tuple[bool, Lesson | None]:
+def _slice(classroom: PersonaCache, persona: Persona, tries: int) -> tuple[bool, Lesson | None]:
     """Whether all is learned, and the lesson to give up on, if there is one.
 
     After a failure a slice is one step from the checkpoint, saved at once. So what fails three times is one lesson.
@@ -50,8 +50,8 @@ def _slice(classroom: Classroom, persona: Persona, tries: int) -> tuple[bool, Le
     seat = classroom.seat(persona)
     if not classroom.remember(persona, seat, float("inf") if careful else deadline):
         return False, None
-    lessons = classroom.unpractised(persona, seat, 1 if careful else 64)
+    lessons = classroom.untrained(persona, seat, 1 if careful else 64)
     if lessons and tries > MAX_TRIES:
         return False, lessons[0]
-    classroom.practise(persona, seat, lessons, deadline, save=careful)
-    return not classroom.unpractised(persona, seat, 1), None
+    classroom.train(persona, seat, lessons, deadline, save=careful)
+    return not classroom.untrained(persona, seat, 1), None

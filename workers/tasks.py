@@ -10,15 +10,15 @@ from core.settings import Settings
 from core.store.store import Store
 from core.store.work import Claim
 from workers.answering import answer
-from workers.classroom import Classroom
 from workers.learning import learn
+from workers.persona_cache import PersonaCache
 
 log = logging.getLogger(__name__)
 BATCH = {"cpu": 8, "mps": 8, "cuda": 32}  # offers; on a CPU, more would gain nothing and keep the first waiting
 
 
 class Tasks:
-    def __init__(self, store: Store, classroom: Classroom, settings: Settings, device: str) -> None:
+    def __init__(self, store: Store, classroom: PersonaCache, settings: Settings, device: str) -> None:
         self._store, self._classroom, self._settings = store, classroom, settings
         self.batch = BATCH[device]
         self.claims: list[Claim] = []  # those in hand, whose leases the pulse extends

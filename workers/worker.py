@@ -20,8 +20,8 @@ from core.store import keys
 from core.store.connection import connect
 from core.store.roster import WorkerInfo
 from core.store.store import Store
+from workers.heartbeat import Heartbeat
 from workers.job import SHIFT
-from workers.pulse import Pulse
 
 log = logging.getLogger(__name__)
 SHIFT_SECONDS = 30  # of one job's going on to further work, well within RQ's timeout
@@ -69,18 +69,18 @@ class RQWorker(SimpleWorker):
 
 
 class Worker:
-    def __init__(self, store: Store, settings: Settings, pulse: Pulse) -> None:
+    def __init__(self, store: Store, settings: Settings, pulse: Heartbeat) -> None:
         # Importing torch takes seconds, and by now the heartbeat already says that a worker is coming.
-        from core.model.learner import Learner
-        from workers.classroom import Classroom
+        from core.model.shared_models import SharedModels
+        from workers.persona_cache import PersonaCache
         from workers.tasks import Tasks
 
-        learner = Learner(settings)
+        learner = SharedModels(settings)
         info = replace(pulse.info, device=str(learner.device), weights_id=learner.weights_id)
         check_agreement(store, info)
         pulse.info = info
         self._store, self._pulse = store, pulse
-        self._tasks = Tasks(store, Classroom(store, learner), settings, learner.device.type)
+        self._tasks = Tasks(store, PersonaCache(store, learner), settings, learner.device.type)
         pulse.claims = lambda: self._tasks.claims
         self._rq: RQWorker | None = None
         log.info("Worker %s is ready: %s on %s.", info.id, settings.model, info.device)
@@ -116,5 +116,5 @@ class Worker:
 def run(store: Store, settings: Settings, worker_id: str = "") -> None:
     info = describe(settings, worker_id)
     check_agreement(store, info)
-    with Pulse(store, info) as pulse:
+    with Heartbeat(store, info) as pulse:
         Worker(store, settings, pulse).serve()

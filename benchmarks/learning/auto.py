@@ -8,7 +8,7 @@ from statistics import fmean
 
 from benchmarks.learning.bench import Bench, Pupil
 from benchmarks.personality import Group
-from core.lessons import Turn
+from core.domain.lessons import Turn
 
 WORDINGS, HELD_OUT = 60, 5  # of each group; the held-out ones measure accuracy
 BUDGETS = (5, 10, 20)  # lessons a group, when everything is taught

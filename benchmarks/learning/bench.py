@@ -15,10 +15,10 @@ from benchmarks import page
 from benchmarks.learning.peers import baseline_vectors
 from benchmarks.learning.sets import POOL, Trial, draw, half, read_sets
 from benchmarks.personality import Group
-from core.hub import locate
-from core.lessons import Lesson, Turn
-from core.model.encoder import Encoder
+from core.domain.lessons import Lesson, Turn
+from core.model.hub import locate
 from core.model.memory import Match, Memory
+from core.model.memory.encoder import Encoder
 from core.settings import Settings
 
 T = TypeVar("T")

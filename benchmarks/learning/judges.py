@@ -9,10 +9,10 @@ from statistics import mean
 import torch
 from transformers import pipeline
 
-from core.hub import locate
-from core.model.encoder import Encoder
-from core.model.plan import carry_out
-from core.model.student import Student
+from core.model.hub import locate
+from core.model.memory.encoder import Encoder
+from core.model.persona_model import PersonaModel
+from core.model.plan import generate_offers
 
 Pairs = Sequence[tuple[str, str]]
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -20,17 +20,17 @@ RELEVANCE = "sentence-transformers/all-mpnet-base-v2"  # not one of memory's enc
 
 
 @torch.no_grad()
-def perplexity(student: Student, pairs: Pairs) -> float:
+def perplexity(student: PersonaModel, pairs: Pairs) -> float:
     lengths = [len(student.weights.backbone.encode(reply)) for _, reply in pairs]
     losses = [student.loss(student.plan(message).order.prompt, reply).item() for message, reply in pairs]
     return math.exp(sum(loss * length for loss, length in zip(losses, lengths, strict=True)) / sum(lengths))
 
 
-def generated(student: Student, messages: Sequence[str]) -> list[list[str]]:
+def generated(student: PersonaModel, messages: Sequence[str]) -> list[list[str]]:
     """The candidates of each offer that are not taught replies."""
     plans = [student.plan(message) for message in messages]
     for first in range(0, len(plans), 8):
-        list(carry_out(plans[first : first + 8], 40))
+        list(generate_offers(plans[first : first + 8], 40))
     return [plan.order.replies() for plan in plans]
 
 

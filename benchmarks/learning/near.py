@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.learning.bench import Bench, Pupil
-from core.lessons import Turn
+from core.domain.lessons import Turn
 
 REPLY = "The taught reply."
 

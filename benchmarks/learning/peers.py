@@ -12,9 +12,9 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
-from core.hub import locate
-from core.lessons import Turn
-from core.model.loading import opening
+from core.domain.lessons import Turn
+from core.model.backbones.loading import opening
+from core.model.hub import locate
 
 BASELINE = "sentence-transformers/all-MiniLM-L6-v2"
 

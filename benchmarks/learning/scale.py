@@ -8,11 +8,11 @@ import torch
 from torch.nn.functional import normalize
 
 from benchmarks.learning.bench import CPU, Bench, encoder_folders
-from core.lessons import Lesson
-from core.model.encoder import Encoder
+from core.domain.lessons import Lesson
 from core.model.memory import Memory
+from core.model.memory.encoder import Encoder
 from core.model.prompting import compose
-from workers.classroom import EMBED_AT_ONCE
+from workers.persona_cache import EMBED_AT_ONCE
 
 IMPORTED, SIZES, REPEATS = 10_000, (100, 100_000), 100
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.personality import read_groups
+from core.domain.lessons import Turn
+from core.domain.text import normalized
 from core.formats.old_bots.qna import Group
-from core.lessons import Turn, gist
 
 POOL = 30  # wordings kept of each group
 ASKED = 10  # of those, in one trial
@@ -42,13 +43,13 @@ def read_sets(data: Path) -> dict[str, list[Group]]:
 
 
 def _distinct(groups: list[Group]) -> list[Group]:
-    """No two wordings have one gist, so a new wording is never an exact repeat."""
+    """No two wordings have one normalized, so a new wording is never an exact repeat."""
     rng, seen, kept = random.Random(0), set[str](), []
     for group in groups:
         wordings = []
         for wording in group.wordings:
-            if gist(wording) not in seen:
-                seen.add(gist(wording))
+            if normalized(wording) not in seen:
+                seen.add(normalized(wording))
                 wordings.append(wording)
         rng.shuffle(wordings)
         kept.append(Group(tuple(wordings), group.reply))

@@ -3,7 +3,8 @@
 from statistics import fmean
 
 from benchmarks.learning.bench import Bench, Pupil
-from core.lessons import Turn, gist
+from core.domain.lessons import Turn
+from core.domain.text import normalized
 
 LATER = 10_000
 
@@ -18,9 +19,9 @@ def _row(bench: Bench, name: str) -> list[str]:
     for lesson in lessons:
         pupil.teach(lesson)
         at_once.append(pupil.first(lesson.message) == lesson.reply)
-    taught = {gist(lesson.message) for lesson in lessons}
+    taught = {normalized(lesson.message) for lesson in lessons}
     spare = [wording for group in bench.sets["CLINC150"] for wording in group.wordings]
-    others = [text for text in dict.fromkeys(bench.messages + spare) if gist(text) not in taught][:LATER]
+    others = [text for text in dict.fromkeys(bench.messages + spare) if normalized(text) not in taught][:LATER]
     pupil.load([Turn(message, f"Later reply {number}.") for number, message in enumerate(others)])
     later = fmean(pupil.first(lesson.message) == lesson.reply for lesson in lessons)
     return [name, str(len(lessons)), f"{fmean(at_once):.1%}", f"{later:.1%}"]

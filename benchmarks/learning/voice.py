@@ -14,10 +14,10 @@ from benchmarks.learning.bench import Bench
 from benchmarks.learning.judges import Pairs, distinct_2, generated, perplexity, positive_share, relevance
 from benchmarks.personality import PERSONAS, read_groups
 from core.chat.starters import STARTERS
-from core.lessons import Lesson
+from core.domain.lessons import Lesson
 from core.model import prompting
-from core.model.learner import Learner
-from core.model.student import Student
+from core.model.persona_model import PersonaModel
+from core.model.shared_models import SharedModels
 from core.settings import Settings
 
 SPLIT_SEED = 100
@@ -27,7 +27,7 @@ SAMPLES = ("Did you see the news?", "I'm going for a walk.", "My boss called.")
 @dataclass(frozen=True)
 class Method:
     name: str
-    learner: Learner
+    learner: SharedModels
     memory: bool = True  # and with it, lessons in the prompt
     steps: bool = True
     nearest_three: bool = False  # in the prompt, in place of tutee's own choice
@@ -37,9 +37,9 @@ class Method:
             mock.patch.multiple(prompting, EXAMPLES=0, HINTS=3, HINT_COSINE=-1) if self.nearest_three else nullcontext()
         )
 
-    def taught(self, pairs: Pairs) -> Student:
+    def taught(self, pairs: Pairs) -> PersonaModel:
         learner = self.learner
-        student = Student(learner.weights(), learner.encoder if self.memory else None, learner.settings)
+        student = PersonaModel(learner.weights(), learner.encoder if self.memory else None, learner.settings)
         if self.steps:
             for message, reply in pairs:
                 student.teach(message, reply)
@@ -93,7 +93,7 @@ def _samples(tutee: Method) -> Iterator[list[str]]:
 
 
 def run(bench: Bench) -> None:
-    learner = Learner(Settings())
+    learner = SharedModels(Settings())
     methods = [
         tutee := Method("tutee", learner),
         Method("voice off", learner, steps=False),
@@ -101,7 +101,7 @@ def run(bench: Bench) -> None:
         Method("the three nearest lessons in the prompt", learner, steps=False, nearest_three=True),
     ]
     if bench.seq2seq:
-        paper = Learner(Settings(model=str(bench.seq2seq), learning="paper", learning_rate=0.005))
+        paper = SharedModels(Settings(model=str(bench.seq2seq), learning="paper", learning_rate=0.005))
         methods.append(Method("the paper's single step, on the Seq2Seq", paper, memory=False))
     rows = []
     for method in methods:

@@ -9,8 +9,8 @@ import typer
 from benchmarks.learning.bench import CachingEncoder
 from benchmarks.reactions import fitting, hints, teacher, wear, words
 from benchmarks.reactions.remarks import read_remarks
-from core.model.learner import Learner
-from core.model.probe import Probe
+from core.model.memory.probe import Probe
+from core.model.shared_models import SharedModels
 from core.settings import Settings
 
 
@@ -29,7 +29,7 @@ def main(
     if fit:
         fitting.fit(read_remarks(data, "tune"), CachingEncoder())
         return
-    sections, learner = only or list(Section), Learner(Settings())
+    sections, learner = only or list(Section), SharedModels(Settings())
     if Section.WORDS in sections:
         words.run(read_remarks(data, "report"), Probe.load(CachingEncoder()))
     if Section.HINTS in sections:

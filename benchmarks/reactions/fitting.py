@@ -13,8 +13,8 @@ from torch.nn.functional import cross_entropy
 from benchmarks.reactions.remarks import CLINC, CORNELL_ASKED, FEEDBACK, LOOKALIKES, ORDINARY, Remark
 from benchmarks.reactions.words import is_understood, left_to_probe
 from core.chat import feedback
-from core.model.encoder import Encoder
-from core.model.probe import KINDS, WEIGHTS, WITNESS, Probe, embed
+from core.model.memory.encoder import Encoder
+from core.model.memory.probe import KINDS, WEIGHTS, WITNESS, Probe, embed
 
 # For each set: how much one of its remarks weighs, and the share of them that the probe may wrongly take.
 SETS = {

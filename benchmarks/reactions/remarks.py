@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.domain.lessons import Turn
 from core.formats import cornell
-from core.lessons import Turn
 
 HERE = Path(__file__).parent
 ANSWERED = Turn("When is standup?", "At 9:30.")  # after an answer to a question, the plainest words count

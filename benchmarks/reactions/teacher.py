@@ -8,9 +8,9 @@ from statistics import fmean
 from benchmarks import page
 from benchmarks.personality import read_groups
 from core.chat.feedback import THUMBS
-from core.lessons import Lesson
-from core.model.learner import Learner
-from core.model.student import Student
+from core.domain.lessons import Lesson
+from core.model.persona_model import PersonaModel
+from core.model.shared_models import SharedModels
 
 MESSAGES, ROUNDS, SEEDS = 12, 5, 2
 TASTES: dict[str, Callable[[str], bool]] = {
@@ -19,7 +19,7 @@ TASTES: dict[str, Callable[[str], bool]] = {
 }
 
 
-def run(data: Path, learner: Learner) -> None:
+def run(data: Path, learner: SharedModels) -> None:
     groups = read_groups(data, "witty")
     rows = []
     for taste, accepts in TASTES.items():
@@ -38,10 +38,10 @@ def run(data: Path, learner: Learner) -> None:
 
 
 def thumb(message: str, reply: str, *, up: bool) -> Lesson:
-    return Lesson(message, reply, candidates=(reply,), rejected=not up, feedback=THUMBS[up])
+    return Lesson(message, reply, candidates=(reply,), kind="praise" if up else "rejection", feedback=THUMBS[up])
 
 
-def _course(student: Student, accepts: Callable[[str], bool], *exams: Sequence[str]) -> list[float]:
+def _course(student: PersonaModel, accepts: Callable[[str], bool], *exams: Sequence[str]) -> list[float]:
     """The share of accepted first replies in each exam before, and then after. The teacher reacts to the first."""
 
     def first(message: str) -> str:

@@ -7,12 +7,12 @@ from benchmarks.learning.judges import distinct_2, generated, relevance
 from benchmarks.personality import read_groups
 from benchmarks.reactions.teacher import thumb
 from core.chat.starters import STARTERS
-from core.model.learner import Learner
+from core.model.shared_models import SharedModels
 
 THUMBS = 100
 
 
-def run(data: Path, learner: Learner) -> None:
+def run(data: Path, learner: SharedModels) -> None:
     wordings = [wording for group in read_groups(data, "witty") for wording in group.wordings[:2]][:THUMBS]
     rows = []
     for name, up in (("no thumb", None), (f"{THUMBS} thumbs down", False), (f"{THUMBS} thumbs up", True)):

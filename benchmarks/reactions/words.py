@@ -7,8 +7,8 @@ from benchmarks import page
 from benchmarks.reactions.remarks import FEEDBACK, Remark
 from core.chat import feedback
 from core.chat.feedback import Feedback
-from core.lessons import gist
-from core.model.probe import KINDS, Probe
+from core.domain.text import normalized
+from core.model.memory.probe import KINDS, Probe
 
 
 def run(remarks: dict[str, list[Remark]], probe: Probe) -> None:
@@ -29,7 +29,9 @@ def is_understood(remark: Remark, taken: Feedback | None) -> bool:
     if not taken or taken.kind != remark.kind:
         return False
     return (
-        gist(remark.content) == gist(taken.text) if taken.kind != "hint" else gist(remark.content) in gist(taken.text)
+        normalized(remark.content) == normalized(taken.text)
+        if taken.kind != "hint"
+        else normalized(remark.content) in normalized(taken.text)
     )
 
 

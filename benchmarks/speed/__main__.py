@@ -15,24 +15,24 @@ import typer
 from benchmarks.measuring import Piped, megabytes, new_world, print_table, seconds
 from benchmarks.personality import read_groups
 from benchmarks.speed.peers import LlamaCpp, Lora, Transformers
+from core.domain.lessons import Lesson, Turn
 from core.formats import cornell
-from core.hub import locate
-from core.lessons import Lesson, Turn
-from core.model.backbone import Draft, Prompt
-from core.model.learner import Learner
-from core.model.loading import load_backbone
-from core.model.plan import carry_out
+from core.model.backbones.loading import load_backbone
+from core.model.backbones.protocol import Prompt, RowGroup
+from core.model.hub import locate
+from core.model.plan import generate_offers
 from core.model.prompting import compose
+from core.model.shared_models import SharedModels
 from core.settings import Settings
 from core.store import naming
-from tests.world import newest_checkpoint
+from tests.support.world import newest_checkpoint
 
 DTYPES = (torch.bfloat16, torch.float32)
 
 
 class Bench:
     def __init__(self, data: Path, ggufs: list[Path], count: int, seed: int) -> None:
-        self.learner, self.ggufs, self.count = Learner(Settings()), ggufs, count
+        self.learner, self.ggufs, self.count = SharedModels(Settings()), ggufs, count
         self.settings, self.folder = self.learner.settings, locate(self.learner.settings.model, "TUTEE_MODEL")
         self.rng = rng = random.Random(seed)
         films = cornell.read(data / "cornell/cornell_movie_dialogs_corpus.zip")
@@ -111,7 +111,7 @@ class Bench:
             if llama:  # it may read ahead too
                 llama.offer(backbone.tokens(compose(twin.memory, "", None, context[-3:])), [[0]])
             measured = {"chat": seconds(chat.send, message, "Reply 1-5")}
-            measured["core"] = seconds(list, carry_out([plan], max_tokens))
+            measured["core"] = seconds(list, generate_offers([plan], max_tokens))
             measured["generate"] = seconds(transformers.offer, prompt, twin.weights.voice.detach(), max_tokens)
             if llama:
                 measured["cpp"] = seconds(llama.offer, prompt, [backbone.encode(text) for text in plan.order.replies()])
@@ -130,7 +130,7 @@ class Bench:
         dtype, lora = self.fastest(variants, lambda peer, prompt: peer.lesson(prompt, prompt[-10:]))
         for _ in range(self.count + 3):
             turn = next(self.turns)
-            (plan,) = carry_out([student.plan(turn.message, context[-3:])], self.settings.max_tokens)
+            (plan,) = generate_offers([student.plan(turn.message, context[-3:])], self.settings.max_tokens)
             ours = seconds(student.teach, turn.message, turn.reply, context[-3:])
             times.append((ours, seconds(lora.lesson, backbone.tokens(plan.order.prompt), backbone.encode(turn.reply))))
             context.append(turn)
@@ -141,7 +141,7 @@ class Bench:
 
     def batching(self) -> None:
         """Eight personas' messages come at once. Each way has its own backbone, and so its own cache of prompts."""
-        learners, rows = (self.learner, Learner(self.settings)), []
+        learners, rows = (self.learner, SharedModels(self.settings)), []
         cases = [
             ("No history", 0, False),
             ("History and lessons, read ahead", 100, True),
@@ -173,7 +173,7 @@ class Bench:
 
     def _together(self, students, asks) -> None:
         plans = [student.plan(*ask) for student, ask in zip(students, asks, strict=True)]
-        list(carry_out(plans, self.settings.max_tokens))
+        list(generate_offers(plans, self.settings.max_tokens))
 
     @torch.no_grad()
     def agreement(self) -> None:
@@ -184,8 +184,8 @@ class Bench:
             turn = next(self.turns)
             prompt, reply = Prompt(turn.message), exact.encode(turn.reply)[:-1]
             rows, continuation = (
-                self.learner.backbone.write([Draft(prompt, None, 1)], len(reply) + 1),
-                exact.read(prompt),
+                self.learner.backbone.start_decoding([RowGroup(prompt, None, 1)], len(reply) + 1),
+                exact.prefill(prompt),
             )
             tokens = torch.tensor([continuation.start, *reply])
             ours = torch.cat([rows.step(token[None], one) for token in tokens]).log_softmax(-1)

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM, DynamicCache, LogitsProcessor
 
-from core.model.backbone import Backbone
-from core.model.decode import FIRST_PENALTY, LATER_PENALTY
-from core.model.fast.backbone import shared_length
-from core.model.voicing import voiced
+from core.model.backbones.protocol import Backbone
+from core.model.decoding.hamming import FIRST_PENALTY, LATER_PENALTY
+from core.model.kernels.backbone import shared_length
+from core.model.voice.hooks import voiced
 
 ROWS = 5
 

@@ -5,8 +5,8 @@ from typing import Any
 from bots import wording
 from core.chat.browsing import Overview, summary
 from core.chat.effects import Button, Message
+from core.domain.text import counted, shorten
 from core.formats.slack_markup import escape
-from core.text import counted, shorten
 
 Block = dict[str, Any]
 SECTION_LIMIT = 3000

@@ -15,8 +15,8 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from bots.courier import Courier
-from bots.pacing import Pacer
+from bots.delivery.pacing import Pacer
+from bots.delivery.sender import OutboxSender
 from bots.slack.inbound import Inbound
 from bots.slack.outbound import PASSING, Outbound
 from core.errors import TuteeError
@@ -58,7 +58,7 @@ def run(store: Store, settings: Settings) -> None:
         request_verification_enabled=False,  # the socket is already authenticated
     )
     with (
-        Courier(store, "slack", Outbound(patient, store, Pacer(settings.pacing)).send) as courier,
+        OutboxSender(store, "slack", Outbound(patient, store, Pacer(settings.pacing)).send) as courier,
         ThreadPoolExecutor(4) as background,
         closing(SocketModeHandler(app, app_token, web_client=patient, concurrency=LISTENERS)) as handler,
     ):

@@ -8,7 +8,7 @@ import httpx
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 
-from bots.errands import NOT_FETCHED, NOT_SENT
+from bots.delivery.file_jobs import NOT_FETCHED, NOT_SENT
 from bots.slack import blocks
 from core.chat.effects import Message
 from core.chat.events import File

@@ -14,7 +14,7 @@ from slack_bolt import Ack, App
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 
-from bots.courier import Courier
+from bots.delivery.sender import OutboxSender
 from bots.slack import blocks
 from bots.slack.directory import Directory, Unknown
 from bots.slack.outbound import OF_COMMAND
@@ -50,7 +50,13 @@ NAMES_SECONDS = 0.7  # for looking up those whom a message mentions; after that 
 
 class Inbound:
     def __init__(
-        self, client: WebClient, hasty: WebClient, store: Store, courier: Courier, background: Executor, me: Payload
+        self,
+        client: WebClient,
+        hasty: WebClient,
+        store: Store,
+        courier: OutboxSender,
+        background: Executor,
+        me: Payload,
     ) -> None:
         self._client, self._store, self._courier, self._background = client, store, courier, background
         self._team, self._mention = me["team_id"], re.compile(rf"<@{me['user_id']}(\|[^>]*)?>[\s,:]*")

@@ -11,14 +11,14 @@ from urllib.parse import urldefrag
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError
 
-from bots import errands
-from bots.courier import Later, Sent, Undeliverable
-from bots.pacing import Pacer, Rate
+from bots.delivery import file_jobs
+from bots.delivery.pacing import Pacer, Rate
+from bots.delivery.sender import Later, Sent, Undeliverable
 from bots.slack import blocks, files
 from bots.slack.blocks import NO_PREVIEWS
 from core.chat.effects import Message
 from core.chat.events import Moment
-from core.store.outbox import Parcel
+from core.store.outbox import OutboxEntry
 from core.store.store import Store
 
 OF_COMMAND = "#command"  # marks the response URL of a slash command
@@ -31,11 +31,11 @@ class Outbound:
     def __init__(self, client: WebClient, store: Store, pacer: Pacer) -> None:
         self._client, self._store, self._pacer = client, store, pacer
 
-    def send(self, parcel: Parcel) -> Sent | None:
+    def send(self, parcel: OutboxEntry) -> Sent | None:
         if parcel.message.fetch:
-            errands.fetch(self._store, parcel, partial(files.download, self._client))
+            file_jobs.fetch(self._store, parcel, partial(files.download, self._client))
         elif parcel.message.export:
-            errands.export(self._store, parcel, partial(files.upload, self._client))
+            file_jobs.export(self._store, parcel, partial(files.upload, self._client))
         else:
             return self._send(parcel.message)
         return None

@@ -12,7 +12,7 @@ from telegram import Bot
 from telegram.error import RetryAfter, TelegramError
 from telegram.request import HTTPXRequest
 
-from bots.courier import ROOMS_AT_ONCE
+from bots.delivery.sender import ROOMS_AT_ONCE
 from core.errors import TuteeError
 from core.settings import Settings
 

@@ -13,8 +13,8 @@ from redis.exceptions import RedisError
 from telegram.error import Conflict, EndPointNotFound, InvalidToken, RetryAfter, TelegramError
 from telegram.warnings import PTBDeprecationWarning, PTBUserWarning
 
-from bots.courier import Courier
-from bots.pacing import Pacer
+from bots.delivery.pacing import Pacer
+from bots.delivery.sender import OutboxSender
 from bots.telegram.api import REJECTED, Api, open_api, seconds_to_wait
 from bots.telegram.inbound import UPDATE_KINDS, Inbound
 from bots.telegram.outbound import Outbound
@@ -38,7 +38,7 @@ def run(store: Store, settings: Settings) -> None:
         _persevere(partial(_sign_in, api, store))
         _announce(api, store)
         outbound = Outbound(api, store, Pacer(settings.pacing))
-        with Courier(store, "telegram", outbound.send) as courier:
+        with OutboxSender(store, "telegram", outbound.send) as courier:
             poller = Poller(api, store, Inbound(api, store, settings.telegram_allowed_users), courier)
             while True:
                 _persevere(poller.poll)
@@ -98,7 +98,7 @@ def _persevere(action: Callable[[], T]) -> T:
 class Poller:
     """Polls by hand, since the library's Updater confirms updates before they are handled."""
 
-    def __init__(self, api: Api, store: Store, inbound: Inbound, courier: Courier) -> None:
+    def __init__(self, api: Api, store: Store, inbound: Inbound, courier: OutboxSender) -> None:
         self._api, self._store, self._inbound, self._courier = api, store, inbound, courier
         self._note = f"telegram-offset:{api.bot.id}"
 

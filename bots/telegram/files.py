@@ -4,7 +4,7 @@ from pathlib import Path
 
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from bots.errands import NOT_FETCHED, NOT_SENT
+from bots.delivery.file_jobs import NOT_FETCHED, NOT_SENT
 from bots.telegram.api import Api
 from core.chat.effects import Message
 from core.chat.events import File

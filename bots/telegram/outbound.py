@@ -9,14 +9,15 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOpti
 from telegram.constants import ChatAction, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
-from bots import errands, wording
-from bots.courier import Later, Sent, Undeliverable
-from bots.pacing import Pacer, Rate
+from bots import wording
+from bots.delivery import file_jobs
+from bots.delivery.pacing import Pacer, Rate
+from bots.delivery.sender import Later, Sent, Undeliverable
 from bots.telegram import files, rooms
 from bots.telegram.api import Api, seconds_to_wait
 from bots.telegram.inbound import moment_of, ref_of
 from core.chat.effects import Button, Message
-from core.store.outbox import Parcel
+from core.store.outbox import OutboxEntry
 from core.store.store import Store
 
 OVERALL, PRIVATE, GROUP = Rate(25, burst=5), Rate(1, burst=30), Rate(10 / 60, burst=10)
@@ -38,16 +39,16 @@ class Outbound:
         self._api, self._store, self._pacer = api, store, pacer
         self._progress: dict[str, int] = {}  # parcel -> parts already sent, while it waits to go on
 
-    def send(self, parcel: Parcel) -> Sent | None:
+    def send(self, parcel: OutboxEntry) -> Sent | None:
         message = parcel.message
         chat_id = rooms.chat_of(self._store, message.place.room)
         try:
             if message.typing:
                 self._typing(message, chat_id)
             elif message.fetch:
-                errands.fetch(self._store, parcel, partial(files.download, self._api))
+                file_jobs.fetch(self._store, parcel, partial(files.download, self._api))
             elif message.export:
-                errands.export(self._store, parcel, partial(files.upload, self._api))
+                file_jobs.export(self._store, parcel, partial(files.upload, self._api))
             elif message.audience == "secret" and message.place.shared:
                 self._confide(message, chat_id)
             else:
@@ -78,7 +79,7 @@ class Outbound:
         except (BadRequest, Forbidden):
             self._post(chat_id, files.START_ME, **_addressing(message, chat_id))
 
-    def _send_parts(self, parcel: Parcel, chat_id: int) -> Sent | None:
+    def _send_parts(self, parcel: OutboxEntry, chat_id: int) -> Sent | None:
         message, sent = parcel.message, None
         parts = parts_of(message)[: 1 if message.echo else None]
         for index in range(self._progress.get(parcel.id, 0), len(parts)):

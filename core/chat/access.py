@@ -5,9 +5,9 @@ from dataclasses import replace
 from core.chat.effects import Admit, Dismiss, Invite, SavePersona
 from core.chat.scene import Scene
 from core.chat.state import Library
+from core.domain.personas import OWNER
+from core.domain.text import digest
 from core.errors import TuteeError
-from core.personas import OWNER
-from core.text import digest
 
 
 def is_allowed(scene: Scene) -> bool:

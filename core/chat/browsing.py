@@ -9,10 +9,10 @@ from core.chat.feedback import THUMBS
 from core.chat.roles import Role
 from core.chat.scene import Scene
 from core.chat.state import Tally
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
+from core.domain.text import shorten, unquoted
 from core.errors import TuteeError
-from core.lessons import Lesson
-from core.personas import Persona
-from core.text import shorten, unquoted
 
 PAGE = 10
 MAX_SEARCH = 100

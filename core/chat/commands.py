@@ -8,9 +8,9 @@ from core.chat import access, browsing, files, managing, mistakes, offers, react
 from core.chat.events import Person
 from core.chat.scene import Scene
 from core.chat.state import Mode
+from core.domain.personas import OWNER, Import
 from core.errors import TuteeError
 from core.formats.writing import FORMATS
-from core.personas import OWNER, Import
 
 
 @dataclass(frozen=True, slots=True)

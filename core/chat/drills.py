@@ -8,9 +8,8 @@ from core.chat.roles import Role, is_terminal
 from core.chat.scene import Scene
 from core.chat.starters import STARTERS
 from core.chat.state import KEPT_SECONDS, Doubt, Request
-from core.lessons import gist
-from core.personas import Persona
-from core.text import digest
+from core.domain.personas import Persona
+from core.domain.text import digest, normalized
 
 MAX_DOUBTS = 50
 MAX_DOUBT_LENGTH = 300
@@ -25,7 +24,7 @@ def note_doubt(scene: Scene, persona: Persona, request: Request) -> None:
         return
     new, others = Doubt(request.message, scene.me, place.address if in_public else "", scene.now), []
     for doubt in _current(scene, persona):
-        if (gist(doubt.message), doubt.room or doubt.asker) == (gist(new.message), new.room or new.asker):
+        if (normalized(doubt.message), doubt.room or doubt.asker) == (normalized(new.message), new.room or new.asker):
             new = replace(new, times=doubt.times + 1)
         else:
             others.append(doubt)
@@ -35,7 +34,7 @@ def note_doubt(scene: Scene, persona: Persona, request: Request) -> None:
 def settle(scene: Scene, persona: Persona, message: str) -> None:
     """It has had its lesson."""
     doubts = _current(scene, persona)
-    if (kept := tuple(doubt for doubt in doubts if gist(doubt.message) != gist(message))) != doubts:
+    if (kept := tuple(doubt for doubt in doubts if normalized(doubt.message) != normalized(message))) != doubts:
         scene.do(SaveDoubts(persona.id, kept))
 
 
@@ -69,4 +68,4 @@ def pass_by(scene: Scene, messages: tuple[str, ...]) -> None:
 
 
 def _mark(message: str) -> str:
-    return digest(gist(message))[:8]
+    return digest(normalized(message))[:8]

@@ -5,8 +5,8 @@ from typing import Literal
 
 from core.chat.events import File, Person, Place
 from core.chat.state import Doubt
-from core.lessons import Candidate, Lesson
-from core.personas import Persona
+from core.domain.lessons import Candidate, Lesson
+from core.domain.personas import Persona
 
 
 @dataclass(frozen=True, slots=True)

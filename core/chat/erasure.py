@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from core.chat.effects import Message
 from core.chat.state import Desk, Exchange, History, Request
-from core.lessons import Candidate, Lesson, Turn, gist, only
-from core.text import shorten
+from core.domain.lessons import Candidate, Lesson, Turn, redact_context
+from core.domain.text import normalized, shorten
 
 TELLING_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
 GONE = "(forgotten)"
@@ -19,7 +19,7 @@ class Erasure:
         self._everything = texts is None
         self._spared = set(spared)
         self.texts = set(filter(None, texts or ()))
-        self._gists = set(map(gist, self.texts))
+        self._gists = set(map(normalized, self.texts))
         self._telling: dict[str, list[str]] = defaultdict(list)  # by their start, so that many cost no more than one
         for text in self._gists:
             if len(text) >= TELLING_LENGTH:
@@ -37,7 +37,7 @@ class Erasure:
 
     def touches(self, text: str) -> bool:
         """The model copies lessons out of its prompt into longer replies, so holding the text is enough."""
-        text = gist(text)
+        text = normalized(text)
         starts: Iterable[str] = self._telling
         if len(self._telling) > len(text):
             starts = self._telling.keys() & {text[at : at + TELLING_LENGTH] for at in range(len(text))}
@@ -46,7 +46,7 @@ class Erasure:
 
     def lesson(self, lesson: Lesson) -> Lesson:
         kept = tuple(text for text in lesson.candidates if text == lesson.reply or not self.touches(text))
-        return replace(lesson, context=only(lesson.context, self._spares), candidates=kept)
+        return replace(lesson, context=redact_context(lesson.context, self._spares), candidates=kept)
 
     def history(self, history: History) -> History:
         return replace(history, exchanges=self._exchanges(history.exchanges))

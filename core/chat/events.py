@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.lessons import Candidate, FeedbackKind, Lesson
+from core.domain.lessons import Candidate, FeedbackKind, Lesson
 
 
 @dataclass(frozen=True, slots=True)

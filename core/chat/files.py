@@ -11,10 +11,10 @@ from core.chat.effects import Button, Export, Fetch
 from core.chat.events import Attached, Fetched, Person
 from core.chat.roles import Role, is_terminal
 from core.chat.scene import Scene
+from core.domain.personas import Persona
+from core.domain.text import counted
 from core.errors import TuteeError
 from core.formats.writing import FORMATS
-from core.personas import Persona
-from core.text import counted
 
 MAX_BYTES = 20 * 2**20  # the most that Telegram hands to a bot
 TOO_LARGE = f"In a chat I take files of up to {MAX_BYTES // 2**20} MB. `tutee import` takes larger ones."

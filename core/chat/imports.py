@@ -7,10 +7,10 @@ from dataclasses import replace
 from core.chat.effects import AddLessons, Forget, SavePersona
 from core.chat.events import Person
 from core.chat.state import Library
+from core.domain.lessons import Lesson
+from core.domain.personas import MAX_LESSONS, Import, Persona
+from core.domain.text import digest, normalized
 from core.errors import TuteeError
-from core.lessons import Lesson, gist
-from core.personas import MAX_LESSONS, Import, Persona
-from core.text import digest
 
 VOICE_STEPS = 100  # a voice has settled by then, and each step takes a good part of a second
 KEPT_IMPORTS = 20  # how many can be undone as one
@@ -80,4 +80,4 @@ def _verdict(lesson: Lesson) -> tuple[str, bool]:
 
 
 def _last_words(lessons: Iterable[Lesson]) -> dict[str, Lesson]:
-    return {gist(lesson.message): lesson for lesson in lessons}
+    return {normalized(lesson.message): lesson for lesson in lessons}

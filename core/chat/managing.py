@@ -9,9 +9,9 @@ from core.chat.events import Person
 from core.chat.mistakes import need_unchanged
 from core.chat.roles import Role, teachers_of
 from core.chat.scene import Scene
+from core.domain.personas import MAX_DESCRIPTION, Persona, persona_name
+from core.domain.text import counted
 from core.errors import TuteeError
-from core.personas import MAX_DESCRIPTION, Persona, persona_name
-from core.text import counted
 
 
 def persona_command(scene: Scene, words: str, mentioned: tuple[Person, ...]) -> None:

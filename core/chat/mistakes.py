@@ -6,10 +6,10 @@ from core.chat import offers
 from core.chat.effects import Button, ErasePerson, Forget, ForgetAll
 from core.chat.roles import Role
 from core.chat.scene import Scene
+from core.domain.lessons import Lesson, Turn
+from core.domain.personas import Import, Persona
+from core.domain.text import counted, normalized
 from core.errors import TuteeError
-from core.lessons import Lesson, Turn, gist
-from core.personas import Import, Persona
-from core.text import counted
 
 
 def latest_change(scene: Scene, persona: Persona) -> Lesson | Import:
@@ -50,7 +50,8 @@ def forget(scene: Scene, persona: Persona, number: int, tapped: str = "", *, spa
     twins = [
         str(other.number)
         for other in scene.library.lessons_for(persona.id, lesson.message)
-        if other.number != number and (gist(other.reply), other.rejected) == (gist(lesson.reply), lesson.rejected)
+        if other.number != number
+        and (normalized(other.reply), other.rejected) == (normalized(lesson.reply), lesson.rejected)
     ]
     verb = "rejected" if lesson.rejected else "taught"
     also = f" The same reply was also {verb} in lesson {', '.join(twins)}." if twins else ""

@@ -11,9 +11,9 @@ from core.chat.events import Moment, Place, Proposed, Said, Shown
 from core.chat.feedback import THUMBS
 from core.chat.scene import Scene
 from core.chat.state import Exchange, Mode, Offer, Request, Style
+from core.domain.lessons import MAX_TEXT, Lesson, Turn
+from core.domain.personas import Persona
 from core.errors import TuteeError
-from core.lessons import MAX_TEXT, Lesson, Turn
-from core.personas import Persona
 
 OPEN_SECONDS = 600  # after that, the person has moved on, and what they type is a new message
 MAX_WAITING = 10_000

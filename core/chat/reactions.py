@@ -11,9 +11,10 @@ from core.chat.events import Reacted
 from core.chat.feedback import THUMBS, Feedback
 from core.chat.scene import Scene
 from core.chat.state import Exchange
+from core.domain.lessons import Lesson, Turn
+from core.domain.personas import Persona
+from core.domain.text import normalized
 from core.errors import TuteeError
-from core.lessons import Lesson, Turn, gist
-from core.personas import Persona
 
 VERDICTS = {True: Feedback("praise"), False: Feedback("rejection")}  # by whether the thumb is up
 NAMED = 5  # other lessons, in one note
@@ -61,7 +62,7 @@ def take(scene: Scene, exchange: Exchange, taken: Feedback, words: str = "") -> 
         offers.checked(taken.text) if taken.kind == "correction" else said.reply,
         candidates=(said.reply,),
         model=exchange.model,
-        rejected=taken.kind in ("rejection", "hint"),
+        kind="rejection" if taken.kind == "hint" else taken.kind,
         feedback=offers.checked(words) if typed else THUMBS[taken.kind == "praise"],
         hint=taken.text if taken.kind == "hint" else "",
     )
@@ -98,7 +99,9 @@ def take(scene: Scene, exchange: Exchange, taken: Feedback, words: str = "") -> 
 def _tell_of_other_messages(scene: Scene, persona: Persona, wrong: Turn) -> None:
     """A reply that has gone out of date may have been taught for several wordings."""
     likely = scene.library.likely_to_hold(persona.id, wrong.reply.casefold().split())
-    others = (each for each in likely if each.reply == wrong.reply and gist(each.message) != gist(wrong.message))
+    others = (
+        each for each in likely if each.reply == wrong.reply and normalized(each.message) != normalized(wrong.message)
+    )
     if numbers := [str(each.number) for each in islice(others, NAMED) if not each.rejected]:
         hint = f"{scene.command('forget N')} removes one."
         scene.say(f"The old reply is still taught for other messages, as in lesson {', '.join(numbers)}. {hint}")

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from core.chat.events import Person, Place
 from core.chat.state import Room
-from core.personas import OWNER, Persona
+from core.domain.personas import OWNER, Persona
 
 
 class Role(IntEnum):

@@ -10,8 +10,8 @@ from core.chat.events import Act, Event, Tapped
 from core.chat.offers import OPEN_SECONDS
 from core.chat.scene import Scene
 from core.chat.state import Chat, Library
+from core.domain.personas import Persona
 from core.errors import TuteeError
-from core.personas import Persona
 
 MAX_ACTS = 600  # a minute, from one person
 PERSONA_BUTTONS: dict[str, Callable[[Scene, Persona, int, str], object]] = {

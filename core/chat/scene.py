@@ -9,9 +9,10 @@ from core.chat.effects import Button, Effect, Message, SavePersona
 from core.chat.events import Event
 from core.chat.roles import Role, owners_of, role_of, teachers_of
 from core.chat.state import KEPT_SECONDS, Chat, Exchange, History, Library
+from core.domain.lessons import CONTEXT_TURNS, Turn
+from core.domain.personas import MAX_PERSONAS, OWNER, Persona
+from core.domain.text import normalized
 from core.errors import TuteeError
-from core.lessons import CONTEXT_TURNS, Turn, gist
-from core.personas import MAX_PERSONAS, OWNER, Persona
 
 PRIVATE_TURNS, SHARED_TURNS = 10, 50  # how far back Improve and reactions reach
 
@@ -151,7 +152,10 @@ class Scene:
         exchange = Exchange(turn, self.me, self.now, model, taught)
         if persona.id == self.persona.id:
             earlier = self.exchanges
-            if earlier and (earlier[-1].asker, gist(earlier[-1].turn.message)) == (self.me, gist(turn.message)):
+            if earlier and (earlier[-1].asker, normalized(earlier[-1].turn.message)) == (
+                self.me,
+                normalized(turn.message),
+            ):
                 earlier = earlier[:-1]  # "another one", again and again, must not push out what it follows
             kept = SHARED_TURNS if self.place.shared else PRIVATE_TURNS
             self.history = History(persona.id, (*earlier, exchange)[-kept:])

@@ -6,9 +6,9 @@ from core.chat import offers
 from core.chat.effects import SavePersona
 from core.chat.roles import Role
 from core.chat.scene import Scene
+from core.domain.personas import Persona, Share
+from core.domain.text import counted, digest
 from core.errors import TuteeError
-from core.personas import Persona, Share
-from core.text import counted, digest
 
 MAX_SHARES = 100
 HANDLE = 6  # characters of a code's digest, by which an owner revokes it

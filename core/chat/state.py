@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from core.chat.events import Moment, Person, Place
-from core.lessons import Candidate, Lesson, Turn
-from core.personas import Persona
+from core.domain.lessons import Candidate, Lesson, Turn
+from core.domain.personas import Persona
 
 KEPT_SECONDS = 30 * 24 * 60 * 60  # anything of a conversation that is not a lesson
 Mode = Literal["teach", "talk", "auto"]

@@ -6,9 +6,10 @@ from core.chat import drills
 from core.chat.effects import AddLessons, Button
 from core.chat.scene import Scene
 from core.chat.state import Exchange
+from core.domain.lessons import Lesson, Turn
+from core.domain.personas import MAX_LESSONS, Persona
+from core.domain.text import normalized
 from core.errors import TuteeError
-from core.lessons import Lesson, Turn, gist
-from core.personas import MAX_LESSONS, Persona
 
 
 def record(scene: Scene, persona: Persona, draft: Lesson, context: tuple[Exchange, ...]) -> Lesson:
@@ -43,14 +44,14 @@ def tell_of_rival(scene: Scene, persona: Persona, lesson: Lesson) -> None:
     rejected = set[str]()
     for earlier in scene.library.lessons_for(persona.id, lesson.message):
         if earlier.rejected:
-            rejected.add(gist(earlier.reply))
-        elif gist(earlier.reply) not in rejected:
+            rejected.add(normalized(earlier.reply))
+        elif normalized(earlier.reply) not in rejected:
             standing.setdefault(earlier.teacher, earlier)
     first = next(iter(standing.values()), None)
-    if first and gist(first.reply) == gist(lesson.reply):
+    if first and normalized(first.reply) == normalized(lesson.reply):
         return  # nothing changes places
     for teacher, rival in standing.items():
-        if not scene.is_me(teacher) and gist(rival.reply) != gist(lesson.reply):
+        if not scene.is_me(teacher) and normalized(rival.reply) != normalized(lesson.reply):
             who = rival.teacher_name or "Another teacher"
             scene.say(f"{who} taught another reply to this (lesson {rival.number}). Yours goes first; theirs stays.")
             return

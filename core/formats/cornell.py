@@ -9,10 +9,10 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.request import urlopen
 
+from core.domain.lessons import Turn
 from core.errors import TuteeError
 from core.formats.files import bundles
 from core.formats.files.source import unreadable
-from core.lessons import Turn
 
 URL = "https://www.cs.cornell.edu/~cristian/data/cornell_movie_dialogs_corpus.zip"
 LINES, CONVERSATIONS = "movie_lines.txt", "movie_conversations.txt"

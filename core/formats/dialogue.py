@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from core.domain.lessons import Lesson, Turn
+from core.domain.personas import Persona
 from core.errors import TuteeError
 from core.formats import cornell, reading, verdicts
 from core.formats.files import bundles
-from core.lessons import Lesson, Turn
-from core.personas import Persona
 
 MAX_PAIRS = 2_000_000  # a corpus may be larger than a persona
 

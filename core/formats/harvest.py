@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
+from core.domain.lessons import Lesson
+from core.domain.text import counted
 from core.errors import TuteeError
 from core.formats.text import excerpt, flaw, is_sound, listed
-from core.lessons import Lesson
-from core.text import counted
 
 SHOWN = 5  # lessons in a preview, and places for each reason to skip
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from core.domain.personas import MAX_LESSONS
 from core.errors import TuteeError
 from core.formats import cornell
 from core.formats.chat_exports import slack, telegram
@@ -15,7 +16,6 @@ from core.formats.old_bots import chatterbot, qna
 from core.formats.options import Options
 from core.formats.tables import delimited
 from core.formats.training_sets import records
-from core.personas import MAX_LESSONS
 
 __all__ = ["Options", "Reading", "read"]
 

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import islice
 
-from core.lessons import MAX_TEXT
-from core.text import shorten
+from core.domain.lessons import MAX_TEXT
+from core.domain.text import shorten
 
 _UNDECODED = re.compile(r"[\0\x80-\x9f]")  # nobody types these
 _TAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"  # a later byte of a UTF-8 character

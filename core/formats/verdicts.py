@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from core.lessons import Lesson, gist
-from core.personas import Persona
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
+from core.domain.text import normalized
 
 Log = Iterable[tuple[Persona, Lesson]]  # oldest first
 
@@ -30,9 +31,11 @@ def preferences(log: Log) -> Iterator[tuple[Persona, Lesson, str]]:
             rejected[owner, message].pop(reply, None)
     for persona, lesson in approved(entries):
         owner, message, reply = _key(persona, lesson)
-        worse = {gist(text): text for text in lesson.candidates if text.strip()} | rejected.get((owner, message), {})
+        worse = {normalized(text): text for text in lesson.candidates if text.strip()} | rejected.get(
+            (owner, message), {}
+        )
         yield from ((persona, lesson, text) for key, text in worse.items() if key != reply)
 
 
 def _key(persona: Persona, lesson: Lesson) -> tuple[str, str, str]:
-    return persona.id, gist(lesson.message), gist(lesson.reply)
+    return persona.id, normalized(lesson.message), normalized(lesson.reply)

@@ -27,5 +27,5 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 
 def can_compile(device: torch.device) -> bool:
-    """Whether numba is installed, and `core.model.fast` worth importing."""
+    """Whether numba is installed, and `core.model.kernels` worth importing."""
     return device.type == "cpu" and platform.machine() == "x86_64"

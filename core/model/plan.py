@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import torch
 
-from core.lessons import Candidate
-from core.model.backbone import Backbone
-from core.model.decode import Order, fill
+from core.domain.lessons import Candidate
+from core.model.backbones.protocol import Backbone
+from core.model.decoding.hamming import DecodeRequest, fill
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -16,7 +16,7 @@ class Plan:
     sure: list[str]  # at most one taught reply that goes first
     unsure: list[str]
     backbone: Backbone
-    order: Order
+    order: DecodeRequest
     hinted: tuple[str, ...] = ()  # a teacher's hint, as a reply in its own right
 
     def offer(self, rng: random.Random | None = None) -> list[Candidate]:
@@ -30,7 +30,7 @@ class Plan:
 
 
 @torch.no_grad()
-def carry_out(plans: Sequence[Plan], max_tokens: int) -> Iterator[Plan]:
+def generate_offers(plans: Sequence[Plan], max_tokens: int) -> Iterator[Plan]:
     """Yields each plan as its offer is ready. Only under the paper's learning do personas not share a backbone."""
     for backbone in {id(plan.backbone): plan.backbone for plan in plans}.values():
         by_order = {id(plan.order): plan for plan in plans if plan.backbone is backbone}

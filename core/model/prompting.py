@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 
 from torch import Tensor
 
-from core.lessons import Lesson, Turn, gist
-from core.model.backbone import Prompt
+from core.domain.lessons import Lesson, Turn
+from core.domain.text import normalized
+from core.model.backbones.protocol import Prompt
 from core.model.memory import Memory
 
 EXAMPLES = 3
@@ -31,20 +32,22 @@ def compose(
 
     No turn answers this very message, or gives the lesson's own reply or a rejected one: the model would only copy it.
     """
-    context = tuple(turn for turn in context if turn.message and gist(turn.message) != gist(message))
+    context = tuple(turn for turn in context if turn.message and normalized(turn.message) != normalized(message))
     facts = tuple(dict.fromkeys(each.hint for each in rejections if each.hint))[-FACTS:]
     if not memory:
         return Prompt(message, context, description=description, facts=facts)
     before = lesson.number if lesson else math.inf
-    shown = {gist(turn.reply) for turn in context} | {gist(each.reply) for each in (*rejections, lesson) if each}
+    shown = {normalized(turn.reply) for turn in context} | {
+        normalized(each.reply) for each in (*rejections, lesson) if each
+    }
 
     def first(count: int, lessons: Iterable[Lesson]) -> tuple[Turn, ...]:
         turns: list[Turn] = []
         for each in lessons:
             if len(turns) == count:
                 break
-            if gist(each.message) != gist(message) and gist(each.reply) not in shown:
-                shown.add(gist(each.reply))
+            if normalized(each.message) != normalized(message) and normalized(each.reply) not in shown:
+                shown.add(normalized(each.reply))
                 turns.insert(0, Turn(each.message, each.reply))
         return tuple(turns)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.personas import Persona
+from core.domain.personas import Persona
 from core.store import keys
 from core.store.connection import Client
 from core.store.transaction import Transaction, transact

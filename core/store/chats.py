@@ -8,7 +8,7 @@ from core.chat.events import Act, Event
 from core.chat.roles import is_terminal
 from core.chat.rules import Outcome, decide
 from core.chat.state import KEPT_SECONDS, Chat, Desk, History, Room
-from core.personas import Persona
+from core.domain.personas import Persona
 from core.store import forgetting, keys, logs, outbox, work
 from core.store.library import StoreLibrary
 from core.store.transaction import Transaction

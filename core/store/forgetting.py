@@ -9,8 +9,9 @@ from itertools import filterfalse, groupby
 from core.chat.effects import SaveDoubts
 from core.chat.erasure import GONE, Erasure
 from core.chat.state import KEPT_SECONDS, Desk, Doubt, History
-from core.lessons import Lesson, gist, only
-from core.personas import OWNER, Persona
+from core.domain.lessons import Lesson, redact_context
+from core.domain.personas import OWNER, Persona
+from core.domain.text import normalized
 from core.store import keys, logs, outbox, sifting, work
 from core.store.caches import checkpoint_numbers
 from core.store.library import StoreLibrary
@@ -31,16 +32,20 @@ def forget(
     first = changed_from = min(numbers)
     # An earlier lesson can have a message as context, if it was asked before it was taught. Any more is chance.
     unasked = set() if spare_exchange else _left_without_lesson(transaction, persona, lessons)
-    hinted = {gist(lesson.message) for lesson in lessons if lesson.hint}
+    hinted = {normalized(lesson.message) for lesson in lessons if lesson.hint}
     found = sifting.sift(transaction.client, persona.id, map(sifting.copy_needle, erasure.texts | hinted))
     others = [other for other in found if other.number not in numbers]
     untaught = Erasure(_untaught(lessons, others, erasure) if any(other.rejected for other in others) else ())
     for other in others:
         if other.number < first:
-            clean = replace(other, context=only(other.context, lambda turn: gist(turn.message) not in unasked))
+            clean = replace(
+                other, context=redact_context(other.context, lambda turn: normalized(turn.message) not in unasked)
+            )
         elif other.rejected and untaught.touches(other.reply):
             clean = replace(erasure.lesson(other), reply=GONE, candidates=(), trains=False)  # it was a copy too
-        elif hinted and gist(other.message) in hinted and not other.feedback:  # its offer had the hint in other words
+        elif (
+            hinted and normalized(other.message) in hinted and not other.feedback
+        ):  # its offer had the hint in other words
             clean = replace(erasure.lesson(other), candidates=())
         else:
             clean = erasure.lesson(other)
@@ -59,7 +64,7 @@ def forget(
 
 def _left_without_lesson(transaction: Transaction, persona: Persona, forgotten: Sequence[Lesson]) -> set[str]:
     """The gists of the messages that had no lesson but these."""
-    counts, lookups = Counter(gist(lesson.message) for lesson in forgotten), transaction.client.pipeline(False)
+    counts, lookups = Counter(normalized(lesson.message) for lesson in forgotten), transaction.client.pipeline(False)
     for prefix in map(logs.message_prefix, counts):
         lookups.zlexcount(keys.by_message(persona.id), f"[{prefix}", f"({prefix}~")
     return {message for message, stored in zip(counts, lookups.execute(), strict=True) if stored <= counts[message]}
@@ -67,8 +72,8 @@ def _left_without_lesson(transaction: Transaction, persona: Persona, forgotten: 
 
 def _untaught(forgotten: Sequence[Lesson], others: Sequence[Lesson], erasure: Erasure) -> set[str]:
     """The gists of the erased replies that no other lesson teaches."""
-    gone, kept = ({gist(each.reply) for each in lessons if not each.rejected} for lessons in (forgotten, others))
-    return (gone - kept) & set(map(gist, erasure.texts))
+    gone, kept = ({normalized(each.reply) for each in lessons if not each.rejected} for lessons in (forgotten, others))
+    return (gone - kept) & set(map(normalized, erasure.texts))
 
 
 def retrain_from(transaction: Transaction, persona: Persona, number: int) -> None:

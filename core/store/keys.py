@@ -46,7 +46,7 @@ def tallies(persona_id: str) -> str:
 
 
 def by_message(persona_id: str) -> str:
-    """Sorted set, by text: "<digest of a message's gist>:<lesson number>"."""
+    """Sorted set, by text: "<digest of a message's normalized>:<lesson number>"."""
     return f"tutee:by-message:{persona_id}"
 
 
@@ -87,7 +87,7 @@ def doubts(persona_id: str) -> str:
 
 
 def outbox(platform: str, room_id: str) -> str:
-    """List: Parcel as JSON."""
+    """List: OutboxEntry as JSON."""
     return f"tutee:outbox:{platform}|{room_id}"
 
 

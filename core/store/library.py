@@ -9,8 +9,8 @@ from typing import Literal
 
 from core.chat.effects import SaveDoubts
 from core.chat.state import Doubt, Posted, Tally
-from core.lessons import Lesson
-from core.personas import Persona
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
 from core.store import keys, logs, roster, sifting
 from core.store.codec import decode
 from core.store.transaction import Transaction

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from core.chat.state import Tally
-from core.lessons import Lesson, gist
-from core.personas import Persona
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
+from core.domain.text import digest, normalized
 from core.store import keys, work
 from core.store.codec import decode, encode
 from core.store.connection import Client
 from core.store.transaction import Transaction
-from core.text import digest
 
 PAGE = 2048
 
@@ -83,7 +83,7 @@ def recount(
 
 
 def message_prefix(message: str) -> str:
-    return digest(gist(message))[:16] + ":"
+    return digest(normalized(message))[:16] + ":"
 
 
 def message_entry(lesson: Lesson) -> str:

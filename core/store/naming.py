@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from core.chat import imports, managing
 from core.chat.events import Person
+from core.domain.lessons import Lesson
+from core.domain.personas import MAX_PERSONAS, OWNER, Persona, persona_name
 from core.errors import TuteeError
-from core.lessons import Lesson
-from core.personas import MAX_PERSONAS, OWNER, Persona, persona_name
 from core.store import chats, logs
 from core.store.library import StoreLibrary
 from core.store.transaction import Transaction

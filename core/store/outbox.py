@@ -30,7 +30,7 @@ return 1
 
 
 @dataclass(frozen=True, slots=True)
-class Parcel:
+class OutboxEntry:
     id: str  # first, where _NEXT looks for it
     persona: str  # whose text it may hold
     message: Message
@@ -41,16 +41,16 @@ def post(transaction: Transaction, message: Message, persona_id: str) -> None:
     key = keys.outbox(platform, room)
     if message.typing and transaction.client.exists(key):
         return  # it would be stale by its turn, and pile up while the platform is down
-    transaction.writes.rpush(key, encode(Parcel(secrets.token_hex(8), persona_id, message))).expire(key, TTL)
+    transaction.writes.rpush(key, encode(OutboxEntry(secrets.token_hex(8), persona_id, message))).expire(key, TTL)
     transaction.writes.sadd(keys.mail(platform), room).expire(keys.mail(platform), TTL)
     transaction.writes.publish(keys.mail(platform), room)
 
 
 def scrub(transaction: Transaction, platform: str, room: str, persona_id: str, erasure: Erasure) -> None:
-    def clean(parcel: Parcel) -> Parcel:
+    def clean(parcel: OutboxEntry) -> OutboxEntry:
         return replace(parcel, message=erasure.message(parcel.message)) if parcel.persona == persona_id else parcel
 
-    transaction.edit_list(keys.outbox(platform, room), Parcel, clean)
+    transaction.edit_list(keys.outbox(platform, room), OutboxEntry, clean)
 
 
 class Outbox:
@@ -66,10 +66,10 @@ class Outbox:
     def has_mail(self, room: str) -> bool:
         return bool(self._client.exists(keys.outbox(self._platform, room)))
 
-    def next(self, room: str, sent: str = "") -> Parcel | None:
+    def next(self, room: str, sent: str = "") -> OutboxEntry | None:
         """The first parcel, after taking off the one that was sent. A room that has none leaves the list."""
         data = self._next([keys.outbox(self._platform, room), keys.mail(self._platform)], [sent, room])
-        return decode(Parcel, data) if data else None
+        return decode(OutboxEntry, data) if data else None
 
     def note_reply(self, ref: str, message: Message) -> None:
         """So that a reaction to the platform's message finds its exchange."""

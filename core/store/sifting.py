@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from core.lessons import Lesson, gist
+from core.domain.lessons import Lesson
+from core.domain.text import normalized
 from core.store import keys
 from core.store.codec import decode
 from core.store.connection import Client
@@ -32,7 +33,7 @@ def needle(text: str) -> bytes:
 
 def copy_needle(text: str) -> bytes:
     """The same for finding copies, where a word in a script without capitals will do as it is written."""
-    word = max(gist(text).split(), key=len, default="")
+    word = max(normalized(text).split(), key=len, default="")
     return needle(text) or (word.encode() if word.isalnum() and word == word.upper() and word in text else b"")
 
 

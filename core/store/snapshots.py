@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 
 from core.chat.state import Room
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
 from core.errors import TuteeError
-from core.lessons import Lesson
-from core.personas import Persona
 from core.snapshot import Snapshot
 from core.store import keys, logs
 from core.store.codec import decode, encode

@@ -11,8 +11,8 @@ from core.chat.events import Event
 from core.chat.rules import Outcome
 from core.chat.scene import Scene
 from core.chat.state import Desk, Library, Posted
-from core.lessons import Lesson
-from core.personas import Persona
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
 from core.store import chats, keys, logs, roster
 from core.store.codec import decode
 from core.store.connection import Client, connect

@@ -8,7 +8,8 @@ from core.chat.feedback.questions import is_open_question, is_question
 from core.chat.feedback.reading import CALLED_HINT, MAX_ASIDE, MAX_REMARK, Feedback, read
 from core.chat.feedback.tokens import phrases, spelled, tokenize
 from core.chat.feedback.verdicts import Verdict
-from core.lessons import MAX_TEXT, Turn, gist
+from core.domain.lessons import MAX_TEXT, Turn
+from core.domain.text import normalized
 
 _ASSENTS = phrases(r"yes|yeah|yep|no|nope|nah|sure|ok|okay")
 _DECLINES = phrases(r"(?:never ?mind|nvm|skip|cancel|forget it|(?:none|neither)(?: of (?:these|those|them))?)(?: ,)*$")
@@ -40,4 +41,6 @@ def read_in_offer(words: str, message: str, *, helping: bool) -> Meaning:
     if helping and _DECLINES.match(line):
         return "skip"
     greets = _GREETS.match(line) and (is_question(message) or is_open_question(message))
-    return "message" if helping and (greets or is_question(words) or gist(words) == gist(message)) else "reply"
+    return (
+        "message" if helping and (greets or is_question(words) or normalized(words) == normalized(message)) else "reply"
+    )

@@ -9,7 +9,7 @@ from core.chat.feedback.facts import fact_in, informs
 from core.chat.feedback.questions import asks, has_several_sentences, wants_answer
 from core.chat.feedback.tokens import MARKS, Token, phrases, spelled, tokenize
 from core.chat.feedback.verdicts import Verdict
-from core.lessons import MAX_TEXT, FeedbackKind, Turn
+from core.domain.lessons import MAX_TEXT, FeedbackKind, Turn
 
 THUMBS = {True: "👍", False: "👎"}
 MAX_ASIDE, MAX_REMARK = 8, 32  # tokens: beside a judgement, and in any feedback but a correction

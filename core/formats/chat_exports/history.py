@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import count
 from typing import TypeVar
 
+from core.domain.lessons import CONTEXT_TURNS, MAX_TEXT, Lesson, Turn
+from core.domain.text import counted
 from core.errors import TuteeError
 from core.formats.harvest import Harvest
 from core.formats.text import excerpt, flaw, listed, tidy
-from core.lessons import CONTEXT_TURNS, MAX_TEXT, Lesson, Turn
-from core.text import counted
 
 SILENCE = 3600  # seconds after which a post that is not marked as a reply neither answers nor continues the last
 REACH = 20_000  # posts back that a reply may point

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import yaml
 
+from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn
 from core.errors import TuteeError
 from core.formats.files.source import MAX_DEPTH, MB, Source
 from core.formats.harvest import Harvest
 from core.formats.text import tidy
-from core.lessons import CONTEXT_TURNS, Lesson, Turn
 
 MAX_BYTES = 50 * MB
 NOT_TEXT = 'is not a plain line of text: put it in quotes if it holds ": ", or starts with a bracket or "!"'

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from core.domain.lessons import Lesson
 from core.errors import TuteeError
 from core.formats.files.source import MB, Source
 from core.formats.harvest import Harvest
 from core.formats.text import tidy
-from core.lessons import Lesson
 
 MAX_BYTES = 50 * MB
 FENCE = "```"

@@ -9,12 +9,12 @@ from dataclasses import replace
 from io import StringIO
 from itertools import chain, islice
 
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
 from core.errors import TuteeError
 from core.formats.files.source import Source
 from core.formats.harvest import Harvest
 from core.formats.tables import columns, rows
-from core.lessons import Lesson
-from core.personas import Persona
 
 DELIMITERS = ",;\t|"
 OWN_HEADER = ["tutee_persona", "message", "reply"]  # marks the files whose apostrophes are ours to take off

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from statistics import mode
 from typing import TypeVar
 
+from core.domain.lessons import Lesson
 from core.formats.files.source import Source
 from core.formats.harvest import Harvest
 from core.formats.tables import columns
 from core.formats.tables.columns import Columns
 from core.formats.text import tidy
-from core.lessons import Lesson
 
 HEAD = 100  # rows among which the header must be
 MAX_COLUMNS = 256  # those further right are not read
@@ -99,7 +99,8 @@ def _lesson(row: Sequence[Cell], layout: Columns, text_of: Callable[[Cell], str]
         return shown.replace("\\r\\n", "\n").replace("\\n", "\n") if is_escaped else shown
 
     message = columns.join([text(index) for index in layout.message])
-    return Lesson(message, tidy(text(layout.reply)), rejected=text(layout.label).strip().lower() == "false")
+    rejected = text(layout.label).strip().lower() == "false"
+    return Lesson(message, tidy(text(layout.reply)), kind="rejection" if rejected else "teaching")
 
 
 def _is_shifted(row: Sequence[Cell], header: Header, text_of: Callable[[Cell], str]) -> bool:

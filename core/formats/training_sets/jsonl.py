@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, fields
 
-from core.lessons import Lesson
-from core.personas import Persona
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
 
 _FIELDS = [field.name for field in fields(Lesson)]
 
@@ -20,7 +20,7 @@ def write(lessons: Iterable[tuple[Persona, Lesson]]) -> Iterator[str]:
 
 def line(persona: str, lesson: Lesson, description: str = "") -> str:
     about = {"persona": persona} | ({"description": description} if description else {})
-    return dump(about | {name: getattr(lesson, name) for name in _FIELDS})
+    return dump(about | {name: getattr(lesson, name) for name in (*_FIELDS, "rejected")})
 
 
 def dump(record: Mapping[str, object]) -> str:

@@ -8,6 +8,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
+from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn, infer_kind
+from core.domain.personas import MAX_DESCRIPTION
 from core.errors import TuteeError
 from core.formats.files.source import Source
 from core.formats.harvest import Harvest
@@ -15,8 +17,6 @@ from core.formats.tables import columns
 from core.formats.text import listed
 from core.formats.training_sets import containers, transcripts
 from core.formats.training_sets.transcripts import ASSISTANT, USER, Utterance
-from core.lessons import CONTEXT_TURNS, Lesson, Turn
-from core.personas import MAX_DESCRIPTION
 
 CONVERSATIONS = {"messages": "OpenAI messages", "conversations": "ShareGPT", "conversation": "ShareGPT"}
 PROMPTS = ("prompt", *CONVERSATIONS, "instruction", "question", "query", "message", "input")
@@ -52,7 +52,7 @@ def _read_record(record: Record, source: Source, harvest: Harvest, line: int) ->
         return "Chosen and rejected pairs"
     kind, lessons = _lessons(record, source, where)
     if _is_marked_bad(record):
-        lessons[-1] = replace(lessons[-1], rejected=True)
+        lessons[-1] = replace(lessons[-1], kind="rejection")
     for lesson in lessons:
         harvest.add(lesson, line)
     return kind
@@ -88,6 +88,7 @@ def _read_own(record: Record, where: str, harvest: Harvest, line: int) -> None:
     persona = str(record.get("persona") or "")
     description = str(record.get("description") or "") if persona else ""
     given = {name: value for name, value in record.items() if value is not None}
+    given.setdefault("kind", infer_kind(given))
     try:
         lesson = _LESSON.validate_python(given | {name: _text(record[name]) for name in ("message", "reply")})
         _LESSON.dump_json(lesson)
@@ -103,7 +104,7 @@ def _read_own(record: Record, where: str, harvest: Harvest, line: int) -> None:
         raise TuteeError(f'{where}: shorten "description" to {MAX_DESCRIPTION} characters.')
     harvest.belongs_to(persona, description)
     if not persona:  # then it is no export
-        lesson = replace(lesson, number=0, rejected=lesson.rejected or _is_marked_bad(record))
+        lesson = replace(lesson, number=0, kind="rejection" if _is_marked_bad(record) else lesson.kind)
     harvest.add(lesson, line, exported=bool(persona))
 
 

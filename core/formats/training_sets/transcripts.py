@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 from typing import Any
 
+from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn
+from core.domain.personas import Persona
 from core.formats.text import excerpt, flaw
-from core.lessons import CONTEXT_TURNS, Lesson, Turn
-from core.personas import Persona
 
 USER, ASSISTANT = "user", "assistant"
 ASSISTANTS = (ASSISTANT, "gpt", "chatgpt", "bing", "bard", "bot", "model", "ai")

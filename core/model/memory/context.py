@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from torch import Tensor
 
-from core.lessons import Lesson, Turn, gist
-from core.model.encoder import Encoder
+from core.domain.lessons import Lesson, Turn
+from core.domain.text import normalized
+from core.model.memory.encoder import Encoder
 from core.model.memory.words import WORD
 
 # Landmarks, not a list: a message that the encoder finds like one of them, in any of its languages, is a follow-up.
@@ -18,14 +19,14 @@ FOLLOW_UPS = (
     *("the first one", "the second one", "both", "do it", "how much is it?", "where is it?", "when is it?"),
     *("nah", "yup", "how so?", "why do you say that?", "what is that?", "tell me more about it", "explain that"),
 )
-_GISTS = frozenset(map(gist, FOLLOW_UPS))
+_GISTS = frozenset(map(normalized, FOLLOW_UPS))
 LIKE, PER_WORD = 0.75, 0.03  # the likeness that it takes: each further word may bring a subject of its own
 SAME_TURN = 0.6  # the cosine between two turns from which a follow-up to one is answered like that to the other
 
 
 def turn_before(message: str, context: Sequence[Turn]) -> str:
     """As one text. A message that is sent again still follows what it followed the first time."""
-    turn = next((turn for turn in reversed(context) if gist(turn.message) != gist(message)), None)
+    turn = next((turn for turn in reversed(context) if normalized(turn.message) != normalized(message)), None)
     return f"{turn.message} {turn.reply}" if turn else ""
 
 
@@ -36,13 +37,13 @@ def anchors(lessons: Sequence[Lesson], vectors: Tensor, encoder: Encoder) -> lis
         return turns
     likeness = encoder.likeness(vectors, FOLLOW_UPS).tolist()
     return [
-        turn if turn and _follows_up(gist(lesson.message), like) else ""
+        turn if turn and _follows_up(normalized(lesson.message), like) else ""
         for lesson, turn, like in zip(lessons, turns, likeness, strict=True)
     ]
 
 
 def is_follow_up(message: str, encoder: Encoder) -> bool:
-    return _follows_up(gist(message), encoder.likeness(encoder([message]), FOLLOW_UPS).item())
+    return _follows_up(normalized(message), encoder.likeness(encoder([message]), FOLLOW_UPS).item())
 
 
 def _follows_up(message: str, likeness: float) -> bool:

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from core.lessons import gist
-from core.model.encoder import Encoder
+from core.domain.text import normalized
+from core.model.memory.encoder import Encoder
 from core.model.memory.words import NEGATIONS, WORD, is_slip
 
 FIGURE = re.compile(r"(?<![a-z])[a-z]*\d+[a-z]*|\d+[a-z]*|(?<=\d)[^\w\s](?=\d)")
@@ -16,7 +16,7 @@ SYNONYMOUS = 0.93  # the cosine from which one word may stand for another in an 
 
 def contrasts(message: str, wordings: Sequence[str], cosine: float, encoder: Encoder) -> bool:
     """Whether a message says something else than a reply's wordings. The nearest comes first, at that cosine."""
-    message, wordings = gist(message), [gist(wording) for wording in wordings]
+    message, wordings = normalized(message), [normalized(wording) for wording in wordings]
     ours, theirs = WORD.findall(message), [WORD.findall(wording) for wording in wordings]
     return (
         _has_other_figures(message, wordings)

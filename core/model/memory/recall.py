@@ -13,10 +13,11 @@ from itertools import takewhile
 import torch
 from torch import Tensor
 
-from core.lessons import Lesson, Turn, gist
-from core.model.encoder import Encoder
+from core.domain.lessons import Lesson, Turn
+from core.domain.text import normalized
 from core.model.memory.context import SAME_TURN, anchors, turn_before
 from core.model.memory.contrast import contrasts
+from core.model.memory.encoder import Encoder
 from core.model.memory.ridge import Claim, weigh
 from core.model.memory.spelling import Speller
 
@@ -46,7 +47,7 @@ class Memory:
         self._vectors = torch.empty(0, encoder.width, dtype=torch.float16)  # [N, D], with room to grow
         self._replaced_by = torch.empty(0, dtype=torch.float64)  # [N], the number of the lesson that took each's place
         self._by_gist: dict[str, list[int]] = {}
-        self._rejections: dict[str, list[int]] = {}  # by the gist of their reply; none is ever a neighbour
+        self._rejections: dict[str, list[int]] = {}  # by the normalized of their reply; none is ever a neighbour
         self._anchors: dict[int, str] = {}  # of the follow-ups: the turn that each hangs on,
         self._anchor_vectors: dict[int, Tensor] = {}  # and its vector, made when a message first comes near
 
@@ -60,13 +61,15 @@ class Memory:
             if anchor:
                 self._anchors[index] = anchor
             lesson = self.lessons[index]
-            same = self._by_gist.get(message := gist(lesson.message), [])
+            same = self._by_gist.get(message := normalized(lesson.message), [])
             earlier = next((other for other in reversed(same) if self._anchors.get(other, "") == anchor), None)
-            if earlier is not None and (not lesson.rejected or gist(self.lessons[earlier].reply) == gist(lesson.reply)):
+            if earlier is not None and (
+                not lesson.rejected or normalized(self.lessons[earlier].reply) == normalized(lesson.reply)
+            ):
                 self._replaced_by[earlier].clamp_(max=lesson.number)
             if lesson.rejected:
                 self._replaced_by[index] = -math.inf
-                self._rejections.setdefault(gist(lesson.reply), []).append(index)
+                self._rejections.setdefault(normalized(lesson.reply), []).append(index)
             else:
                 self._by_gist.setdefault(message, []).append(index)
                 self._speller.learn(message)
@@ -77,9 +80,9 @@ class Memory:
         while len(self.lessons) > count:
             lesson = self.lessons.pop()
             index, key = (self._rejections, lesson.reply) if lesson.rejected else (self._by_gist, lesson.message)
-            index[gist(key)].pop()
-            if not index[gist(key)]:
-                del index[gist(key)]
+            index[normalized(key)].pop()
+            if not index[normalized(key)]:
+                del index[normalized(key)]
             if not lesson.rejected:
                 self._speller.unlearn(lesson.message)
             self._anchors.pop(len(self.lessons), None)
@@ -93,9 +96,9 @@ class Memory:
     def recall(self, message: str, vector: Tensor, context: Sequence[Turn] = ()) -> list[Match]:
         """The taught replies worth offering, the best first. Only the first can be sure."""
         turn = turn_before(message, context)
-        if gist(message) not in self._by_gist:
+        if normalized(message) not in self._by_gist:
             message = self._speller.mend(message)
-        repeats = self._by_gist.get(gist(message), [])
+        repeats = self._by_gist.get(normalized(message), [])
         cosines = self._cosines(vector)  # [N]
         fits = self._fits(turn, cosines, repeats)
         cosines[[index for index in self._anchors if index not in fits]] = -math.inf
@@ -105,7 +108,7 @@ class Memory:
         ranked += [Match(claim.lessons[0].reply, sure) for claim in claims]
         distinct: dict[str, Match] = {}
         for match in ranked:
-            distinct.setdefault(gist(match.reply), Match(match.reply, match.sure and not distinct))
+            distinct.setdefault(normalized(match.reply), Match(match.reply, match.sure and not distinct))
         return list(distinct.values())[:MAX_TAUGHT]
 
     def near(self, vector: Tensor, cosine: float, before: float = math.inf) -> Iterator[Lesson]:
@@ -155,7 +158,7 @@ class Memory:
         return {
             index: math.inf if same else like
             for index, like in zip(indices, likeness, strict=True)
-            if (same := gist(self._anchors[index]) == gist(turn)) or like >= SAME_TURN
+            if (same := normalized(self._anchors[index]) == normalized(turn)) or like >= SAME_TURN
         }
 
     def _standing(self, repeats: list[int], fits: dict[int, float]) -> list[Lesson]:
@@ -168,10 +171,11 @@ class Memory:
 
     def _is_overruled(self, lesson: Lesson) -> bool:
         """By a later rejection of its reply, for the same message after the same turn."""
-        case = gist(lesson.message), self._anchors.get(own := self.count_before(lesson.number))
-        rejections = self._rejections.get(gist(lesson.reply), [])
+        case = normalized(lesson.message), self._anchors.get(own := self.count_before(lesson.number))
+        rejections = self._rejections.get(normalized(lesson.reply), [])
         return any(
-            each > own and (gist(self.lessons[each].message), self._anchors.get(each)) == case for each in rejections
+            each > own and (normalized(self.lessons[each].message), self._anchors.get(each)) == case
+            for each in rejections
         )
 
     def _claims(self, vector: Tensor, nearest: list[int]) -> list[Claim]:
@@ -183,7 +187,7 @@ class Memory:
 
     def _is_nearer_to_rejection(self, vector: Tensor, claim: Claim) -> bool:
         rejections = [
-            each for each in self._rejections.get(gist(claim.lessons[0].reply), []) if each not in self._anchors
+            each for each in self._rejections.get(normalized(claim.lessons[0].reply), []) if each not in self._anchors
         ]
         return (
             bool(rejections) and float((self._vectors[rejections].float() @ vector.float()).max()) > claim.cosine + TIE

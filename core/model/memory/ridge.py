@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from core.lessons import Lesson, gist
+from core.domain.lessons import Lesson
+from core.domain.text import normalized
 
 RIDGE = 0.1
 SAME_CASE = 0.7  # the cosine from which a lesson that passed over a reply speaks for this message too
@@ -47,10 +48,10 @@ def weigh(vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor) -> list
     rows_of: dict[str, list[int]] = defaultdict(list)
     passed_over = set[str]()
     for row, (lesson, cosine) in enumerate(zip(lessons, cosines.tolist(), strict=True)):
-        if (reply := gist(lesson.reply)) in rows_of or reply not in passed_over:
+        if (reply := normalized(lesson.reply)) in rows_of or reply not in passed_over:
             rows_of[reply].append(row)
         if cosine >= SAME_CASE:
-            passed_over.update(map(gist, lesson.candidates))
+            passed_over.update(map(normalized, lesson.candidates))
     taught = torch.zeros(len(rows_of), len(lessons))  # [R, M]
     for index, rows in enumerate(rows_of.values()):
         taught[index, rows] = 1

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from core.lessons import gist
+from core.domain.text import normalized
 from core.model.memory.words import NEGATIONS, WORD, is_slip
 
 LENGTHS = range(3, 25)  # of a word that is worth mending
@@ -16,14 +16,14 @@ class Speller:
         self._by_stub: dict[str, list[str]] = defaultdict(list)  # words that are one slip apart share a stub
 
     def learn(self, text: str) -> None:
-        for word in WORD.findall(gist(text)):
+        for word in WORD.findall(normalized(text)):
             if word not in self._counts:
                 for stub in _stubs(word):
                     self._by_stub[stub].append(word)
             self._counts[word] += 1
 
     def unlearn(self, text: str) -> None:
-        for word in WORD.findall(gist(text)):
+        for word in WORD.findall(normalized(text)):
             self._counts[word] -= 1
             if not self._counts[word]:
                 del self._counts[word]
@@ -32,7 +32,8 @@ class Speller:
 
     def mend(self, text: str) -> str:
         return WORD.sub(
-            lambda match: self._meant(gist(match[0]), match[0][0].isupper() and match.start() > 0) or match[0], text
+            lambda match: self._meant(normalized(match[0]), match[0][0].isupper() and match.start() > 0) or match[0],
+            text,
         )
 
     def _meant(self, word: str, is_name: bool) -> str | None:

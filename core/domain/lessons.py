@@ -1,0 +1,86 @@
+"""Lessons, and the values that they are made of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from core.domain.text import digest
+
+MAX_TEXT = 4096  # characters in a message or a reply, which is what one Telegram message holds
+CONTEXT_TURNS = 3  # earlier turns that a lesson keeps, and a prompt shows
+FeedbackKind = Literal["praise", "rejection", "correction", "hint"]
+# A teaching answers an offer or comes from a file. The other three are reactions to a reply that the bot gave itself.
+LessonKind = Literal["teaching", "praise", "correction", "rejection"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One message, and what the bot said to it."""
+
+    message: str
+    reply: str
+
+    @property
+    def id(self) -> str:
+        """A short name for the turn, which a button carries in place of its text."""
+        return digest(repr((self.message, self.reply)))
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """One of the numbered replies in an offer."""
+
+    text: str
+    taught: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """One entry in a persona's log: a reply that a teacher chose for a message, or one that they rejected."""
+
+    message: str
+    reply: str
+    context: tuple[Turn, ...] = ()
+    candidates: tuple[str, ...] = ()  # the whole offer, in the order shown
+    model: str = ""  # the model that made the offer
+    teacher: str = ""
+    teacher_name: str = ""
+    at: float = 0.0  # Unix time
+    number: int = 0  # its place in the persona's log, counted from 1 and never reused
+    trains: bool = True  # a large import puts every lesson in memory, but trains the voice on a sample
+    kind: LessonKind = "teaching"
+    feedback: str = ""  # the thumb or the words of a reaction
+    hint: str = ""  # a fact that came with a rejection
+
+    @property
+    def turn(self) -> Turn:
+        return Turn(self.message, self.reply)
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the reply is what not to say."""
+        return self.kind == "rejection"
+
+    @property
+    def reward(self) -> int:
+        """1 for praise, -1 for a rejection, and 0 for a reply that the teacher chose or wrote."""
+        return {"praise": 1, "rejection": -1}.get(self.kind, 0)
+
+
+def infer_kind(record: Mapping[str, object]) -> LessonKind:
+    """Work out the kind of a lesson's JSON record that does not name it, as those of format 1 do not."""
+    if record.get("rejected"):
+        return "rejection"
+    if not record.get("feedback"):
+        return "teaching"
+    return "praise" if record.get("candidates") == [record.get("reply")] else "correction"
+
+
+def redact_context(context: tuple[Turn, ...], keep: Callable[[Turn], bool]) -> tuple[Turn, ...]:
+    """Drop the turns of a lesson's context that `keep` refuses.
+
+    If the last turn goes, an empty turn takes its place. Without any context, a lesson for a follow-up such as "why?"
+    would apply after every turn.
+    """
+    kept = tuple(filter(keep, context))
+    return (*kept, Turn("", "")) if context and not keep(context[-1]) else kept

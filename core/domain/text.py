@@ -1,0 +1,41 @@
+"""Small things done to text, wherever it is shown or compared."""
+
+import hashlib
+import re
+import unicodedata
+
+_QUOTED = re.compile(r"""["'“”„‘’‚«»「『](.+)["'“”‘’«»」』]""")
+
+
+def normalized(text: str) -> str:
+    """Return the text without letter case, extra spaces or end punctuation.
+
+    Two messages, or two replies, count as the same if their normalized forms are equal.
+    """
+    folded = " ".join(fold_case(text).split())
+    return folded.rstrip(" .,;!?。、؟،؛।॥۔։።").lstrip(" ¿¡") or folded
+
+
+def fold_case(text: str) -> str:
+    """Return the text in one letter case, with one spelling for characters that Unicode can write in several ways."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def counted(count: int, noun: str = "lesson") -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def shorten(text: str, limit: int = 80) -> str:
+    """Put the text on one line, and cut it to the limit."""
+    text = " ".join(text.split())
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def unquoted(text: str) -> str | None:
+    """Return what stands between the quotation marks, or None if the text is not in quotes."""
+    match = _QUOTED.fullmatch(text.strip())
+    return match[1] if match else None

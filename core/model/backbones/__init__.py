@@ -1,0 +1,1 @@
+"""The language models that write replies, behind one protocol."""

@@ -1,0 +1,91 @@
+"""A pretrained encoder-decoder from transformers, such as T5: it reads the dialogue and writes the next reply.
+
+Shapes: B rows, S prompt tokens, T reply tokens, D width, V vocabulary.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from core.model.backbones.forked import ForkedRows
+from core.model.backbones.protocol import Prompt, RowGroup
+from core.model.backbones.special_tokens import ends_and_banned
+from core.model.backbones.transcript import MAX_EARLIER_CHARS, fit, one_line, question
+
+WINDOW = 512  # what T5 was trained on; its configuration names no limit
+PERSON, BOT = "Person 1", "Person 2"
+
+
+def instruction(prompt: Prompt) -> str:
+    """Without the causal models' stock examples: Flan-T5 takes those for the topic, and answers everything with it."""
+    parts = ["Write a friendly response to the last message of the dialogue."]
+    if prompt.description:
+        parts.append(f"About {BOT}: {prompt.description}")
+    for turn in (*prompt.examples, *prompt.nearby, *prompt.context):
+        parts.append(f"{PERSON}: {turn.message[:MAX_EARLIER_CHARS]} {BOT}: {turn.reply[:MAX_EARLIER_CHARS]}")
+    return one_line(" ".join([*parts, f"{PERSON}: {question(prompt)} {BOT}:"]))
+
+
+@dataclass(slots=True)
+class DecoderContinuation:
+    network: PreTrainedModel
+    encoded: Tensor  # [B, S, D]
+    start: int
+    cache: Any = None
+
+    def fork(self, rows: int) -> "DecoderContinuation":
+        if (cache := copy.deepcopy(self.cache)) is not None:
+            cache.reorder_cache(torch.zeros(rows, dtype=torch.long, device=self.network.device))
+        return DecoderContinuation(self.network, self.encoded.expand(rows, -1, -1), self.start, cache)
+
+    def feed(self, tokens: Tensor) -> Tensor:
+        output = self.network(
+            encoder_outputs=(self.encoded,), decoder_input_ids=tokens, cache=self.cache, use_cache=True
+        )
+        self.cache = output.cache
+        logits: Tensor = output.logits
+        return logits  # [B, T, V]
+
+
+class EncoderDecoderBackbone:
+    labels: tuple[str, ...] = (PERSON, BOT)
+
+    def __init__(self, network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        config = network.config
+        self.network: nn.Module = network
+        self._model, self._tokenizer = network, tokenizer
+        self.width: int = config.hidden_size
+        self.layers: Sequence[nn.Module] = next(
+            list(module) for module in network.get_decoder().modules() if isinstance(module, nn.ModuleList)
+        )
+        self._window: int = getattr(config, "max_position_embeddings", WINDOW)
+        self._start: int = config.decoder_start_token_id
+        self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
+
+    def prefill(self, prompt: Prompt) -> DecoderContinuation:
+        tokens = torch.tensor([fit(prompt, self._tokenize, self._window, instruction)], device=self._model.device)
+        encoded = self._model.get_encoder()(input_ids=tokens).last_hidden_state  # [1, S, D]
+        return DecoderContinuation(self._model, encoded, self._start)
+
+    def prepare(self, prompt: Prompt) -> None:
+        pass
+
+    def start_decoding(self, drafts: Sequence[RowGroup], steps: int) -> ForkedRows:
+        return ForkedRows(self, drafts)
+
+    def encode(self, reply: str) -> list[int]:
+        # What the vocabulary cannot spell, such as emoji for T5, is left out: the model could never say it.
+        special = set(self._tokenizer.all_special_ids)
+        tokens = [token for token in self._tokenize(one_line(reply)) if token not in special]
+        return [*tokens[: self._window - 1], self._tokenizer.eos_token_id]
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(list(tokens), skip_special_tokens=True))
+
+    def _tokenize(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, split_special_tokens=True, verbose=False))

@@ -1,0 +1,57 @@
+"""Opens the backbone or encoder in a folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+import transformers
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig
+
+from core.errors import TuteeError
+from core.model.backbones.causal import CausalBackbone
+from core.model.backbones.encoder_decoder import EncoderDecoderBackbone
+from core.model.backbones.protocol import Backbone
+from core.model.device import can_compile
+from core.model.seq2seq import lstm
+
+
+def load_backbone(
+    folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, *, compiled: bool = True
+) -> Backbone:
+    """The model in a folder, frozen. A `compiled` one keeps a copy of its weights, so they must never change."""
+    with opening(folder, "TUTEE_MODEL"):
+        backbone = _open(folder, device, dtype, max_tokens, compiled)
+    backbone.network.eval().requires_grad_(False)
+    return backbone
+
+
+def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, compiled: bool) -> Backbone:
+    if PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE:
+        return lstm.LstmBackbone.load(folder, device)  # always in fp32
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    if AutoConfig.from_pretrained(folder).is_encoder_decoder:
+        network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+        return EncoderDecoderBackbone(network.to(device), tokenizer)
+    if compiled and can_compile(device):
+        from core.model.kernels import backbone, llama
+
+        if llama.fits(AutoConfig.from_pretrained(folder)):
+            network = AutoModelForCausalLM.from_pretrained(folder, dtype="auto", use_safetensors=True)
+            return backbone.FastBackbone(network, tokenizer, max_tokens)
+    network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+    return CausalBackbone(network.to(device), tokenizer, max_tokens)
+
+
+@contextmanager
+def opening(folder: Path, setting: str) -> Iterator[None]:
+    """Keeps transformers quiet, and turns its many ways to fail into one sentence."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except TuteeError:
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise TuteeError(f"The model in {folder} cannot be loaded ({cause}): point {setting} at another.") from error

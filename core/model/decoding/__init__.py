@@ -1,0 +1,1 @@
+"""Turns a backbone's token probabilities into distinct candidates."""

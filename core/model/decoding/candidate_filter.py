@@ -1,0 +1,43 @@
+"""Decides whether a generated text is fit to show as a candidate, and cuts it to the part that is."""
+
+import re
+from collections.abc import Iterable
+
+from core.domain.text import normalized
+from core.model.backbones.protocol import Prompt
+
+COPIED_LENGTH = 12  # from which a part of a refused text counts as a copy of it
+SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|[。！？])")
+UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]$")
+LOOP = re.compile(r"(\b\w.*?)(?:\W+\1\b){2}|(\D{2,}?)\2{3}", re.IGNORECASE)
+BROKEN = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")  # half a character, or a control code
+
+
+class CandidateFilter:
+    def __init__(self, prompt: Prompt, labels: Iterable[str], taken: Iterable[str]) -> None:
+        """`taken` are replies that the model must not give: it likes to copy them out of its prompt."""
+        self._refused = {normalized(text) for text in (prompt.message, *taken)}
+        said = " ".join([prompt.message, prompt.description, *prompt.facts, *(turn.message for turn in prompt.context)])
+        # A label is welcome as a name if the person brought it up, but never as the start of a new turn.
+        shown = [
+            rf"\b{label}\b" + (r"\s*:" if re.search(rf"\b{label}\b(?!\s*:)", said, re.I) else "") for label in labels
+        ]
+        self._label = re.compile("|".join(shown) or "(?!)", re.IGNORECASE)
+
+    def __call__(self, text: str, ended: bool) -> str | None:
+        text = " ".join((text if ended else _whole_part(text)).split())
+        unfit = BROKEN.search(text) or LOOP.search(text) or self._label.search(text) or self._is_copy(normalized(text))
+        # A reply needs more than punctuation. An emoji will do.
+        return text if not unfit and re.search(r"[^\W_]|[\u2600-\U0001faff]", text) else None
+
+    def _is_copy(self, text: str) -> bool:
+        return text in self._refused or (len(text) >= COPIED_LENGTH and any(text in each for each in self._refused))
+
+
+def _whole_part(text: str) -> str:
+    """The whole sentences of a reply that ran out of tokens, or failing that its whole words."""
+    text = text.rstrip("\ufffd")
+    if sentences := SENTENCES.match(text):
+        return sentences[0]
+    words = text if UNSPACED_SCRIPT.search(text) else text.strip().rpartition(" ")[0]
+    return words.rstrip(" ,;:") + "…"

@@ -1,1 +1,0 @@
-"""Offline training of the paper's Seq2Seq, in two phases."""

@@ -1,0 +1,191 @@
+"""Diverse decoding against the paper's algorithm, and each way of writing rows against plain transformers."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from transformers import GPT2Config, GPT2LMHeadModel
+
+from core.domain.lessons import Turn
+from core.model.backbones.causal import CausalBackbone
+from core.model.backbones.forked import ForkedRows
+from core.model.backbones.loading import load_backbone
+from core.model.backbones.protocol import Prompt, RowGroup
+from core.model.decoding import hamming
+from core.model.decoding.hamming import DecodeRequest, HammingSearch, fill
+from core.model.hub import locate
+from core.model.voice.hooks import voiced
+from core.settings import Settings
+from tests.support.tiny import save_tiny_backbone, tiny_tokenizer
+from tests.support.world import ROOT
+
+pytest.importorskip("numba", reason="the compiled Llama is for x86")
+CPU = torch.device("cpu")
+PROMPTS = [Prompt("When is lunch?"), Prompt("Why?", (Turn("I love my dog", "never say so"),), description="A cat.")]
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    """Tiny, but of a shape that the compiled kernels take."""
+    shape = {"vocab_size": 512, "hidden_size": 256, "num_attention_heads": 4, "num_key_value_heads": 2}
+    return save_tiny_backbone(tmp_path_factory.mktemp("llama"), **shape, initializer_range=0.05)
+
+
+@pytest.fixture(scope="module")
+def compiled(llama):
+    backbone = load_backbone(llama, CPU, torch.float32, 8)
+    assert type(backbone).__name__ == "FastBackbone"
+    return backbone
+
+
+@pytest.fixture(scope="module")
+def plain(llama):
+    return load_backbone(llama, CPU, torch.float32, 8, compiled=False)
+
+
+@pytest.fixture(scope="module")
+def gpt2():
+    tokenizer = tiny_tokenizer()
+    torch.manual_seed(0)
+    network = GPT2LMHeadModel(GPT2Config(vocab_size=len(tokenizer), n_embd=32, n_layer=2, n_head=2))
+    return CausalBackbone(network.eval().requires_grad_(False), tokenizer, 8)
+
+
+def voice_for(backbone, seed):
+    return 0.2 * torch.randn(2, backbone.width, generator=torch.Generator().manual_seed(seed))
+
+
+def reference_logits(backbone, prompt, voice, reply):
+    """From transformers alone: the logits before each token of a reply, and after its last."""
+    continuation = CausalBackbone.prefill(backbone, prompt)
+    with voiced(backbone.layers, voice):
+        return continuation.feed(torch.tensor([[continuation.start, *reply]]))[0]
+
+
+def written_logits(rows, replies, stop_first_after=None):
+    alive, logits = torch.arange(len(replies)), [[] for _ in replies]
+    for step in range(replies.shape[1] + 1):
+        alive = alive[1:] if step == stop_first_after else alive
+        for row, values in zip(
+            alive, rows.step((replies[:, step - 1] if step else rows.start)[alive], alive), strict=True
+        ):
+            logits[row].append(values)
+    return [torch.stack(each) for each in logits]
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("plain", 1e-4), ("gpt2", 1e-4), ("forked", 1e-4), ("compiled", 0.03)])
+def test_rows_of_several_prompts_and_voices_get_the_models_own_logits(request, name, tolerance):
+    backbone = request.getfixturevalue("plain" if name == "forked" else name)
+    drafts = [RowGroup(prompt, voice_for(backbone, index), 2 + index) for index, prompt in enumerate(PROMPTS)]
+    replies = torch.randint(1, 400, (5, 4), generator=torch.Generator().manual_seed(0))
+    rows = ForkedRows(backbone, drafts) if name == "forked" else backbone.start_decoding(drafts, 5)
+    for row, logits in enumerate(written_logits(rows, replies, stop_first_after=2)):
+        draft = drafts[row >= 2]
+        exact = request.getfixturevalue("plain") if name == "compiled" else backbone
+        expected = reference_logits(exact, draft.prompt, draft.voice, replies[row].tolist())[: len(logits)]
+        assert (logits - expected).norm() < tolerance * expected.norm()
+
+
+def test_the_compiled_llama_gives_the_same_bits_whatever_is_cached_or_batched(compiled, llama):
+    replies = torch.tensor([[300, 310, 320]])
+    drafts = [RowGroup(prompt, voice_for(compiled, 0), 1) for prompt in PROMPTS]
+    fresh = load_backbone(llama, CPU, torch.float32, 8)
+    (alone,) = written_logits(fresh.start_decoding(drafts[1:], 4), replies)
+    compiled.prefill(Prompt("How?", PROMPTS[1].context, description="A cat."))
+    assert torch.equal(written_logits(compiled.start_decoding(drafts, 4), replies.repeat(2, 1))[1], alone)
+
+
+def test_a_lessons_gradient_is_the_same_over_the_compiled_prompt(compiled, plain):
+    gradients = []
+    for backbone in (compiled, plain):
+        voice, continuation = voice_for(backbone, 0).requires_grad_(), backbone.prefill(PROMPTS[1])
+        with voiced(backbone.layers, voice):
+            continuation.feed(torch.tensor([[continuation.start, 300]]))[0].log_softmax(-1)[:, 310].sum().backward()
+        gradients.append(voice.grad.flatten())
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.999
+
+
+def test_the_kernel_for_processors_without_avx512_multiplies_too(tmp_path):
+    script = """import torch
+from core.model.kernels import linear, tile
+w, x = torch.randn(96, 192), torch.randn(15, 192) * torch.logspace(-3, 3, 15)[:, None]
+error = (torch.from_numpy(linear.Linear(w)(x.numpy())) - x @ w.T).norm(dim=1) / (x @ w.T).norm(dim=1)
+assert tile.LANES == 8 and error.max() < 0.01"""
+    older = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | older, cwd=ROOT, check=True)
+
+
+def algorithm_1(backbone, prompt, voice, count, steps):
+    """HammingDBS as printed: one forward pass for each row and token."""
+    replies = [[] for _ in range(count)]
+    for step in range(steps):
+        taken = torch.zeros(len(backbone.ends))
+        for reply in (reply for reply in replies if not (reply and backbone.ends[reply[-1]])):
+            scores = reference_logits(backbone, prompt, voice, reply)[-1]
+            scores -= (hamming.LATER_PENALTY if step else hamming.FIRST_PENALTY) * taken
+            scores[backbone.banned if step else backbone.banned | backbone.ends] = -torch.inf
+            scores[[reply[i + 3] for i in range(len(reply) - 3) if reply[i : i + 3] == reply[-3:]]] = -torch.inf
+            reply.append(int(scores.argmax()))
+            taken[reply[-1]] += not backbone.ends[reply[-1]]
+    return replies
+
+
+@pytest.mark.parametrize("look_every", [1, 4])
+def test_the_batched_search_is_the_papers_algorithm(plain, monkeypatch, look_every):
+    monkeypatch.setitem(hamming.LOOK_EVERY, "cpu", look_every)
+    monkeypatch.setattr(plain, "ends", plain.ends | (torch.arange(512) % 9 == 0) & ~plain.banned)  # so that some end
+    orders = [DecodeRequest(prompt, voice_for(plain, index), 3 - index, None) for index, prompt in enumerate(PROMPTS)]
+    rows = list(HammingSearch(plain, orders, 10))
+    assert {ended for *_, ended in rows} == {True, False}
+    for index, order in enumerate(orders):
+        expected = algorithm_1(plain, order.prompt, order.voice, order.count + hamming.SPARE_ROWS, 10)
+        assert sorted(tokens for offer, tokens, *_ in rows if offer == index) == sorted(expected)
+    for offer, tokens, log_likelihood, _ in rows:
+        log_probs = reference_logits(plain, PROMPTS[offer], orders[offer].voice, tokens[:-1]).log_softmax(-1)
+        assert log_likelihood == pytest.approx(log_probs[range(len(tokens)), tokens].sum().item(), abs=1e-3)
+
+
+def test_a_loop_is_broken_at_its_fourth_token():
+    log_probs = torch.zeros(2, 6)
+    hamming.forbid_loops(log_probs, torch.tensor([[1, 2, 3, 4, 1, 2, 3], [1, 2, 3, 4, 5, 2, 3]]))
+    assert log_probs.isinf().nonzero().tolist() == [[0, 4]]
+
+
+def test_further_rounds_replace_unfit_replies_and_the_likeliest_is_first(plain):
+    seen = []
+    order = DecodeRequest(PROMPTS[0], None, 5, lambda text, _: seen.append(text) or (text if len(seen) > 7 else None))
+    list(fill(plain, [order], 4))
+    likelihoods = {text: value for value, text in order.found.values()}
+    assert order.replies() == sorted(seen[7:], key=likelihoods.get, reverse=True)
+    assert len(set(order.openings)) == len(order.openings) == 12
+
+
+def test_a_step_never_waits_for_the_device(plain):
+    looks = []
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, _types, arguments=(), options=None):
+            if function.__name__ in ("item", "tolist", "nonzero", "cpu", "numpy", "__bool__", "__int__", "__index__"):
+                looks.append(function.__name__)
+            return function(*arguments, **options or {})
+
+    search = HammingSearch(plain, [DecodeRequest(prompt, voice_for(plain, 0), 3, None) for prompt in PROMPTS], 8)
+    with Watch():
+        for step in range(6):
+            search._advance(torch.arange(10), step)
+        search._ended.tolist()
+    assert looks == ["tolist"]
+
+
+@pytest.mark.slow
+def test_the_default_model_compiled_agrees_with_fp32():
+    folder = locate(Settings(_env_file=None).model, "TUTEE_MODEL")
+    fast = load_backbone(folder, CPU, torch.float32, 40)
+    reply = fast.encode("Well, I was thinking that we could get a pizza, and then watch that film you keep mentioning.")
+    (logits,) = written_logits(fast.start_decoding([RowGroup(PROMPTS[0], None, 1)], 40), torch.tensor([reply]))
+    expected = reference_logits(
+        load_backbone(folder, CPU, torch.float32, 40, compiled=False), PROMPTS[0], None, reply
+    ).log_softmax(-1)
+    assert torch.kl_div(logits.log_softmax(-1), expected, log_target=True).sum(-1).mean() < 0.005

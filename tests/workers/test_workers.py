@@ -1,0 +1,274 @@
+"""Workers following the log: races, failures and forgetting. They run in this process, one claim at a time."""
+
+import pytest
+import torch
+
+from core.chat.events import Moment, Said
+from core.chat.starters import STARTERS
+from core.domain.lessons import Lesson
+from core.model.persona_model import PersonaModel
+from core.model.shared_models import SharedModels
+from core.settings import Settings
+from core.store import keys, naming, work
+from core.store.caches import Caches
+from tests.support.chats import ChatUser
+from tests.support.faults import replayed_voice, stored_voice
+from tests.support.tiny import save_tiny_backbone
+from workers import answering, persona_cache
+from workers.persona_cache import PersonaCache
+from workers.tasks import Tasks
+
+
+@pytest.fixture(scope="module")
+def learner(tiny):
+    return SharedModels(Settings(_env_file=None, **tiny))
+
+
+@pytest.fixture
+def hire(store, learner):
+    return lambda learner=learner: Tasks(store, PersonaCache(store, learner), learner.settings, "cpu")
+
+
+def finish(*workers):
+    """The workers take turns until nothing is pending."""
+    for turn in range(1000):
+        if not workers[turn % len(workers)].take_turn():
+            return
+    raise AssertionError("the work never ends")
+
+
+def offer_for(sitter, message, *workers):
+    sitter.does(Said(f"/ask {message}", Moment(1)))
+    finish(*workers)
+    return sitter.store.desk(keys.desk(sitter.place, sitter.person.id)).offer
+
+
+def test_lessons_count_once_whichever_worker_takes_them(store, learner, hire):
+    ada, workers = ChatUser(store), [hire(), hire()]
+    for number in range(6):
+        ada.teaches(f"Question {number}", f"good day {number}")
+        finish(workers[number % 2])
+    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+    assert offer_for(ada, "question 1", hire()).candidates[0].text == "good day 1"
+
+
+def test_after_an_undo_only_the_later_lessons_are_remembered_again(store, hire, monkeypatch):
+    ada, worker, remembered = ChatUser(store), hire(), []
+    for reply in ("Bonn", "Berlin", "Paris"):
+        ada.teaches("Capital of France?" if reply == "Paris" else "Capital of Germany?", reply)
+    finish(worker)
+    ada.says("/forget 2")
+    remember = PersonaModel.remember
+    monkeypatch.setattr(PersonaModel, "remember", lambda *given: (remembered.extend(given[1]), remember(*given)))
+    assert offer_for(ada, "Capital of Germany?", worker).candidates[0].text == "Bonn"
+    assert [lesson.reply for lesson in remembered] == ["Paris"]
+
+
+def test_forgetting_the_seventh_of_ten_rebuilds_from_the_other_nine(store, learner, hire):
+    ada, veteran = ChatUser(store), hire()
+    for number in range(1, 11):
+        ada.teaches(f"Question {number}", "Call 555-0100" if number == 7 else f"good day {number}")
+        finish(veteran)
+    before = stored_voice(store, learner, ada.persona)
+    ada.says("/forget 7")
+    assert Caches(store.client, learner.encoder_id, learner.weights_id).latest(ada.persona.id) < 7
+    finish(hire())
+
+    assert len(ada.lessons) == 9
+    after = stored_voice(store, learner, ada.persona)
+    assert torch.equal(after, replayed_voice(learner, ada.lessons)) and not torch.equal(after, before)
+    for worker in (veteran, hire()):
+        assert "Call 555-0100" not in [each.text for each in offer_for(ada, "Question 7", worker).candidates]
+
+
+def test_undo_needs_no_step(store, learner, hire, monkeypatch):
+    ada, worker = ChatUser(store), hire()
+    for number in range(3):
+        ada.teaches(f"Question {number}", "good day")
+        finish(worker)
+    ada.says("/undo")
+    expected = replayed_voice(learner, ada.lessons)
+    monkeypatch.setattr(PersonaModel, "train", None)
+    finish(worker)
+    assert torch.equal(stored_voice(store, learner, ada.persona), expected) and not store.work.failures()
+
+
+def test_a_lesson_forgotten_during_an_offer_is_in_neither_the_offer_nor_a_checkpoint(store, learner, hire, monkeypatch):
+    ada, train = ChatUser(store), PersonaModel.train
+    ada.teaches("Number?", "Call 555-0100")
+    monkeypatch.setattr(PersonaModel, "train", lambda *arguments: (train(*arguments), ada.says("/undo", None)))
+    monkeypatch.setattr(ada, "says", lambda text, _: ada.does(Said(text, Moment(2))))
+    assert not any(each.taught for each in offer_for(ada, "Number?", hire()).candidates)
+    assert not store.client.exists(keys.checkpoints(ada.persona.id))
+
+
+def test_a_step_that_stops_halfway_is_taken_again_from_the_checkpoint(store, learner, hire, monkeypatch):
+    ada, worker, train = ChatUser(store), hire(), PersonaModel.train
+
+    def step_then_fail(student, lesson):
+        monkeypatch.undo()
+        train(student, lesson)
+        raise RuntimeError
+
+    ada.teaches("Hello", "good day")
+    monkeypatch.setattr(PersonaModel, "train", step_then_fail)
+    finish(worker)
+    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+
+
+def test_a_step_that_always_fails_is_set_aside_and_blocks_nothing(store, learner, hire, monkeypatch):
+    ada, train = ChatUser(store), PersonaModel.train
+    monkeypatch.setattr(
+        PersonaModel, "train", lambda s, lesson: 1 / 0 if lesson.reply == "poison" else train(s, lesson)
+    )
+    for message, reply in (("A", "good"), ("B", "poison"), ("C", "nice")):
+        ada.teaches(message, reply)
+    assert offer_for(ada, "B", hire()).candidates[0].text == "poison"
+    assert [each.what for each in store.work.failures()] == ["the step for lesson 2 of slack:ada/slack"]
+    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+
+
+def test_after_three_tries_the_person_gets_an_apology(store, hire, monkeypatch):
+    tries = []
+    monkeypatch.setattr(PersonaModel, "plan", lambda *_, **__: tries.append(1) or 1 / 0)
+    assert offer_for(ChatUser(store), "Hello", hire()) is None
+    assert len(tries) == 3 and len(store.work.failures()) == 1
+    assert b"Sorry" in store.client.lindex(keys.outbox("slack", "ada"), -1)
+
+
+def test_a_worker_whose_lease_ran_out_writes_nothing(store, hire, monkeypatch, caplog):
+    ada, plan = ChatUser(store), PersonaModel.plan
+    ada.does(Said("Hello", Moment(1)))
+    desk = keys.desk(ada.place, ada.person.id)
+    monkeypatch.setattr(PersonaModel, "plan", lambda *a, **k: store.client.delete(keys.LEASES + desk) and plan(*a, **k))
+    hire().take_turn()
+    assert store.desk(desk).request
+    assert "failed" not in caplog.text
+
+
+def test_the_sweep_replaces_a_job_that_rq_lost(store):
+    ChatUser(store).does(Said("Hello", Moment(1)))
+    work.queue(store.client).empty()
+    store.work.sweep()
+    store.work.sweep()
+    assert work.queue(store.client).count == 1
+
+
+def test_an_offer_does_not_wait_behind_an_import(store, hire):
+    lessons = [Lesson(f"Question {number}", "good day") for number in range(2000)]
+    persona, _ = store.transact(lambda transaction: naming.import_lessons(transaction, "faq", lessons))
+    ada, worker = ChatUser(store), hire()
+    worker.take_turn()
+    ada.does(Said("Hello", Moment(1)))
+    worker.take_turn()
+    assert not store.work.waiting_desks() and store.work.is_learning(persona.id)
+
+
+def test_lessons_outlive_a_change_of_model(store, learner, hire, tiny, tmp_path):
+    ada = ChatUser(store)
+    for number in range(6):
+        ada.teaches(f"Question {number}", f"good day {number}")
+    finish(hire())
+    other = SharedModels(Settings(_env_file=None, **tiny | {"model": str(save_tiny_backbone(tmp_path, seed=1))}))
+    assert offer_for(ada, "Question 3", hire(other)).candidates[0].text == "good day 3"
+    assert torch.equal(stored_voice(store, other, ada.persona), replayed_voice(other, ada.lessons))
+
+
+def test_a_worker_holds_a_bounded_number_of_personas(store, learner, monkeypatch):
+    monkeypatch.setattr(persona_cache, "MAX_SEATS", 2)
+    room, people = PersonaCache(store, learner), [ChatUser(store, name) for name in "abc"]
+    for person in people:
+        person.says("/persona")
+    seats = [room.seat(person.persona) for person in people]
+    assert room.seat(people[2].persona) is seats[2] and room.seat(people[0].persona) is not seats[0]
+
+
+def test_every_key_but_lessons_personas_and_permissions_expires_or_is_bounded(store, hire):
+    ada = ChatUser(store)
+    ada.does(Said("/help", Moment(0)), "event")
+    ada.teaches("Hello", "good day")
+    offer_for(ada, "Hello", hire())
+    lasting = {key.decode().split(":")[1] for key in store.client.scan_iter("tutee:*") if store.client.ttl(key) == -1}
+    of_a_log = {"log", "by-message", "tallies", "taught", "vectors", "checkpoints"}
+    assert lasting == of_a_log | {"persona", "personas", "owned", "room"}
+
+
+def test_waiting_offers_share_a_batch_which_shrinks_when_memory_runs_out(store, learner, hire, monkeypatch):
+    sizes, write = [], learner.backbone.start_decoding
+
+    def write_two_at_most(drafts, steps):
+        sizes.append(len(drafts))
+        if len(drafts) > 2:
+            raise torch.OutOfMemoryError
+        return write(drafts, steps)
+
+    monkeypatch.setattr(learner.backbone, "start_decoding", write_two_at_most)
+    people = [ChatUser(store, name) for name in "abcdefgh"]
+    for person in people:
+        person.does(Said("Hello", Moment(1)))
+    finish(hire())
+    assert sizes[:3] == [8, 4, 2]
+    assert all(store.desk(keys.desk(each.place, each.person.id)).offer for each in people)
+
+
+def test_a_message_that_always_fails_does_not_take_its_batch_with_it(store, hire, monkeypatch):
+    plan = PersonaModel.plan
+    monkeypatch.setattr(PersonaModel, "plan", lambda s, text, *a, **k: 1 / 0 if text == "b" else plan(s, text, *a, **k))
+    people = [ChatUser(store, name) for name in "abc"]
+    for person in people:
+        person.does(Said(person.person.name, Moment(1)))
+    finish(hire())
+    assert [bool(store.desk(keys.desk(each.place, each.person.id)).offer) for each in people] == [True, False, True]
+
+
+def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, hire, monkeypatch):
+    monkeypatch.setattr(answering, "SLICE_SECONDS", 0)
+    ada, bob, worker = ChatUser(store, "ada"), ChatUser(store, "bob"), hire()
+    ada.says("/persona")
+    lessons = [Lesson(f"Question {number}", f"good day {number}") for number in range(1000)]
+    store.transact(lambda transaction: naming.import_lessons(transaction, "slack:ada/slack", lessons))
+    for person in (ada, bob):
+        person.does(Said("Question 999", Moment(1)))
+    worker.take_turn()
+    assert list(store.work.waiting_desks()) == [desk := keys.desk(ada.place, ada.person.id)]
+    finish(worker)
+    assert store.desk(desk).offer.candidates[0].text == "good day 999"
+
+
+def test_a_small_import_shapes_the_voice_as_the_same_lessons_do_in_chat(store, learner, hire):
+    pairs, ada = [(f"Question {number}", f"good day {number}") for number in range(5)], ChatUser(store)
+    for pair in pairs:
+        ada.says("/persona slack")  # clears the history, which a file does not have
+        ada.teaches(*pair)
+    imported, _ = store.transact(
+        lambda transaction: naming.import_lessons(transaction, "faq", [Lesson(*pair) for pair in pairs])
+    )
+    finish(hire())
+    assert torch.allclose(stored_voice(store, learner, imported), stored_voice(store, learner, ada.persona))
+
+
+def test_an_idle_worker_reads_the_start_of_the_next_prompt(store, learner, hire, monkeypatch):
+    read, asked, write = [], [], learner.backbone.start_decoding
+    monkeypatch.setattr(learner.backbone, "prepare", read.append)
+    monkeypatch.setattr(
+        learner.backbone, "start_decoding", lambda drafts, steps: asked.append(drafts[0]) or write(drafts, steps)
+    )
+    ada, worker = ChatUser(store), hire()
+    for number in range(6):
+        ada.teaches(f"Question {number}", f"good day {number}")
+        finish(worker)
+    offer_for(ada, "Something else", worker)
+    assert (read[-1].examples, read[-1].context) == (asked[-1].prompt.examples, asked[-1].prompt.context)
+    assert len(read[-1].examples) == len(read[-1].context) == 3
+
+
+def test_a_follow_up_does_not_come_to_apply_anywhere(store, hire):
+    ada, worker = ChatUser(store), hire()
+    ada.teaches("we like pizza", "good food")
+    ada.teaches("why?", "the cheese")
+    ada.says("/forget 1")
+    ada.teaches("rain today", "bad")
+    assert not any(each.taught and each.text == "the cheese" for each in offer_for(ada, "why?", worker).candidates)
+    ada.does(Said("/drill", Moment(2)))
+    finish(worker)
+    assert store.desk(keys.desk(ada.place, ada.person.id)).offer.request.message == STARTERS[0]

@@ -1,0 +1,1 @@
+"""What each `tutee` command does."""

@@ -45,7 +45,7 @@ def recovery() -> None:
 
             def kill_at_work(message=message, victim=victim, standby=standby) -> None:
                 ada.sends(text=f"/ask {message}")
-                wait_for(lambda: world.store.client.keys(f"{keys.LEASES}*"), pause=0.001)
+                wait_for(lambda: world.store.client.keys(keys.lease("*")), pause=0.001)
                 victim.kill()
                 standby.resume()
 

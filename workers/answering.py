@@ -12,10 +12,11 @@ from core.domain.personas import Persona
 from core.model.persona_model import PersonaModel
 from core.model.plan import Plan, generate_offers
 from core.settings import Settings
-from core.store import chats, keys, work
+from core.store import chats, keys, leases, work
+from core.store.leases import Claim
 from core.store.store import Store
 from core.store.transaction import Transaction
-from core.store.work import MAX_TRIES, Claim
+from core.store.work import MAX_TRIES
 from workers.learning import SLICE_SECONDS
 from workers.persona_cache import CachedPersona, PersonaCache
 
@@ -89,13 +90,13 @@ def _catch_up(store: Store, classroom: PersonaCache, persona: Persona, *, with_s
 
 
 def _requeue(transaction: Transaction, claim: Claim) -> None:
-    if work.holds(transaction, claim):
+    if leases.holds(transaction, claim):
         work.add_request(transaction, claim.item)
 
 
 def _record(transaction: Transaction, case: Case, result: Proposed | Recognised) -> None:
     claim = case.claim
-    if not work.holds(transaction, claim):
+    if not leases.holds(transaction, claim):
         return
     desk = transaction.get(claim.item, Desk)
     current = case.persona and transaction.get(keys.persona(case.persona.id), Persona)

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from redis.exceptions import RedisError
 
-from core.store import compaction, roster
+from core.store import compaction, leases, roster
+from core.store.leases import Claim
 from core.store.roster import WorkerInfo
 from core.store.store import Store
-from core.store.work import Claim
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Heartbeat:
     def beat(self) -> None:
         roster.beat(self._store.client, self.info)
         for claim in self.claims():
-            self._store.work.extend(claim)
+            leases.extend(self._store.client, claim)
         self._store.work.sweep()
         compaction.advance(self._store.client)
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.store import forgetting, keys, logs, work
+from core.store import keys, leases, logs, work
+from core.store.leases import Claim
 from core.store.store import Store
 from core.store.transaction import Transaction
-from core.store.work import MAX_TRIES, Claim
+from core.store.work import MAX_TRIES
 from workers.persona_cache import PersonaCache
 
 SLICE_SECONDS = 0.2  # before offers get their turn
@@ -20,7 +21,7 @@ def learn(store: Store, classroom: PersonaCache, claim: Claim, persona_id: str) 
     done, culprit = _slice(classroom, persona, claim.tries) if persona and claim.tries <= HOPELESS else (True, None)
 
     def record(transaction: Transaction) -> None:
-        if not work.holds(transaction, claim):
+        if not leases.holds(transaction, claim):
             return
         work.drop(transaction, claim.item)
         current = transaction.get(keys.persona(persona_id), Persona)
@@ -28,9 +29,9 @@ def learn(store: Store, classroom: PersonaCache, claim: Claim, persona_id: str) 
             return
         if culprit and current.epoch == persona.epoch:
             # Written into the log, so that every replay skips the same step. Memory keeps the lesson.
-            logs.rewrite(transaction, persona_id, replace(culprit, trains=False))
+            logs.rewrite(transaction, persona_id, [(culprit, replace(culprit, trains=False))])
             work.set_aside(transaction, f"the step for lesson {culprit.number} of {current.qualified_name}")
-            forgetting.retrain_from(transaction, current, culprit.number)
+            logs.mark_changed(transaction, current, culprit.number)
         elif not done or (current.last, current.epoch) != (persona.last, persona.epoch):
             work.add_learning(transaction, persona_id)
         elif claim.tries > HOPELESS:

@@ -13,6 +13,7 @@ from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn
 from core.domain.personas import Persona
 from core.model.persona_model import PersonaModel
 from core.model.shared_models import SharedModels
+from core.store import logs
 from core.store.caches import Caches
 from core.store.store import Store
 
@@ -68,7 +69,7 @@ class PersonaCache:
 
     def remember(self, persona: Persona, seat: CachedPersona, deadline: float) -> bool:
         """Put the log into memory. False if time ran out first."""
-        lessons = self._store.lessons(persona.id, seat.remembered, persona.last)
+        lessons = logs.between(self._store.client, persona, seat.remembered + 1)
         while seat.remembered < persona.last and (page := list(islice(lessons, EMBED_AT_ONCE))):
             seat.student.remember(page, self._vectors(persona, page))
             seat.remembered = page[-1].number
@@ -84,7 +85,7 @@ class PersonaCache:
         if memory := seat.student.memory:
             later = (memory.lessons[i] for i in range(memory.count_before(seat.trained + 1), len(memory.lessons)))
             return list(islice((lesson for lesson in later if lesson.trains), most))
-        lessons = self._store.lessons(persona.id, seat.trained, persona.last)
+        lessons = logs.between(self._store.client, persona, seat.trained + 1)
         return list(islice((lesson for lesson in lessons), most))
 
     def train(
@@ -108,13 +109,12 @@ class PersonaCache:
         seat = CachedPersona(self._learner.student(), persona.epoch)
         if (
             outdated
-            and outdated.epoch + 1 == persona.epoch
-            and persona.changed_from
+            and (changed := int(persona.first_change_since(outdated.epoch)))
             and (memory := outdated.student.memory)
         ):
-            memory.rewind(persona.changed_from)
+            memory.rewind(changed)
             seat.student.inherit(memory)
-            seat.remembered = min(outdated.remembered, persona.changed_from - 1)
+            seat.remembered = min(outdated.remembered, changed - 1)
         return seat
 
     def _vectors(self, persona: Persona, lessons: list[Lesson]) -> torch.Tensor | None:

@@ -7,8 +7,9 @@ from redis.exceptions import RedisError
 
 from core import metrics
 from core.settings import Settings
+from core.store import leases, work
+from core.store.leases import Claim
 from core.store.store import Store
-from core.store.work import Claim
 from workers.answering import answer
 from workers.learning import learn
 from workers.persona_cache import PersonaCache
@@ -28,11 +29,11 @@ class Tasks:
         if not (claims := self._store.work.claim(self.batch)):
             self._classroom.read_ahead()
             return False
-        self.claims, kind = claims, "learning" if claims[0].persona else "offer"
+        self.claims, kind = claims, "learning" if work.persona_of(claims[0]) else "offer"
         try:
             with metrics.TASK_SECONDS.labels(kind).time():
-                if claims[0].persona:
-                    learn(self._store, self._classroom, claims[0], claims[0].persona)
+                if persona_id := work.persona_of(claims[0]):
+                    learn(self._store, self._classroom, claims[0], persona_id)
                 else:
                     answer(self._store, self._classroom, self._settings, claims)
         except RedisError:
@@ -46,7 +47,7 @@ class Tasks:
             else:
                 log.exception("Try %d at a task (%s) failed.", claims[0].tries, kind)
             for claim in claims:
-                self._store.work.release(claim, counts=not too_many)
+                leases.release(self._store.client, claim, counts=not too_many)
         finally:
             self.claims = []
         return True

@@ -8,8 +8,7 @@ from core.chat.effects import Button
 from core.chat.feedback import THUMBS
 from core.chat.roles import Role
 from core.chat.scene import Scene
-from core.chat.state import Tally
-from core.domain.lessons import Lesson
+from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
 from core.domain.text import shorten, unquoted
 from core.errors import TuteeError

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from core.chat.events import Moment, Person, Place
-from core.domain.lessons import Candidate, Lesson, Turn
+from core.domain.lessons import Candidate, Lesson, Tally, Turn
 from core.domain.personas import Persona
 
 KEPT_SECONDS = 30 * 24 * 60 * 60  # anything of a conversation that is not a lesson
@@ -105,14 +105,6 @@ class Chat:
     room: Room
     history: History
     desk: Desk
-
-
-@dataclass(frozen=True, slots=True)
-class Tally:
-    """How many lessons one teacher has given a persona."""
-
-    name: str
-    count: int
 
 
 @dataclass(frozen=True, slots=True)

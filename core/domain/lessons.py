@@ -67,6 +67,14 @@ class Lesson:
         return {"praise": 1, "rejection": -1}.get(self.kind, 0)
 
 
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How many lessons one teacher has given a persona."""
+
+    name: str
+    count: int
+
+
 def infer_kind(record: Mapping[str, object]) -> LessonKind:
     """Work out the kind of a lesson's JSON record that does not name it, as those of format 1 do not."""
     if record.get("rejected"):

@@ -1,11 +1,13 @@
-"""A persona: one taught character, who owns it and who may teach it."""
+"""A persona: one taught bot, who owns it and who may teach it."""
 
+import math
 import re
 from dataclasses import dataclass, field
+from typing import Literal
 
 from core.errors import TuteeError
 
-OWNER = "owner"  # the person at the terminal, who is also the owner on Telegram
+OWNER = "owner"  # the person at the terminal, who can also claim the bot on a platform with invitations
 MAX_DESCRIPTION = 300
 MAX_LESSONS = 250_000  # in one persona
 MAX_PERSONAS = 200  # for one owner
@@ -26,29 +28,66 @@ class Import:
     first: int
     last: int
     by: str
-    description: str = ""  # the digest of the one that the file gave the persona
+    description: str = ""  # the digest of the description that the file gave the persona
+    has_other_teachers: bool = False  # the file was an export, and names teachers other than the importer
+
+    def holds(self, number: int) -> bool:
+        return self.first <= number <= self.last
+
+
+@dataclass(frozen=True, slots=True)
+class Removal:
+    """A range of lessons that the persona's next clean-up will delete from its log.
+
+    Forgetting and importing can take seconds, so neither is one transaction. Instead the range is hidden from every
+    reader: forgetting hides it and then deletes it, and importing fills it while it is hidden and then shows it.
+    """
+
+    first: int
+    last: int
+    reason: Literal["forgotten", "reaction undone", "unfinished import", "teacher erased"]
+    teachers: tuple[str, ...] = ()  # if a teacher was erased, only their lessons go, and the range stays visible
 
 
 @dataclass(frozen=True, slots=True)
 class Persona:
     id: str
-    owner: str  # a person, a group or a workspace
+    owner: str  # a person, a group, a workspace or one private channel
     name: str  # unique within the owner
     creator: str = ""
     created: float = 0.0
     description: str = ""
-    last: int = 0  # the number of the latest lesson ever given
-    epoch: int = 0  # raised whenever the log is changed other than at its end
-    changed_from: int = 0  # the first lesson that the latest such change touched
+    described_by: str = ""
     locked: bool = False
     members_teach: bool = True
     teachers: dict[str, str] = field(default_factory=dict)  # listed people: id -> name
     shares: dict[str, Share] = field(default_factory=dict)  # by the digest of their code
-    imports: tuple[Import, ...] = ()  # the latest few, the oldest first
+    imports: tuple[Import, ...] = ()  # the oldest first
+    # The store keeps the next four, which describe the log.
+    last: int = 0  # the highest lesson number ever given out
+    epoch: int = 0  # raised whenever the log is changed other than at its end
+    changes: tuple[int, ...] = ()  # for each of the latest such changes, the first lesson that it touched
+    removals: tuple[Removal, ...] = ()
 
     @property
     def qualified_name(self) -> str:
         return self.name if self.owner == OWNER else f"{self.owner}/{self.name}"
+
+    def first_change_since(self, epoch: int) -> float:
+        """Return the lowest lesson number that may have changed since that epoch, or infinity if none has."""
+        count = self.epoch - epoch
+        if count == 0:
+            return math.inf
+        return min(self.changes[-count:]) if 0 < count <= len(self.changes) else 0
+
+    def visible_ranges(self, first: int = 1, last: int | None = None) -> list[tuple[int, int]]:
+        """Return the ranges of lesson numbers, from `first` to `last`, that no removal hides."""
+        last = self.last if last is None else min(last, self.last)
+        ranges = []
+        for start, end in sorted((each.first, each.last) for each in self.removals if not each.teachers):
+            ranges.append((first, min(start - 1, last)))
+            first = max(first, end + 1)
+        return [(start, end) for start, end in (*ranges, (first, last)) if start <= end]
 
 
 def persona_name(text: str) -> str:

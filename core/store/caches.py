@@ -55,7 +55,7 @@ class Caches:
             if not _is_current(transaction, persona):
                 return
             emptied = _take_over(transaction, key, self._weights)
-            stored = [] if emptied else checkpoint_numbers(transaction.client.hkeys(key))
+            stored = [] if emptied else checkpoint_numbers(transaction.read("HKEYS", key))
             if number <= max(stored, default=0):
                 return
             transaction.writes.hset(key, number, data)
@@ -63,6 +63,21 @@ class Caches:
                 transaction.writes.hdel(key, *surplus)
 
         transact(self._client, body)
+
+
+def drop_vectors(transaction: Transaction, persona_id: str, numbers: Sequence[int]) -> None:
+    transaction.writes.hdel(keys.vectors(persona_id), *numbers)
+
+
+def drop_weights_from(transaction: Transaction, persona_id: str, number: int) -> None:
+    """Drop the checkpoints that include a lesson."""
+    key = keys.checkpoints(persona_id)
+    if stale := [each for each in checkpoint_numbers(transaction.read("HKEYS", key)) if each >= number]:
+        transaction.writes.hdel(key, *stale)
+
+
+def drop_all(transaction: Transaction, persona_id: str) -> None:
+    transaction.writes.unlink(keys.vectors(persona_id), keys.checkpoints(persona_id))
 
 
 def checkpoint_numbers(fields: list[bytes]) -> list[int]:
@@ -77,7 +92,7 @@ def _is_current(transaction: Transaction, persona: Persona) -> bool:
 
 def _take_over(transaction: Transaction, key: str, maker: bytes) -> bool:
     """Empty a cache that another model made, and say whether that was needed."""
-    if foreign := bool(transaction.watching(key).hget(key, MAKER) != maker):
+    if foreign := bool(transaction.read("HGET", key, MAKER) != maker):
         transaction.writes.unlink(key).hset(key, MAKER, maker)
     return foreign
 

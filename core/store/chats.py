@@ -2,6 +2,7 @@
 
 import random
 import time
+from dataclasses import replace
 
 from core.chat import effects
 from core.chat.events import Act, Event
@@ -9,7 +10,7 @@ from core.chat.roles import is_terminal
 from core.chat.rules import Outcome, decide
 from core.chat.state import KEPT_SECONDS, Chat, Desk, History, Room
 from core.domain.personas import Persona
-from core.store import forgetting, keys, logs, outbox, work
+from core.store import forgetting, keys, logs, outbox, personas, work
 from core.store.library import StoreLibrary
 from core.store.transaction import Transaction
 
@@ -32,7 +33,7 @@ def handle(transaction: Transaction, event: Event) -> Outcome | None:
     """None if the event has been handled before."""
     if event.id:
         seen = keys.seen(f"{event.place.platform}:{event.id}")
-        if transaction.watching(seen).exists(seen):
+        if transaction.read("EXISTS", seen):
             return None
         transaction.writes.set(seen, 1, ex=SEEN_TTL)
     if isinstance(event.what, Act) and not is_terminal(event.place):
@@ -87,15 +88,17 @@ def apply(transaction: Transaction, effect: effects.Effect) -> None:
 
     match effect:
         case effects.SavePersona(saved):
-            logs.save_persona(transaction, saved)
+            personas.save(transaction, saved)
         case effects.DeletePersona(target):
             forgetting.delete_persona(transaction, persona(target))
         case effects.AddLessons(target, lessons):
-            logs.append(transaction, persona(target), lessons)
+            logs.insert(transaction, target, lessons)
+            transaction.put(keys.persona(target), replace(persona(target), last=lessons[-1].number))
+            work.add_learning(transaction, target)
         case effects.ForgetAll(target):
             forgetting.forget_all(transaction, persona(target))
         case effects.Forget(target, first, last, spare_exchange):
-            forgotten = list(logs.between(transaction.client, target, first - 1, last))
+            forgotten = list(logs.between(transaction.client, persona(target), first, last))
             forgetting.forget(transaction, persona(target), forgotten, spare_exchange=spare_exchange)
         case effects.SaveDoubts(target, doubts):
             transaction.put(keys.doubts(target), effect if doubts else None, KEPT_SECONDS)

@@ -19,3 +19,8 @@ def encode(value: object) -> bytes:
 def decode(kind: type[T], data: bytes | str) -> T:
     value: T = _adapter(kind).validate_json(data)
     return value
+
+
+def decode_list(kind: type[T], data: bytes) -> list[T]:
+    values: list[T] = _adapter(list[kind]).validate_json(data)  # type: ignore[valid-type]
+    return values

@@ -16,7 +16,7 @@ def advance(client: Client) -> bool:
     """Take the next step of a rewrite that is owed. False once none is. Safe to call from many places."""
 
     def body(transaction: Transaction) -> bool:
-        if not (state := transaction.watching(keys.COMPACT).get(keys.COMPACT)):
+        if not (state := transaction.read("GET", keys.COMPACT)):
             return False
         info = client.info("persistence")
         if info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]:

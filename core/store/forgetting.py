@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import filterfalse, groupby
+from itertools import filterfalse
 
 from core.chat.effects import SaveDoubts
 from core.chat.erasure import GONE, Erasure
@@ -12,8 +12,7 @@ from core.chat.state import KEPT_SECONDS, Desk, Doubt, History
 from core.domain.lessons import Lesson, redact_context
 from core.domain.personas import OWNER, Persona
 from core.domain.text import normalized
-from core.store import keys, logs, outbox, sifting, work
-from core.store.caches import checkpoint_numbers
+from core.store import keys, logs, outbox, personas, sifting
 from core.store.library import StoreLibrary
 from core.store.transaction import Transaction
 
@@ -50,22 +49,17 @@ def forget(
         else:
             clean = erasure.lesson(other)
         if clean != other:
-            logs.rewrite(transaction, persona.id, clean)
+            logs.rewrite(transaction, persona.id, [(other, clean)])
             changed_from = min(changed_from, other.number)
-    for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
-        consecutive = [number for _, number in run]
-        transaction.writes.zremrangebyscore(keys.log(persona.id), consecutive[0], consecutive[-1])
-    transaction.writes.zrem(keys.by_message(persona.id), *map(logs.message_entry, lessons))
-    transaction.writes.hdel(keys.vectors(persona.id), *numbers)
-    logs.recount(transaction, persona.id, logs.tallies(transaction.client, persona.id), lessons, -1)
-    retrain_from(transaction, persona, changed_from)
+    logs.delete(transaction, persona.id, lessons)
+    logs.mark_changed(transaction, persona, changed_from)
     _scrub_chats(transaction, persona.id, erasure)
 
 
 def _left_without_lesson(transaction: Transaction, persona: Persona, forgotten: Sequence[Lesson]) -> set[str]:
     """The gists of the messages that had no lesson but these."""
     counts, lookups = Counter(normalized(lesson.message) for lesson in forgotten), transaction.client.pipeline(False)
-    for prefix in map(logs.message_prefix, counts):
+    for prefix in map(logs._message_prefix, counts):
         lookups.zlexcount(keys.by_message(persona.id), f"[{prefix}", f"({prefix}~")
     return {message for message, stored in zip(counts, lookups.execute(), strict=True) if stored <= counts[message]}
 
@@ -76,21 +70,8 @@ def _untaught(forgotten: Sequence[Lesson], others: Sequence[Lesson], erasure: Er
     return (gone - kept) & set(map(normalized, erasure.texts))
 
 
-def retrain_from(transaction: Transaction, persona: Persona, number: int) -> None:
-    """Drop the weights that include a lesson. The new epoch tells workers to drop theirs."""
-    key = keys.checkpoints(persona.id)
-    if stale := [each for each in checkpoint_numbers(transaction.watching(key).hkeys(key)) if each >= number]:
-        transaction.writes.hdel(key, *stale)
-    transaction.put(keys.persona(persona.id), replace(persona, epoch=persona.epoch + 1, changed_from=number))
-    work.add_learning(transaction, persona.id)
-
-
 def forget_all(transaction: Transaction, persona: Persona) -> None:
-    for teacher in logs.tallies(transaction.client, persona.id):
-        transaction.writes.srem(keys.taught(teacher), persona.id)
-    derived = (keys.log, keys.by_message, keys.tallies, keys.vectors, keys.checkpoints)
-    transaction.writes.unlink(*(key(persona.id) for key in derived))
-    transaction.put(keys.persona(persona.id), replace(persona, epoch=persona.epoch + 1, changed_from=0, imports=()))
+    logs.delete_all(transaction, persona)
     _scrub_chats(transaction, persona.id, Erasure(None))
 
 
@@ -107,9 +88,9 @@ def erase_person(transaction: Transaction, person: str) -> None:
     for persona in library.personas(person):
         delete_persona(transaction, persona)
     taught = [keys.taught(account) for account in accounts]
-    for persona_id in transaction.watching(*taught).sunion(taught):
+    for persona_id in transaction.client.sunion(taught):
         if other := library.persona(persona_id.decode()):
-            theirs = [lesson for lesson in logs.between(transaction.client, other.id) if lesson.teacher in accounts]
+            theirs = [lesson for lesson in logs.between(transaction.client, other) if lesson.teacher in accounts]
             forget(transaction, other, theirs)
     _unlist(transaction, accounts)
     for account in accounts:
@@ -136,7 +117,7 @@ def _unlist(transaction: Transaction, accounts: set[str]) -> None:
         imports = tuple(each for each in persona.imports if each.by not in accounts)
         return replace(persona, teachers=teachers, imports=imports)
 
-    for stored in logs.all_personas(transaction.client):
+    for stored in personas.read_all(transaction.client):
         if without(stored) != stored and (current := transaction.get(keys.persona(stored.id), Persona)):
             transaction.put(keys.persona(stored.id), without(current))
 
@@ -148,7 +129,7 @@ def _drop_doubts(transaction: Transaction, key: str, drop: Callable[[Doubt], boo
 
 
 def _tracked(transaction: Transaction, whose: str) -> list[str]:
-    return [key.decode() for key in transaction.watching(keys.chats(whose)).zrange(keys.chats(whose), 0, -1)]
+    return [key.decode() for key in transaction.client.zrange(keys.chats(whose), 0, -1)]
 
 
 def _scrub_chats(transaction: Transaction, persona_id: str, erasure: Erasure) -> None:

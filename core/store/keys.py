@@ -124,8 +124,19 @@ def invitation(digest: str) -> str:
 QUEUE = "tutee"  # RQ's
 PENDING = "tutee:pending"  # sorted set of items, the most urgent first
 TRIES = "tutee:tries"  # hash: item -> claims so far
-LEASES = "tutee:lease:"  # + item; string: the claim's token
 SET_ASIDE = "tutee:set-aside"  # list of what failed three times, the latest first
 WORKERS = "tutee:workers"  # set of worker ids
 HEARTBEATS = "tutee:worker:"  # + id; JSON: WorkerInfo
 COMPACT = "tutee:compact"  # string: erased text is still in the append-only file
+DISK_FULL = "tutee:disk-full"  # string: set while the private Redis's disk has no room for more lessons
+NEVER_SET = "tutee:never-set"  # see `transaction.WRITE_EVEN_IF_FULL`
+
+
+def lease(item: str) -> str:
+    """String: the token of the claim on an item."""
+    return f"tutee:lease:{item}"
+
+
+def receipt(token: str) -> str:
+    """String: set by a commit, so that sending it again does nothing."""
+    return f"tutee:receipt:{token}"

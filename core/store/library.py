@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from core.chat.effects import SaveDoubts
-from core.chat.state import Doubt, Posted, Tally
-from core.domain.lessons import Lesson
+from core.chat.state import Doubt, Posted
+from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
 from core.store import keys, logs, roster, sifting
 from core.store.codec import decode
@@ -28,7 +28,7 @@ class StoreLibrary:
         return self._transaction.get(keys.persona(persona_id), Persona)
 
     def personas(self, owner: str) -> list[Persona]:
-        ids = [each.decode() for each in self._transaction.watching(keys.owned(owner)).smembers(keys.owned(owner))]
+        ids = [each.decode() for each in self._transaction.client.smembers(keys.owned(owner))]
         self._transaction.prefetch({keys.persona(each): Persona for each in ids})
         return sorted(filter(None, map(self.persona, ids)), key=lambda persona: (persona.created, persona.name))
 
@@ -36,13 +36,15 @@ class StoreLibrary:
         return int(self._client.zcount(keys.log(persona_id), first, last))
 
     def lesson(self, persona_id: str, number: int) -> Lesson | None:
-        return next(logs.between(self._client, persona_id, number - 1, number), None)
+        return next(
+            (decode(Lesson, each) for each in self._client.zrangebyscore(keys.log(persona_id), number, number)), None
+        )
 
     def newest(self, persona_id: str, skip: int = 0) -> Iterator[Lesson]:
         size = 16  # most callers want a few, and /stats wants thousands
         while page := self._client.zrange(keys.log(persona_id), skip, skip + size - 1, desc=True):
             yield from (decode(Lesson, data) for data in page)
-            skip, size = skip + size, min(size * 4, logs.PAGE)
+            skip, size = skip + size, min(size * 4, 2048)
 
     def likely_to_hold(self, persona_id: str, terms: list[str]) -> Iterator[Lesson]:
         # Case folding makes "ss" of "ß", which Redis would not find.
@@ -50,7 +52,7 @@ class StoreLibrary:
         return sifting.sift(self._client, persona_id, [longest])
 
     def lessons_for(self, persona_id: str, message: str) -> list[Lesson]:
-        start = logs.message_prefix(message)
+        start = logs._message_prefix(message)
         entries = self._client.zrevrangebylex(keys.by_message(persona_id), f"({start}~", f"[{start}", 0, SAME_MESSAGE)
         return list(filter(None, (self.lesson(persona_id, int(entry[len(start) :])) for entry in entries)))
 
@@ -78,7 +80,7 @@ class StoreLibrary:
 
     def invitation(self, digest: str) -> Literal["owner", "member"] | None:
         key = keys.invitation(digest)
-        role = self._transaction.watching(key, keys.OWNER_ACCOUNT).get(key)
+        role = self._transaction.client.get(key)
         self._owner_account = None  # read it again, now that it is watched
         return None if role is None else "owner" if role == b"owner" else "member"
 

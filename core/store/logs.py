@@ -1,90 +1,146 @@
-"""Personas and their lesson logs: reading them, and adding to them."""
+"""A persona's log of lessons, and the indexes that are kept in step with it.
+
+Whatever changes the visible part of a log also changes its persona's record. So a transaction that has read the record
+need not check what it reads of the log.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from core.chat.state import Tally
-from core.domain.lessons import Lesson
+from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
 from core.domain.text import digest, normalized
-from core.store import keys, work
+from core.store import caches, keys, log_pages, work
 from core.store.codec import decode, encode
 from core.store.connection import Client
 from core.store.transaction import Transaction
 
-PAGE = 2048
+SAME_MESSAGE = 50  # how many of the latest lessons for one message are looked at
+KEPT_CHANGES = 32  # a reader that has missed more changes than this reads the whole log again
 
 
-def between(client: Client, persona_id: str, after: int = 0, upto: int | str = "+inf") -> Iterator[Lesson]:
-    """Lessons in order, a page at a time."""
-    while True:
-        page = [decode(Lesson, data) for data in client.zrangebyscore(keys.log(persona_id), f"({after}", upto, 0, PAGE)]
-        yield from page
-        if len(page) < PAGE:
-            return
-        after = page[-1].number
+def between(client: Client, persona: Persona, first: int = 1, last: int | None = None) -> Iterator[Lesson]:
+    """Yield the visible lessons from one number to another, the oldest first."""
+    for page in log_pages.read(client, persona.id, persona.visible_ranges(first, last)):
+        yield from log_pages.parse(page)
 
 
-def all_personas(client: Client) -> list[Persona]:
-    ids = [each.decode() for each in client.smembers(keys.PERSONAS)]
-    return [decode(Persona, data) for data in client.mget(map(keys.persona, ids)) if data] if ids else []
+def count(client: Client, persona: Persona, first: int = 1, last: int | None = None) -> int:
+    return sum(client.zcount(keys.log(persona.id), *bounds) for bounds in persona.visible_ranges(first, last))
 
 
-def save_persona(transaction: Transaction, persona: Persona) -> None:
-    before = transaction.get(keys.persona(persona.id), Persona)
-    if before and before.owner != persona.owner:
-        transaction.writes.srem(keys.owned(before.owner), persona.id)
-    if not before or before.owner != persona.owner:
-        list_persona(transaction, persona)
-    transaction.put(keys.persona(persona.id), persona)
+def counts(client: Client, personas: Sequence[Persona]) -> list[int]:
+    """Count the visible lessons of many personas in one round trip."""
+    ranges, pipeline = [persona.visible_ranges() for persona in personas], client.pipeline(transaction=False)
+    for persona, its_ranges in zip(personas, ranges, strict=True):
+        for bounds in its_ranges:
+            pipeline.zcount(keys.log(persona.id), *bounds)
+    replies = iter(pipeline.execute())
+    return [sum(next(replies) for _ in its_ranges) for its_ranges in ranges]
 
 
-def list_persona(transaction: Transaction, persona: Persona) -> None:
-    transaction.writes.sadd(keys.owned(persona.owner), persona.id).sadd(keys.PERSONAS, persona.id)
+def for_message(client: Client, persona: Persona, message: str) -> list[Lesson]:
+    """Return the latest visible lessons for a message, the oldest first."""
+    prefix, numbers = _message_prefix(message), []
+    for first, last in persona.visible_ranges():
+        bounds = f"[{prefix}{last:010}", f"[{prefix}{first:010}"
+        entries = client.zrevrangebylex(keys.by_message(persona.id), *bounds, 0, SAME_MESSAGE)
+        numbers += [int(entry[len(prefix) :]) for entry in reversed(entries)]
+    pipeline = client.pipeline(transaction=False)
+    for number in numbers[-SAME_MESSAGE:]:
+        pipeline.zrangebyscore(keys.log(persona.id), number, number)
+    return [decode(Lesson, data) for found in pipeline.execute() for data in found]
 
 
 def tallies(client: Client, persona_id: str) -> dict[str, Tally]:
+    """Return how many lessons each teacher has in the log. Hidden lessons count until they are deleted."""
     return {teacher.decode(): decode(Tally, data) for teacher, data in client.hgetall(keys.tallies(persona_id)).items()}
 
 
-def append(transaction: Transaction, persona: Persona, lessons: Sequence[Lesson]) -> None:
-    write(transaction, persona.id, lessons, onto=tallies(transaction.client, persona.id))
-    transaction.put(keys.persona(persona.id), replace(persona, last=lessons[-1].number))
+def taught_by(transaction: Transaction, teacher: str) -> list[str]:
+    """Return the ids of the personas whose logs name a teacher."""
+    transaction.read("SCARD", keys.taught(teacher))
+    return [each.decode() for each in transaction.client.smembers(keys.taught(teacher))]
 
 
-def write(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson], onto: dict[str, Tally]) -> None:
-    """Store numbered lessons with their indexes, and have a worker learn them."""
-    for first in range(0, len(lessons), PAGE):
-        page = lessons[first : first + PAGE]
-        transaction.writes.zadd(keys.log(persona_id), {encode(lesson): lesson.number for lesson in page})
-        transaction.writes.zadd(keys.by_message(persona_id), {message_entry(lesson): 0 for lesson in page})
-    recount(transaction, persona_id, onto, lessons, +1)
-    work.add_learning(transaction, persona_id)
+def append(transaction: Transaction, persona: Persona, lesson: Lesson) -> None:
+    """Add the next lesson to a log, and have a worker learn it."""
+    transaction.needs_room = True
+    insert(transaction, persona.id, [lesson])
+    transaction.put(keys.persona(persona.id), replace(persona, last=lesson.number))
+    work.add_learning(transaction, persona.id)
 
 
-def rewrite(transaction: Transaction, persona_id: str, lesson: Lesson) -> None:
-    transaction.writes.zremrangebyscore(keys.log(persona_id), lesson.number, lesson.number)
-    transaction.writes.zadd(keys.log(persona_id), {encode(lesson): lesson.number})
+def insert(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
+    """Store up to a page of numbered lessons with their index entries."""
+    transaction.writes.zadd(keys.log(persona_id), {encode(lesson): lesson.number for lesson in lessons})
+    transaction.writes.zadd(keys.by_message(persona_id), {message_entry(lesson): 0 for lesson in lessons})
+    _recount(transaction, persona_id, added=lessons)
 
 
-def recount(
-    transaction: Transaction, persona_id: str, counts: dict[str, Tally], lessons: Sequence[Lesson], sign: int
-) -> None:
-    names = {lesson.teacher: lesson.teacher_name for lesson in lessons}
-    for teacher, change in Counter(lesson.teacher for lesson in lessons).items():
-        before = counts.get(teacher, Tally("", 0))
-        if count := before.count + sign * change:
-            tally = Tally((sign > 0 and names[teacher]) or before.name, count)
-            transaction.writes.hset(keys.tallies(persona_id), teacher, encode(tally))
-            transaction.writes.sadd(keys.taught(teacher), persona_id)
-        else:
-            transaction.writes.hdel(keys.tallies(persona_id), teacher).srem(keys.taught(teacher), persona_id)
+def rewrite(transaction: Transaction, persona_id: str, changes: Sequence[tuple[Lesson, Lesson]]) -> None:
+    """Replace each old lesson with its new form, which has the same number and message."""
+    for _, new in changes:
+        transaction.writes.zremrangebyscore(keys.log(persona_id), new.number, new.number)
+        transaction.writes.zadd(keys.log(persona_id), {encode(new): new.number})
+    if moved := [(old, new) for old, new in changes if old.teacher != new.teacher]:
+        _recount(transaction, persona_id, removed=[old for old, _ in moved], added=[new for _, new in moved])
 
 
-def message_prefix(message: str) -> str:
-    return digest(normalized(message))[:16] + ":"
+def delete(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
+    """Delete up to a page of lessons, with their index entries and vectors."""
+    numbers = sorted(lesson.number for lesson in lessons)
+    for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        consecutive = [number for _, number in run]
+        transaction.writes.zremrangebyscore(keys.log(persona_id), consecutive[0], consecutive[-1])
+    transaction.writes.zrem(keys.by_message(persona_id), *map(message_entry, lessons))
+    caches.drop_vectors(transaction, persona_id, numbers)
+    _recount(transaction, persona_id, removed=lessons)
+
+
+def delete_all(transaction: Transaction, persona: Persona) -> None:
+    for teacher in transaction.read("HKEYS", keys.tallies(persona.id)):
+        transaction.writes.srem(keys.taught(teacher.decode()), persona.id)
+    transaction.writes.unlink(keys.log(persona.id), keys.by_message(persona.id), keys.tallies(persona.id))
+    caches.drop_all(transaction, persona.id)
+    emptied = replace(persona, epoch=persona.epoch + 1, changes=(), removals=(), imports=())
+    transaction.put(keys.persona(persona.id), emptied)
+
+
+def mark_changed(transaction: Transaction, persona: Persona, number: int) -> None:
+    """Store the persona's record with the note that its log has changed from a lesson on, and have it learn again.
+
+    The weights that include that lesson are dropped, and the new epoch tells workers to drop their own.
+    """
+    caches.drop_weights_from(transaction, persona.id, number)
+    changes = (*persona.changes, number)[-KEPT_CHANGES:]
+    transaction.put(keys.persona(persona.id), replace(persona, epoch=persona.epoch + 1, changes=changes))
+    work.add_learning(transaction, persona.id)
 
 
 def message_entry(lesson: Lesson) -> str:
-    return f"{message_prefix(lesson.message)}{lesson.number:010}"
+    """Return the lesson's member of the index by message."""
+    return f"{_message_prefix(lesson.message)}{lesson.number:010}"
+
+
+def _message_prefix(message: str) -> str:
+    return digest(normalized(message))[:16] + ":"
+
+
+def _recount(
+    transaction: Transaction, persona_id: str, *, added: Sequence[Lesson] = (), removed: Iterable[Lesson] = ()
+) -> None:
+    """Update the teachers' tallies. A transaction may do that only once for each teacher of a persona."""
+    changes = Counter(lesson.teacher for lesson in added)
+    changes.subtract(lesson.teacher for lesson in removed)
+    names, key = {lesson.teacher: lesson.teacher_name for lesson in added}, keys.tallies(persona_id)
+    for teacher, change in changes.items():
+        data = transaction.read("HGET", key, teacher)
+        before = decode(Tally, data) if data else Tally("", 0)
+        if (total := before.count + change) > 0:
+            transaction.writes.hset(key, teacher, encode(Tally(names.get(teacher) or before.name, total)))
+            transaction.writes.sadd(keys.taught(teacher), persona_id)
+        else:
+            transaction.writes.hdel(key, teacher).srem(keys.taught(teacher), persona_id)

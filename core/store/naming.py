@@ -9,7 +9,8 @@ from core.chat.events import Person
 from core.domain.lessons import Lesson
 from core.domain.personas import MAX_PERSONAS, OWNER, Persona, persona_name
 from core.errors import TuteeError
-from core.store import chats, logs
+from core.store import chats
+from core.store import personas as store_personas
 from core.store.library import StoreLibrary
 from core.store.transaction import Transaction
 
@@ -28,7 +29,7 @@ def find(transaction: Transaction, qualified_name: str, *, create: bool = False)
     if len(personas) >= MAX_PERSONAS:
         raise TuteeError(f"There are {MAX_PERSONAS} personas already: delete one first.")
     persona = Persona(secrets.token_hex(5), owner, managing.unreserved(name), OWNER, time.time())
-    logs.save_persona(transaction, persona)
+    store_personas.save(transaction, persona)
     return persona
 
 

@@ -50,7 +50,10 @@ def scrub(transaction: Transaction, platform: str, room: str, persona_id: str, e
     def clean(parcel: OutboxEntry) -> OutboxEntry:
         return replace(parcel, message=erasure.message(parcel.message)) if parcel.persona == persona_id else parcel
 
-    transaction.edit_list(keys.outbox(platform, room), OutboxEntry, clean)
+    key = keys.outbox(platform, room)
+    for index, data in enumerate(transaction.read("LRANGE", key, 0, -1)):
+        if (cleaned := clean(entry := decode(OutboxEntry, data))) != entry:
+            transaction.writes.lset(key, index, encode(cleaned))
 
 
 class Outbox:

@@ -37,7 +37,9 @@ def beat(client: Client, info: WorkerInfo, *, only_if_first: bool = False) -> bo
     """Say that a worker is alive. With `only_if_first`, of two commands that see no worker only one starts one."""
 
     def body(transaction: Transaction) -> bool:
-        others = _heartbeats(transaction.watching(keys.WORKERS) if only_if_first else client)
+        if only_if_first:
+            transaction.read("SCARD", keys.WORKERS)
+        others = _heartbeats(client)
         if only_if_first and any(others.values()):
             return False
         if dead := [each for each, data in others.items() if not data]:

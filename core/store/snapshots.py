@@ -8,7 +8,7 @@ from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.errors import TuteeError
 from core.snapshot import Snapshot
-from core.store import keys, logs
+from core.store import keys, logs, work
 from core.store.codec import decode, encode
 from core.store.connection import Client
 from core.store.transaction import Transaction
@@ -51,7 +51,7 @@ def _pairs(flat: list[bytes]) -> dict[str, str]:
 
 def restore(transaction: Transaction, snapshot: Snapshot, *, overwrite: bool) -> None:
     lasting = (keys.PERSONAS, keys.OWNER_ACCOUNT, keys.MEMBERS)
-    if transaction.watching(*lasting).exists(*lasting) and not overwrite:
+    if transaction.client.exists(*lasting) and not overwrite:
         raise TuteeError("This Redis holds tutee's data already: add --overwrite to replace all of it.")
     writes = transaction.writes
     for key in transaction.client.scan_iter(f"{keys.PREFIX}*", count=1000):
@@ -59,9 +59,11 @@ def restore(transaction: Transaction, snapshot: Snapshot, *, overwrite: bool) ->
             writes.unlink(key)
     epoch = time.time_ns() // 1000  # unlike any that a running worker holds for the same persona
     for persona in snapshot.personas:
-        transaction.put(keys.persona(persona.id), replace(persona, epoch=epoch, changed_from=0))
-        logs.list_persona(transaction, persona)
-        logs.write(transaction, persona.id, snapshot.logs[persona.id], onto={})
+        transaction.put(keys.persona(persona.id), replace(persona, epoch=epoch, changes=()))
+        writes.sadd(keys.owned(persona.owner), persona.id).sadd(keys.PERSONAS, persona.id)
+        if snapshot.logs[persona.id]:
+            logs.insert(transaction, persona.id, snapshot.logs[persona.id])
+        work.add_learning(transaction, persona.id)
     for name, room in snapshot.rooms.items():
         writes.set(keys.ROOMS + name, encode(room))
     for key, mapping in ((keys.MEMBERS, snapshot.members), (keys.NOTES, snapshot.notes)):

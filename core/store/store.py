@@ -13,7 +13,7 @@ from core.chat.scene import Scene
 from core.chat.state import Desk, Library, Posted
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.store import chats, keys, logs, roster
+from core.store import chats, keys, logs, personas, roster
 from core.store.codec import decode
 from core.store.connection import Client, connect
 from core.store.library import StoreLibrary
@@ -72,7 +72,7 @@ class Store:
         return decode(Persona, data) if data else None
 
     def personas(self) -> list[Persona]:
-        return sorted(logs.all_personas(self.client), key=lambda persona: persona.qualified_name)
+        return sorted(personas.read_all(self.client), key=lambda persona: persona.qualified_name)
 
     def counts(self, personas: Sequence[Persona]) -> list[int]:
         pipeline = self.client.pipeline(transaction=False)
@@ -80,8 +80,9 @@ class Store:
             pipeline.zcard(keys.log(persona.id))
         return list(pipeline.execute())
 
-    def lessons(self, persona_id: str, after: int = 0, upto: int | str = "+inf") -> Iterator[Lesson]:
-        return logs.between(self.client, persona_id, after, upto)
+    def lessons(self, persona_id: str) -> Iterator[Lesson]:
+        persona = self.persona(persona_id)
+        return logs.between(self.client, persona) if persona else iter(())
 
     def workers(self) -> list[roster.WorkerInfo]:
         return roster.alive(self.client)

@@ -1,82 +1,156 @@
-"""Optimistic transactions: read, decide, write it all at once, and start over if anything read has changed."""
+"""Optimistic transactions: read, decide, and write everything at once unless something that was read has changed.
+
+A Lua script makes the commit, for three things that WATCH and MULTI cannot do. It leaves a receipt, so a commit whose
+reply was lost can be sent again and still counts once. It can delete while Redis is out of memory. And it compares
+values, so a read costs no round trip for WATCH.
+"""
 
 import random
+import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from redis.exceptions import WatchError
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.exceptions import TimeoutError as RedisTimeoutError
 
+from core.errors import StoreFull
+from core.store import keys
 from core.store.codec import decode, encode
 from core.store.connection import Client
 
 T = TypeVar("T")
+Argument = str | bytes | int | float
+RECEIPT_SECONDS = 600
+RESEND_SECONDS = 20  # how long a commit waits for a Redis that went away before it answered
+
+# Redis lets a script write past `maxmemory` if its first write is one that needs no memory, such as DEL.
+WRITE_EVEN_IF_FULL = f"redis.call('DEL', '{keys.NEVER_SET}')"
+# ARGV holds two options, then the checks, then the writes. Each command is its length followed by its words, and each
+# check is the expected reply followed by a command.
+_COMMIT = f"""
+local receipt, disk_full, needs_room, checks, at = KEYS[1], KEYS[2], ARGV[1] == '1', tonumber(ARGV[2]), 3
+local function run_next_command()
+  local first = at + 1
+  at = first + tonumber(ARGV[at])
+  return redis.call(unpack(ARGV, first, at - 1))
+end
+if redis.call('EXISTS', receipt) == 1 then return 'done' end
+for _ = 1, checks do
+  local expected = ARGV[at]
+  at = at + 1
+  local reply = run_next_command()
+  if type(reply) == 'table' then reply = table.concat(reply, '\\n') end
+  if (reply and '=' .. reply or '') ~= expected then return 'conflict' end
+end
+if not needs_room then {WRITE_EVEN_IF_FULL} elseif redis.call('EXISTS', disk_full) == 1 then return 'disk' end
+local problem = redis.pcall('SET', receipt, 1, 'EX', {RECEIPT_SECONDS}).err
+if problem then return string.find(problem, 'OOM') and 'memory' or redis.error_reply(problem) end
+while at <= #ARGV do run_next_command() end
+return 'done'
+"""
 
 
 class Transaction:
-    def __init__(self, client: Client, session: Client) -> None:
-        self.client = client  # for reads that another watched key vouches for, or that may be a moment old
-        self.writes = client.pipeline()  # only collects; `transact` sends them
+    """Collects what one use case reads and writes. A command in `writes` may have a few thousand words at most."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client  # for reads that may be a moment old, or that change only together with a checked one
+        self.writes = client.pipeline()  # only collects commands, which `commit` sends
         self.writes.multi()
-        self.nudged = False  # one RQ job is enough for all the work that it adds
-        self._session = session
+        self.needs_room = False  # set by whatever makes the store grow, so that a full store refuses the commit
+        self.has_queued_job = False  # one RQ job is enough for all the work that a transaction adds
+        self._checks: list[tuple[bytes, Sequence[Argument]]] = []
         self._records: dict[str, Any] = {}
         self._changed: dict[str, int | None] = {}  # key -> seconds to live
 
-    def watching(self, *keys: str) -> Client:
-        """The client to read these keys with. If one changes before the commit, the transaction starts over."""
-        self._session.watch(*keys)
-        return self._session
+    @cached_property
+    def now(self) -> float:
+        """The time by Redis's clock, which all processes share even if their own clocks differ."""
+        return server_time(self.client)
 
-    def prefetch(self, kinds: dict[str, type]) -> None:
-        """Several records in one round trip."""
+    def read(self, *command: Argument) -> Any:
+        """Run a command whose reply is a string, an integer or a list, and commit only if the reply stays the same."""
+        reply = self.client.execute_command(*command)
+        self.expect(reply, *command)
+        return reply
+
+    def expect(self, reply: bytes | int | list[bytes] | None, *command: Argument) -> None:
+        """Commit only if the command then gives this reply."""
+        if isinstance(reply, list):
+            reply = b"\n".join(reply)
+        elif isinstance(reply, int):
+            reply = b"%d" % reply
+        self._checks.append((b"" if reply is None else b"=" + reply, command))
+
+    def prefetch(self, kinds: Mapping[str, type]) -> None:
+        """Read several records in one round trip, for `get` to return."""
         if missing := [key for key in kinds if key not in self._records]:
-            for key, data in zip(missing, self.watching(*missing).mget(missing), strict=True):
+            for key, data in zip(missing, self.client.mget(missing), strict=True):
+                self.expect(data, "GET", key)
                 self._records[key] = data and decode(kinds[key], data)
 
     def get(self, key: str, kind: type[T]) -> T | None:
-        """A record, as this transaction has left it so far."""
+        """Return a record as this transaction has left it so far. The commit checks that nobody else changed it."""
         self.prefetch({key: kind})
         record: T | None = self._records[key]
         return record
 
     def put(self, key: str, record: object | None, ttl: int | None = None) -> None:
-        """None deletes it."""
+        """Store a record at the commit, or delete it if `record` is None."""
         if key not in self._records or self._records[key] != record:
             self._records[key], self._changed[key] = record, ttl
 
-    def edit_list(self, key: str, kind: type[T], edit: Callable[[T], T]) -> None:
-        """Change a list's records where they stand. A second edit builds on the first."""
-        if key not in self._records:
-            self._records[key] = [decode(kind, data) for data in self.watching(key).lrange(key, 0, -1)]
-        for index, record in enumerate(self._records[key]):
-            if (edited := edit(record)) != record:
-                self._records[key][index] = edited
-                self.writes.lset(key, index, encode(edited))
-
-    def commit(self) -> None:
-        self._session.multi()
-        for arguments, options in self.writes.command_stack:
-            self._session.execute_command(*arguments, **options)
+    def commit(self) -> bool:
+        """Make all the writes, or make none and return False if something that was read has changed."""
+        writes = [command for command, _ in self.writes.command_stack]
         for key, ttl in self._changed.items():
             if (record := self._records[key]) is None:
-                self._session.delete(key)
+                writes.append(("DEL", key))
             else:
-                self._session.set(key, encode(record), ex=ttl)
-        self._session.execute()
+                writes.append(("SET", key, encode(record), *(("EX", ttl) if ttl else ())))
+        if not writes:
+            return True
+        arguments: list[Argument] = [int(self.needs_room), len(self._checks)]
+        for expected, command in self._checks:
+            arguments += [expected, len(command), *command]
+        for command in writes:
+            arguments += [len(command), *command]
+        result = self._send_until_answered(arguments).decode()
+        if result in ("memory", "disk"):
+            raise StoreFull("memory" if result == "memory" else "disk")
+        return result == "done"
+
+    def _send_until_answered(self, arguments: list[Argument]) -> bytes:
+        receipt, deadline = keys.receipt(secrets.token_hex(12)), time.monotonic() + RESEND_SECONDS
+        while True:
+            try:
+                return bytes(script(self.client, _COMMIT)([receipt, keys.DISK_FULL], arguments))
+            except (RedisConnectionError, RedisTimeoutError):
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
 
 
 def transact(client: Client, body: Callable[[Transaction], T]) -> T:
-    """Run `body` until its writes commit. A lost reply runs it again too, so it must notice its own earlier run."""
-    patience = 0.0
+    """Run `body` again and again until its writes commit, and return its result. The writes are made exactly once."""
+    longest_pause = 0.0
     while True:
-        with client.pipeline() as session:
-            transaction = Transaction(client, session)
-            try:
-                result = body(transaction)
-                transaction.commit()
-            except WatchError:
-                time.sleep(random.uniform(0, patience))
-                patience = min(patience + 0.001, 0.02)
-            else:
-                return result
+        result = body(transaction := Transaction(client))
+        if transaction.commit():
+            return result
+        time.sleep(random.uniform(0, longest_pause))
+        longest_pause = min(longest_pause + 0.001, 0.02)
+
+
+@lru_cache(maxsize=64)
+def script(client: Client, source: str) -> Callable[[Sequence[str], Sequence[Argument]], Any]:
+    """Return a Lua script as a function of its keys and its arguments."""
+    registered: Callable[[Sequence[str], Sequence[Argument]], Any] = client.register_script(source)
+    return registered
+
+
+def server_time(client: Client) -> float:
+    seconds, microseconds = client.time()
+    return float(seconds + microseconds / 1e6)

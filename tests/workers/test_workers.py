@@ -140,7 +140,7 @@ def test_a_worker_whose_lease_ran_out_writes_nothing(store, hire, monkeypatch, c
     ada, plan = ChatUser(store), PersonaModel.plan
     ada.does(Said("Hello", Moment(1)))
     desk = keys.desk(ada.place, ada.person.id)
-    monkeypatch.setattr(PersonaModel, "plan", lambda *a, **k: store.client.delete(keys.LEASES + desk) and plan(*a, **k))
+    monkeypatch.setattr(PersonaModel, "plan", lambda *a, **k: store.client.delete(keys.lease(desk)) and plan(*a, **k))
     hire().take_turn()
     assert store.desk(desk).request
     assert "failed" not in caplog.text

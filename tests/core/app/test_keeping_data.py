@@ -19,7 +19,7 @@ FORMAT_1 = Path(__file__).parents[2] / "fixtures/format-1.tutee"
 def without_epochs(snapshot):
     return replace(
         snapshot,
-        personas=sorted((replace(each, epoch=0, changed_from=0) for each in snapshot.personas), key=lambda p: p.id),
+        personas=sorted((replace(each, epoch=0, changes=()) for each in snapshot.personas), key=lambda p: p.id),
     )
 
 

@@ -1,0 +1,58 @@
+"""Personas' records, and the lists of them for each owner."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from core.domain.personas import Persona
+from core.store import keys, logs
+from core.store.codec import decode
+from core.store.connection import Client
+from core.store.transaction import Transaction
+
+PAGE = 1000
+
+
+def get(transaction: Transaction, persona_id: str) -> Persona | None:
+    return transaction.get(keys.persona(persona_id), Persona)
+
+
+def read(client: Client, persona_id: str) -> Persona | None:
+    """Return a persona's record outside any transaction."""
+    data = client.get(keys.persona(persona_id))
+    return decode(Persona, data) if data else None
+
+
+def read_all(client: Client, mentioning: str = "") -> Iterator[Persona]:
+    """Yield every persona, or only those whose record holds some text, such as a person's id."""
+    ids = [each.decode() for each in client.smembers(keys.PERSONAS)]
+    for first in range(0, len(ids), PAGE):
+        records = client.mget(map(keys.persona, ids[first : first + PAGE]))
+        yield from (decode(Persona, data) for data in records if data and mentioning.encode() in data)
+
+
+def owned_by(transaction: Transaction, owner: str) -> list[Persona]:
+    """Return an owner's personas, the oldest first."""
+    ids = [each.decode() for each in transaction.client.smembers(keys.owned(owner))]
+    transaction.expect(len(ids), "SCARD", keys.owned(owner))
+    transaction.prefetch({keys.persona(each): Persona for each in ids})
+    found = filter(None, (get(transaction, each) for each in ids))
+    return sorted(found, key=lambda persona: (persona.created, persona.name))
+
+
+def save(transaction: Transaction, persona: Persona) -> None:
+    """Store a new or changed persona. The fields that describe its log keep their stored values."""
+    if before := get(transaction, persona.id):
+        persona = replace(
+            persona, last=before.last, epoch=before.epoch, changes=before.changes, removals=before.removals
+        )
+    if not before or before.owner != persona.owner:
+        if before:
+            transaction.writes.srem(keys.owned(before.owner), persona.id)
+        transaction.writes.sadd(keys.owned(persona.owner), persona.id).sadd(keys.PERSONAS, persona.id)
+    transaction.put(keys.persona(persona.id), persona)
+
+
+def delete(transaction: Transaction, persona: Persona) -> None:
+    logs.delete_all(transaction, persona)
+    transaction.put(keys.persona(persona.id), None)
+    transaction.writes.srem(keys.owned(persona.owner), persona.id).srem(keys.PERSONAS, persona.id)

@@ -18,6 +18,7 @@ oauth_config:
   scopes:
     bot:
       - app_mentions:read # mentions, and no other talk in channels
+      - channels:read # whether a channel is public, so that a private one keeps its personas and talk to itself
       - chat:write
       - commands
       - files:read # a file of lessons that an owner sends

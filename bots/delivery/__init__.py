@@ -1,1 +1,1 @@
-"""Sends what is in a platform's outbox."""
+"""Connects an adapter to the application: sends its outbox, paces that, and runs its long tasks."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bots.delivery.sender import Later
+from bots.adapter import Later
 
 
 @dataclass(frozen=True, slots=True)

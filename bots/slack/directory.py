@@ -1,10 +1,15 @@
-"""Who a Slack user is: their name, and whether they are an admin, a full member or a guest."""
+"""Asks Slack who a user is, and whether a channel is public."""
+
+import logging
 
 from slack_sdk import WebClient
-from slack_sdk.errors import SlackClientError
+from slack_sdk.errors import SlackApiError, SlackClientError
 
 from bots.lookups import Lookups
-from core.chat.events import Person
+from bots.text import well_formed
+from core.domain.places import Person
+
+log = logging.getLogger(__name__)
 
 
 class Unknown(Exception):
@@ -15,15 +20,21 @@ class Directory:
     def __init__(self, client: WebClient, team_id: str) -> None:
         self._client, self._team_id = client, team_id
         self._people: Lookups[Person] = Lookups()
+        self._public: Lookups[bool] = Lookups()
+        self._has_warned_of_scope = False
 
     def person(self, user_id: str) -> Person:
-        if person := self._people.get(user_id, lambda: self._fetch(user_id)):
+        if person := self._people.get(user_id, lambda: self._fetch_person(user_id)):
             return person
         raise Unknown
 
-    def _fetch(self, user_id: str) -> Person | None:
+    def is_public(self, channel: str) -> bool:
+        """Say whether the whole workspace can read a channel. Unless Slack says so, it counts as private."""
+        return channel.startswith("C") and bool(self._public.get(channel, lambda: self._fetch_is_public(channel)))
+
+    def _fetch_person(self, user_id: str) -> Person | None:
         try:
-            user = self._client.users_info(user=user_id)["user"]
+            user = well_formed(self._client.users_info(user=user_id)["user"])
         except (SlackClientError, OSError):
             return None
         teams = [user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ())]
@@ -32,3 +43,18 @@ class Directory:
         admin = not guest and bool(user.get("is_admin") or user.get("is_owner"))
         name = (user.get("profile") or {}).get("display_name") or user.get("real_name") or user.get("name") or user_id
         return Person(f"slack:{user_id}", name, admin=admin, guest=guest)
+
+    def _fetch_is_public(self, channel: str) -> bool | None:
+        """The scope channels:read shows public channels only, so Slack refuses to describe a private one."""
+        try:
+            found = self._client.conversations_info(channel=channel)["channel"]
+        except SlackApiError as error:
+            answer = error.response.data if isinstance(error.response.data, dict) else {}
+            lacks_scope = answer.get("error") == "missing_scope"
+            if lacks_scope and "channels:read" not in answer.get("provided", "") and not self._has_warned_of_scope:
+                self._has_warned_of_scope = True
+                log.warning("The Slack app lacks the scope channels:read, so every channel counts as private.")
+            return False if lacks_scope or answer.get("error") == "channel_not_found" else None
+        except (SlackClientError, OSError):
+            return None
+        return not (found.get("is_private") or found.get("is_mpim"))

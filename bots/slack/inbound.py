@@ -9,40 +9,31 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from redis.exceptions import RedisError
-from slack_bolt import Ack, App
+from slack_bolt import Ack, App, BoltRequest
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 
-from bots.delivery.sender import OutboxSender
+from bots.delivery.service import ChatService
 from bots.slack import blocks
 from bots.slack.directory import Directory, Unknown
 from bots.slack.outbound import OF_COMMAND
-from core.chat import browsing, offers
-from core.chat.events import (
-    Act,
-    Attached,
-    Event,
-    File,
-    Mentioned,
-    Moment,
-    Person,
-    Place,
-    Reacted,
-    Said,
-    Slashed,
-    Tapped,
-    Unreadable,
-    Wrote,
-)
-from core.chat.files import asks_for_import, is_media
-from core.errors import TuteeError
+from bots.text import well_formed
+from core.app.application import Application
+from core.app.errors import StoreError
+from core.chat.commands import browsing
+from core.chat.events import Act, Attached, Event, Mentioned, Reacted, Said, Slashed, Tapped, Unreadable, Wrote
+from core.chat.flows import offers
+from core.chat.flows.files import asks_for_import, is_media
+from core.domain import actions
+from core.domain.places import Capabilities, File, Moment, Person, Place
+from core.domain.sentences import Refusal, sentence
 from core.formats import slack_markup
-from core.store.store import Store
+from core.messages.catalogue import render
 
 log = logging.getLogger(__name__)
 Payload = dict[str, Any]
-TRY_AGAIN = "I could not store that just now, so nothing happened. Please try again."
+CAPABILITIES = Capabilities("/tutee ", has_one_command=True, team_kind="workspace")
+TRY_AGAIN = sentence("slack.try_again")
 FROM_PEOPLE = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and the like
 IS_UP = {"+1": True, "thumbsup": True, "-1": False, "thumbsdown": False}
 NAMES_SECONDS = 0.7  # for looking up those whom a message mentions; after that their ids stand for them
@@ -52,34 +43,35 @@ class Inbound:
     def __init__(
         self,
         client: WebClient,
-        hasty: WebClient,
-        store: Store,
-        courier: OutboxSender,
+        lookup_client: WebClient,
+        app: Application,
+        service: ChatService,
         background: Executor,
         me: Payload,
     ) -> None:
-        self._client, self._store, self._courier, self._background = client, store, courier, background
+        self._client, self._app, self._service, self._background = client, app, service, background
         self._team, self._mention = me["team_id"], re.compile(rf"<@{me['user_id']}(\|[^>]*)?>[\s,:]*")
-        self._directory = Directory(hasty, self._team)
+        self._directory = Directory(lookup_client, self._team)
 
-    def listen(self, app: App) -> None:
-        app.event("message")(self.message)
-        app.event("app_mention")(self.message)
-        app.event(re.compile("reaction_(added|removed)"))(self.reaction)
-        app.event("app_home_opened")(self.home_opened)
-        app.event(re.compile(".*"))(lambda: None)  # or Slack would send it again and again
-        app.command(re.compile(".*"))(self.command)
-        app.action(re.compile(".*"))(self.tap)
-        app.view(blocks.WRITE)(self.form)
+    def listen(self, bolt: App) -> None:
+        bolt.use(_repair_text)
+        bolt.event("message")(self.message)
+        bolt.event("app_mention")(self.message)
+        bolt.event(re.compile("reaction_(added|removed)"))(self.reaction)
+        bolt.event("app_home_opened")(self.home_opened)
+        bolt.event(re.compile(".*"))(lambda: None)  # or Slack would send it again and again
+        bolt.command(re.compile(".*"))(self.command)
+        bolt.action(re.compile(".*"))(self.tap)
+        bolt.view(blocks.FORM)(self.form)
 
     def message(self, event: Payload) -> None:
-        """An error here escapes, so that Slack gets no acknowledgement and sends the event again."""
+        """Store a message. An error escapes, so that Slack gets no acknowledgement and sends the event again."""
         if event.get("bot_id") or event.get("edited") or event.get("subtype") not in FROM_PEOPLE or "user" not in event:
             return
         channel, ts, raw = event["channel"], event["ts"], event.get("text") or ""
-        place = self._place(channel, event["user"])
-        if place.shared and not self._mention.search(raw):
+        if _is_shared(channel) and not self._mention.search(raw):
             return
+        place = self._place(channel, event["user"])
         text = self._decode(self._mention.sub("", raw))[0].strip()
         acts: list[Act] = [Attached(file, text) for file in _documents(event)]
         if place.shared:
@@ -90,28 +82,29 @@ class Inbound:
             acts = [Said(text, Moment(float(ts)), parent) if text and not event.get("files") else Unreadable()]
         # A mention comes both as `app_mention` and as `message`, with one channel and time.
         for index, act in enumerate(acts):
-            self._courier.handle(Event(place, self._directory.person(event["user"]), act, f"{channel}:{ts}:{index}"))
+            self._service.handle(Event(place, self._directory.person(event["user"]), act, f"{channel}:{ts}:{index}"))
 
     def reaction(self, event: Payload) -> None:
         item, up = event["item"], IS_UP.get(event["reaction"].partition("::")[0])  # after that stands a skin tone
-        if up is not None and (posted := self._store.posted("slack", f"{item.get('channel')} {item.get('ts')}")):
+        if up is not None and (posted := self._app.outbox("slack").posted(f"{item.get('channel')} {item.get('ts')}")):
             place = replace(self._place(item["channel"], event["user"]), thread=posted.thread)
             reacted = Reacted(posted.turn, up, withdrawn=event["type"] == "reaction_removed")
             event_id = f"{item['channel']}:{event['user']}:{event['event_ts']}"
-            self._courier.handle(Event(place, self._directory.person(event["user"]), reacted, event_id))
+            self._service.handle(Event(place, self._directory.person(event["user"]), reacted, event_id))
 
     def command(self, ack: Ack, command: Payload) -> None:
         try:
             text, mentioned = self._decode(command.get("text") or "")
-            place = self._place(command["channel_id"], command["user_id"], via=command["response_url"] + OF_COMMAND)
+            place = self._place(command["channel_id"], command["user_id"], command["response_url"] + OF_COMMAND)
             what = Slashed(text, Moment(time.time()), mentioned)
             event = Event(place, self._directory.person(command["user_id"]), what, command["trigger_id"])
-            outcome = self._courier.handle(event)
-        except (RedisError, Unknown):
-            ack(TRY_AGAIN)
+            outcome = self._service.handle(event)
+        except (StoreError, Unknown):
+            ack(render(TRY_AGAIN))
         else:
-            request = outcome.chat.desk.request if outcome else None
-            ack("Thinking…" if request and request.place == place and request.style in ("offer", "drill") else "")
+            request = outcome.chat.state.request if outcome else None
+            brings_offer = request and request.place == place and request.style in ("offer", "drill")
+            ack(render(sentence("slack.thinking")) if brings_offer else "")
 
     def tap(self, ack: Ack, body: Payload, action: Payload, respond: Callable[..., object]) -> None:
         user, url = body["user"]["id"], body.get("response_url") or ""
@@ -119,42 +112,43 @@ class Inbound:
         thread, _, name = action.get("value", "").partition("|")
         place = replace(self._place(channel, user), thread=thread)
         in_own_chat = channel and not place.shared and not container.get("is_ephemeral")
-        place, ref = (place, f"{channel} {container['message_ts']}") if in_own_chat else (replace(place, via=url), url)
+        place, ref = (place, f"{channel} {container['message_ts']}") if in_own_chat else (replace(place, reply_handle=url), url)
         try:
-            event = Event(place, self._directory.person(user), Tapped(name, ref), body["trigger_id"])
-            if not self._opens_form(event, name, f"{channel}|{thread}|{name}|{ref}", body["trigger_id"]):
-                self._courier.handle(event)
+            person, tapped = self._directory.person(user), actions.from_text(name)
+            metadata = f"{channel}|{thread}|{name}|{ref}"
+            if isinstance(tapped, actions.WriteOwn) and (form := self._form_for(place, person, tapped, metadata)):
+                # The trigger lasts three seconds, so the form cannot wait in a queue.
+                self._later(partial(self._client.views_open, trigger_id=body["trigger_id"], view=form))
+            else:
+                self._service.handle(Event(place, person, Tapped(tapped, ref), body["trigger_id"]))
             if not channel:
                 self._later(self._publish_home, user)
-        except (RedisError, Unknown):
+        except (StoreError, Unknown):
             if url:  # Slack does not send a tap again
-                self._later(partial(respond, TRY_AGAIN, response_type="ephemeral", replace_original=False))
+                self._later(partial(respond, render(TRY_AGAIN), response_type="ephemeral", replace_original=False))
         ack()
 
-    def _opens_form(self, event: Event, action: str, metadata: str, trigger_id: str) -> bool:
-        """The trigger lasts three seconds, so the form cannot wait in a queue."""
-        verb, _, offer_id = action.partition(":")
-        if verb != blocks.WRITE:
-            return False
+    def _form_for(self, place: Place, person: Person, action: actions.WriteOwn, metadata: str) -> Payload | None:
+        """Return the form that a button opens, or None if the rules would refuse the tap."""
         try:
-            message = self._store.look(event, lambda scene: offers.named(scene, offer_id)).request.message
-        except TuteeError:
-            return False  # and the rules refuse the tap
-        self._later(partial(self._client.views_open, trigger_id=trigger_id, view=blocks.form(message, metadata)))
-        return True
+            offer = self._app.events.look(place, person, lambda context: offers.named(context, action.offer))
+        except Refusal:
+            return None
+        return blocks.form(offer.request.message, metadata)
 
     def form(self, ack: Ack, body: Payload, view: Payload) -> None:
-        """After a refusal the form stays open, so what was typed is not lost."""
-        user, (channel, thread, action, ref) = body["user"]["id"], view["private_metadata"].split("|", 3)
-        place = replace(self._place(channel, user, via=ref if "://" in ref else ""), thread=thread)
-        wrote = Wrote(action.partition(":")[2], view["state"]["values"][blocks.WRITE][blocks.WRITE]["value"] or "", ref)
+        """Store what was typed into the form. After a refusal the form stays open, so that the text is not lost."""
+        user, (channel, thread, name, ref) = body["user"]["id"], view["private_metadata"].split("|", 3)
+        place = replace(self._place(channel, user, ref if "://" in ref else ""), thread=thread)
+        opened_by, text = actions.from_text(name), view["state"]["values"][blocks.FORM][blocks.FORM]["value"] or ""
+        assert isinstance(opened_by, actions.WriteOwn)
         try:
-            outcome = self._courier.handle(Event(place, self._directory.person(user), wrote))
-            refusal = outcome.refusal if outcome else ""
-        except (RedisError, Unknown):
+            event = Event(place, self._directory.person(user), Wrote(opened_by.offer, text, ref), adapter_shows_refusal=True)
+            refusal = outcome.refusal if (outcome := self._service.handle(event)) else None
+        except (StoreError, Unknown):
             refusal = TRY_AGAIN
         if refusal:
-            ack(response_action="errors", errors={blocks.WRITE: refusal})
+            ack(response_action="errors", errors={blocks.FORM: render(refusal, CAPABILITIES)})
         else:
             ack()
 
@@ -163,18 +157,25 @@ class Inbound:
             self._later(self._publish_home, event["user"])
 
     def _publish_home(self, user: str) -> None:
-        event = Event(self._place("", user), self._directory.person(user), Tapped(""))
-        self._client.views_publish(user_id=user, view=blocks.home(self._store.look(event, browsing.overview)))
+        overviews = self._app.events.look(self._place("", user), self._directory.person(user), browsing.overview)
+        self._client.views_publish(user_id=user, view=blocks.home(overviews))
 
-    def _place(self, channel: str, user: str, via: str = "") -> Place:
-        """A person's direct messages and App Home are one private room, named after them."""
-        shared = bool(channel) and not channel.startswith("D")
-        team = f"slack:{self._team}"
+    def _place(self, channel: str, user: str, reply_handle: str = "") -> Place:
+        """Describe a channel. A person's direct messages and App Home are one private room, named after them."""
+        shared = _is_shared(channel)
         return Place(
-            "slack", channel if shared else user, team=team, shared=shared, via=via, pane=channel, slash="/tutee "
+            "slack",
+            channel if shared else user,
+            team=f"slack:{self._team}",
+            shared=shared,
+            is_restricted=shared and not self._directory.is_public(channel),
+            reply_handle=reply_handle,
+            conversation_id=channel,
+            capabilities=CAPABILITIES,
         )
 
     def _decode(self, text: str) -> tuple[str, tuple[Person, ...]]:
+        """Return the text without Slack's markup, and the people whom it mentions."""
         people: dict[str, Person] = {}
         deadline = time.monotonic() + NAMES_SECONDS
         for user in dict.fromkeys(slack_markup.mentioned_ids(text)):
@@ -186,13 +187,24 @@ class Inbound:
         return slack_markup.decode(text, lambda user: people[user].name), tuple(people.values())
 
     def _later(self, action: Callable[..., object], *arguments: str) -> None:
+        """Do something after the acknowledgement, which must not wait for it."""
+
         def attempt() -> None:
             try:
                 action(*arguments)
-            except (SlackClientError, OSError, RedisError, Unknown, TuteeError) as error:
+            except (SlackClientError, OSError, StoreError, Unknown, Refusal) as error:
                 log.warning("A form, a notice or App Home could not be shown (%s).", type(error).__name__)
 
         self._background.submit(attempt)
+
+
+def _is_shared(channel: str) -> bool:
+    return bool(channel) and not channel.startswith("D")
+
+
+def _repair_text(request: BoltRequest, next_: Callable[[], None]) -> None:
+    request.body = well_formed(request.body)
+    next_()
 
 
 def _documents(event: Payload) -> list[File]:

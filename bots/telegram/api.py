@@ -29,7 +29,7 @@ class Api:
         return self.portal.call(partial(method, *args, **kwargs))
 
     def attempt(self, method: Callable[..., Awaitable[object]], *args: Any, **kwargs: Any) -> None:
-        """A courtesy: nobody waits for it, and it may fail."""
+        """Start a call that nobody waits for, and that may fail."""
 
         async def quietly() -> None:
             with suppress(TelegramError):

@@ -3,125 +3,134 @@
 import logging
 import time
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import telegram
-from redis.exceptions import RedisError
 from telegram.error import Conflict, EndPointNotFound, InvalidToken, RetryAfter, TelegramError
 from telegram.warnings import PTBDeprecationWarning, PTBUserWarning
 
+from bots.adapter import Later
 from bots.delivery.pacing import Pacer
-from bots.delivery.sender import OutboxSender
-from bots.telegram.api import REJECTED, Api, open_api, seconds_to_wait
-from bots.telegram.inbound import UPDATE_KINDS, Inbound
-from bots.telegram.outbound import Outbound
-from core.chat.commands import LISTED
+from bots.delivery.service import ChatService
+from bots.retrying import keep_trying
+from bots.telegram.api import REJECTED, Api, need_token, open_api, seconds_to_wait
+from bots.telegram.inbound import UPDATE_KINDS, Inbound, is_allowed
+from bots.telegram.outbound import TelegramAdapter
+from bots.text import well_formed
+from core.app.application import Application
+from core.app.errors import StoreError
+from core.chat.commands.table import summaries
+from core.domain.places import Person
+from core.domain.sentences import Refusal
 from core.errors import TuteeError
+from core.messages.catalogue import render
 from core.settings import Settings
-from core.store.keys import DAY
-from core.store.library import INVITE_LINK
-from core.store.store import Store
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 POLL_SECONDS = 25
-MAX_BACKOFF = 8
+OFFSET_SECONDS = 24 * 60 * 60  # Telegram keeps no update for longer
+MAX_TOAST, MAX_SMALL_TOAST = 200, 60  # characters; a longer refusal is shown as an alert, which stays
+check_settings = need_token
 
 
-def run(store: Store, settings: Settings) -> None:
+def run(app: Application, settings: Settings) -> None:
     warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'", PTBUserWarning)
     warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)
+    allowed = settings.telegram_allowed_users
     with open_api(settings) as api:
-        _persevere(partial(_sign_in, api, store))
-        _announce(api, store)
-        outbound = Outbound(api, store, Pacer(settings.pacing))
-        with OutboxSender(store, "telegram", outbound.send) as courier:
-            poller = Poller(api, store, Inbound(api, store, settings.telegram_allowed_users), courier)
+        keep_trying(_retry_passing_errors()(partial(_sign_in, api, app)))
+        if count := app.operator.disable_groups_without_access(lambda who: is_allowed(Person(who).account, allowed)):
+            log.warning("Disabled %d groups, as those who enabled them are no longer allowed.", count)
+        _announce(api, app)
+        with ChatService(app, "telegram", TelegramAdapter(api, app, Pacer(settings.pacing))) as service:
+            poller = Poller(api, app, Inbound(api, app, allowed), service)
             while True:
-                _persevere(poller.poll)
+                keep_trying(poller.poll)
 
 
-def invitation(store: Store, settings: Settings) -> str:
-    """A one-time link, also before the bot's first start."""
+def invitation(app: Application, settings: Settings) -> str:
+    """Return a link that lets one person in. This works before the bot's first start too."""
     if settings.telegram_token:
         with open_api(settings) as api:
             try:
-                _sign_in(api, store)
+                _sign_in(api, app)
             except InvalidToken:
                 raise TuteeError(REJECTED) from None
             except TelegramError:
-                if not store.note(INVITE_LINK):
-                    raise TuteeError("Telegram cannot be reached: check TUTEE_TELEGRAM_API_URL.") from None
-    return store.invite()
+                with suppress(Refusal):  # an earlier start may have stored the bot's address
+                    return app.operator.invite()
+                raise TuteeError("Telegram cannot be reached: check TUTEE_TELEGRAM_API_URL.") from None
+    return app.operator.invite()
 
 
-def _sign_in(api: Api, store: Store) -> None:
+def _sign_in(api: Api, app: Application) -> None:
     api.call(api.bot.initialize)
-    store.set_notes({INVITE_LINK: f"https://t.me/{api.bot.username}?start="})
+    app.set_invite_link(f"https://t.me/{api.bot.username}?start=")
 
 
-def _announce(api: Api, store: Store) -> None:
+def _announce(api: Api, app: Application) -> None:
     with suppress(TelegramError):
         if api.call(api.bot.get_webhook_info).url:
             raise TuteeError("This Telegram bot has a webhook, which blocks polling: delete it, or use another bot.")
-    api.attempt(api.bot.set_my_commands, list(LISTED.items()))
+    api.attempt(api.bot.set_my_commands, [(name, render(summary)) for name, summary in summaries().items()])
     privacy = "off" if api.bot.bot.can_read_all_group_messages else "on"
     log.info("Telegram bot @%s is running, with privacy mode %s.", api.bot.username, privacy)
-    if not store.read(lambda library: library.owner_account()):
-        # Printed, not logged: whoever opens it owns the bot.
-        print(f"Open this link to become the bot's owner. It works once:\n{store.invite()}", flush=True)
+    if not app.operator.has_owner():
+        # This is printed and not logged, since whoever opens it owns the bot.
+        print(f"Open this link to become the bot's owner. It works once:\n{app.operator.invite()}", flush=True)
 
 
-def _persevere(action: Callable[[], T]) -> T:
-    backoff = 0.25
-    while True:
-        wait = backoff
-        try:
-            return action()
-        except (InvalidToken, EndPointNotFound):
-            raise TuteeError(REJECTED) from None
-        except Conflict:
-            log.warning("Conflict: another program polls with this Telegram token, perhaps an older tutee. Waiting.")
-        except RetryAfter as flood:
-            wait = seconds_to_wait(flood)
-        except TelegramError as error:
-            log.warning("Telegram cannot be reached (%s). Trying again.", type(error).__name__)
-        except RedisError as error:
-            log.warning("Redis does not answer (%s), so updates wait at Telegram.", type(error).__name__)
-        time.sleep(wait)
-        backoff = min(2 * backoff, MAX_BACKOFF)
+@contextmanager
+def _retry_passing_errors() -> Iterator[None]:
+    """Log an error that may pass, and raise `Later` in its place."""
+    try:
+        yield
+        return
+    except (InvalidToken, EndPointNotFound):
+        raise TuteeError(REJECTED) from None
+    except RetryAfter as flood:
+        raise Later(seconds_to_wait(flood)) from None
+    except Conflict:
+        log.warning("Conflict: another program polls with this Telegram token, perhaps an older tutee. Waiting.")
+    except TelegramError as error:
+        log.warning("Telegram cannot be reached (%s). Trying again.", type(error).__name__)
+    except StoreError as error:
+        log.warning("Redis does not answer (%s), so updates wait at Telegram.", type(error).__name__)
+    raise Later
 
 
 class Poller:
     """Polls by hand, since the library's Updater confirms updates before they are handled."""
 
-    def __init__(self, api: Api, store: Store, inbound: Inbound, courier: OutboxSender) -> None:
-        self._api, self._store, self._inbound, self._courier = api, store, inbound, courier
+    def __init__(self, api: Api, app: Application, inbound: Inbound, service: ChatService) -> None:
+        self._api, self._app, self._inbound, self._service = api, app, inbound, service
         self._note = f"telegram-offset:{api.bot.id}"
 
+    @_retry_passing_errors()
     def poll(self) -> None:
+        """Fetch one batch of updates and store each. The next poll confirms them to Telegram."""
         arguments: dict[str, Any] = {"timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
-        offset, _, at = self._store.note(self._note).partition(" ")
+        offset, _, at = self._app.note(self._note).partition(" ")
         # After a quiet week ids start anew, perhaps lower, and an old offset would confirm them unseen.
-        if offset and time.time() - float(at) < DAY:
+        if offset and time.time() - float(at) < OFFSET_SECONDS:
             arguments["offset"] = int(offset)
-        # Raw, so that one update that cannot be parsed does not block the rest.
+        # The updates are fetched as plain data, so that one that cannot be parsed does not block the rest.
         updates = self._api.call(self._api.bot.do_api_request, "getUpdates", arguments, read_timeout=POLL_SECONDS + 10)
         for data in updates:
             try:
-                self._handle(telegram.Update.de_json(data, self._api.bot))
-            except RedisError:
+                self._handle(telegram.Update.de_json(well_formed(data), self._api.bot))
+            except StoreError:
                 raise
             except Exception:
                 log.exception("Skipped update %s, which could not be handled.", data["update_id"])
         if updates:
-            self._store.set_notes({self._note: f"{updates[-1]['update_id'] + 1} {time.time()}"})
+            self._app.set_notes({self._note: f"{updates[-1]['update_id'] + 1} {time.time()}"})
 
     def _handle(self, update: telegram.Update) -> None:
-        outcomes = list(map(self._courier.handle, self._inbound.events(update)))
+        outcomes = list(map(self._service.handle, self._inbound.events(update)))
         if tap := update.callback_query:
-            refusal = "".join(outcome.refusal for outcome in outcomes if outcome)[:200]
-            self._api.attempt(tap.answer, refusal or None, show_alert=len(refusal) > 60 or None)
+            refusal = "".join(render(each.refusal) for each in outcomes if each and each.refusal)[:MAX_TOAST]
+            self._api.attempt(tap.answer, refusal or None, show_alert=len(refusal) > MAX_SMALL_TOAST or None)

@@ -1,16 +1,13 @@
-"""Files on Telegram."""
-
-from pathlib import Path
+"""Downloads and uploads files on Telegram."""
 
 from telegram.error import BadRequest, Forbidden, TelegramError
 
-from bots.delivery.file_jobs import NOT_FETCHED, NOT_SENT
 from bots.telegram.api import Api
-from core.chat.effects import Message
-from core.chat.events import File
-from core.errors import TuteeError
+from core.domain.outgoing import Outgoing
+from core.domain.places import File
+from core.domain.sentences import Refusal
+from core.messages.paragraphs import paragraphs
 
-START_ME = "That is for your eyes only, and I cannot write to you first. Send me /start in private, then try again."
 SECONDS = 120
 
 
@@ -19,14 +16,17 @@ def download(api: Api, file: File) -> bytes:
         found = api.call(api.bot.get_file, file.handle)
         return bytes(api.call(found.download_as_bytearray, read_timeout=SECONDS))
     except TelegramError:
-        raise TuteeError(NOT_FETCHED) from None
+        raise Refusal("files.not_downloaded") from None
 
 
-def upload(api: Api, message: Message, path: Path) -> None:
-    """To the person's own chat with the bot."""
-    user, patience = int(message.person.account), {"read_timeout": SECONDS, "write_timeout": SECONDS}
+def upload(api: Api, caption: Outgoing, name: str, data: bytes) -> None:
+    """Send a file to the person's own chat with the bot."""
+    user, text = int(caption.person.account), "\n".join(paragraphs(caption))
     try:
-        api.call(api.bot.send_document, user, path.read_bytes(), caption=message.note, filename=path.name, **patience)
+        api.call(
+            api.bot.send_document, user, data, caption=text, filename=name, read_timeout=SECONDS, write_timeout=SECONDS
+        )
     except TelegramError as error:
-        unmet = message.place.shared and isinstance(error, BadRequest | Forbidden)
-        raise TuteeError(START_ME if unmet else f"{NOT_SENT}. Please try again.") from None
+        if caption.place.shared and isinstance(error, BadRequest | Forbidden):
+            raise Refusal("telegram.start_me") from None
+        raise Refusal("files.not_sent") from None

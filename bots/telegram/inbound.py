@@ -12,29 +12,21 @@ from telegram.ext import filters
 from bots.lookups import Lookups
 from bots.telegram import rooms
 from bots.telegram.api import Api
-from core.chat.commands import COMMANDS
-from core.chat.events import (
-    Attached,
-    Event,
-    File,
-    Happening,
-    Moment,
-    Person,
-    Place,
-    Reacted,
-    Removed,
-    Said,
-    Tapped,
-    Unreadable,
-)
+from core.app.application import Application
+from core.chat.commands.table import COMMANDS
+from core.chat.events import Attached, Event, Happening, Reacted, Removed, Said, Tapped, Unreadable
 from core.chat.feedback import THUMBS
-from core.chat.files import asks_for_import, is_media
-from core.store.store import Store
+from core.chat.flows.files import asks_for_import, is_media
+from core.domain import actions
+from core.domain.places import Capabilities, File, Moment, Person, Place
+from core.domain.sentences import sentence
+from core.messages.catalogue import render
 
+CAPABILITIES = Capabilities(shows_typing=True)
 UPDATE_KINDS = ["message", "callback_query", "message_reaction", "my_chat_member"]  # edits must never teach
 ADMINS = (ChatMemberStatus.OWNER, ChatMemberStatus.ADMINISTRATOR)
 GONE = (ChatMemberStatus.LEFT, ChatMemberStatus.BANNED)
-ANONYMOUS = "I cannot tell who is behind an anonymous message. Please write under your own name."
+
 
 
 def ref_of(message: telegram.MaybeInaccessibleMessage | telegram.MessageReactionUpdated) -> str:
@@ -45,35 +37,43 @@ def moment_of(message: telegram.Message) -> Moment:
     return Moment(message.date.timestamp(), message.message_id)
 
 
+def is_allowed(account: str, allowed_users: tuple[str, ...]) -> bool:
+    return "*" in allowed_users or account in allowed_users
+
+
 class Inbound:
-    def __init__(self, api: Api, store: Store, allowed_users: tuple[str, ...]) -> None:
-        self._api, self._store, self._allowed = api, store, allowed_users
+    def __init__(self, api: Api, app: Application, allowed_users: tuple[str, ...]) -> None:
+        self._api, self._app, self._allowed = api, app, allowed_users
         self._admins: Lookups[bool] = Lookups()
 
     def events(self, update: telegram.Update) -> list[Event]:
-        """None for what is not meant for the bot, which is then stored nowhere."""
+        """Return the events in an update. What is not meant for the bot gives none, and is stored nowhere."""
         chat, user, reaction = update.effective_chat, update.effective_user, update.message_reaction
         if not chat or chat.type == ChatType.CHANNEL:
             return []
-        posted = self._store.posted("telegram", ref_of(reaction)) if reaction else None
+        posted = self._app.outbox("telegram").posted(ref_of(reaction)) if reaction else None
         happenings = _thumbs(reaction, posted.turn) if reaction and posted else [self._happening(update)]
         if not any(happenings):
             return []
         if update.message and update.message.sender_chat:
-            self._api.attempt(update.message.reply_text, ANONYMOUS)
+            self._api.attempt(update.message.reply_text, render(sentence("telegram.anonymous")))
             return []
         if not user or user.is_bot:
             return []
         place = self._place(chat, update.effective_message, answering=update.message is not None)
         place = replace(place, thread=posted.thread) if posted else place
-        allowed = "*" in self._allowed or str(user.id) in self._allowed
+        allowed = is_allowed(str(user.id), self._allowed)
         person = Person(f"telegram:{user.id}", user.full_name, allowed, place.shared and self._is_admin(chat, user))
         update_id = f"{self._api.bot.id}:{update.update_id}"
-        return [Event(place, person, what, f"{update_id}:{index}") for index, what in enumerate(happenings) if what]
+        return [
+            Event(place, person, what, f"{update_id}:{index}", adapter_shows_refusal=isinstance(what, Tapped))
+            for index, what in enumerate(happenings)
+            if what
+        ]
 
     def _happening(self, update: telegram.Update) -> Happening | None:
         if tap := update.callback_query:
-            return Tapped(tap.data or "", ref_of(tap.message), toasts=True) if tap.message else None
+            return Tapped(actions.from_text(tap.data or ""), ref_of(tap.message)) if tap.message else None
         if (change := update.my_chat_member) and change.chat.type != ChatType.PRIVATE:
             if change.new_chat_member.status in GONE:
                 return Removed()
@@ -82,7 +82,7 @@ class Inbound:
             return None
         if message.migrate_to_chat_id or message.migrate_from_chat_id:
             old, new = message.migrate_from_chat_id, message.migrate_to_chat_id
-            rooms.migrate(self._store, old or message.chat.id, new or message.chat.id)
+            rooms.migrate(self._app, old or message.chat.id, new or message.chat.id)
         return None if filters.StatusUpdate.ALL.check_update(update) else self._said(message)
 
     def _said(self, message: telegram.Message) -> Happening | None:
@@ -106,12 +106,13 @@ class Inbound:
         return Said(text, moment_of(message), ref_of(to_bot) if to_bot else "", mentioned) if for_us else None
 
     def _place(self, chat: telegram.Chat, message: telegram.Message | None, *, answering: bool) -> Place:
-        room = rooms.room_of(self._store, chat.id)
-        place = Place("telegram", room, str(message.message_thread_id) if message and message.is_topic_message else "")
+        room = rooms.room_of(self._app, chat.id)
+        thread = str(message.message_thread_id) if message and message.is_topic_message else ""
+        place = Place("telegram", room, thread, capabilities=CAPABILITIES)
         if chat.type == ChatType.PRIVATE:
             return place
-        via = ref_of(message) if message and answering else ""
-        return replace(place, team=f"telegram:{room}", shared=True, gated=True, via=via)
+        handle = ref_of(message) if message and answering else ""
+        return replace(place, team=f"telegram:{room}", shared=True, gated=True, title=chat.title or "", reply_handle=handle)
 
     def _is_admin(self, chat: telegram.Chat, user: telegram.User) -> bool:
         def fetch() -> bool | None:
@@ -124,14 +125,14 @@ class Inbound:
 
 
 def _mentioned(message: telegram.Message) -> tuple[Person, ...]:
-    """Those named by id, or picked from the member list. A bot cannot look up an @username."""
+    """Return those who are named by id or picked from the member list. A bot cannot look up an @username."""
     picked = message.parse_entities([MessageEntityType.TEXT_MENTION])
     people = [Person(f"telegram:{entity.user.id}", name) for entity, name in picked.items() if entity.user]
     return (*people, *(Person(f"telegram:{id_}", id_) for id_ in re.findall(r"(?<!\S)[0-9]+\b", message.text or "")))
 
 
 def _thumbs(reaction: telegram.MessageReactionUpdated, turn: str) -> Sequence[Happening | None]:
-    """Changing one for the other takes the first off."""
+    """Return the thumbs that were taken off, and then those that were put on."""
     old, new = (
         {each.emoji for each in reactions if isinstance(each, telegram.ReactionTypeEmoji)}
         for reactions in (reaction.old_reaction, reaction.new_reaction)

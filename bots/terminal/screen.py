@@ -8,16 +8,19 @@ from contextlib import suppress
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
-from redis.exceptions import RedisError
 from rich.console import Console
 from rich.text import Text
 
-from bots import wording
 from bots.terminal.session import Session
-from core.chat.commands import LISTED
-from core.chat.effects import Message
-from core.chat.events import Moment, Said
-from core.store.store import Store
+from core.app.application import Application
+from core.app.errors import StoreError
+from core.chat.commands.table import summaries
+from core.chat.events import Said
+from core.domain.outgoing import OpenOffer, Outgoing
+from core.domain.places import Moment
+from core.domain.sentences import sentence
+from core.messages import catalogue
+from core.messages.paragraphs import paragraphs
 
 YOU, BOT = "you:   ", "tutee: "
 LAST_PERSONA = "terminal-persona"  # a note
@@ -25,47 +28,52 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """Taught text must not move the cursor or recolour the screen."""
+    """Replace control characters, so that taught text cannot move the cursor or recolour the screen."""
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def render(message: Message) -> Text:
-    lines = wording.paragraphs(message)
-    hints = "   ".join(f"{button.label}: {button.command}" for button in message.buttons if button.command)
+def render(message: Outgoing) -> Text:
+    """Lay a message out under the bot's name. A button is shown as the command that does the same."""
+    lines = paragraphs(message)
+    hints = "   ".join(
+        catalogue.render(sentence("button.as_command", label=button.label, command=button.command))
+        for button in message.buttons
+        if button.command
+    )
     body = printable("\n".join(filter(None, [*lines, hints]))).replace("\n", "\n" + " " * len(BOT))
     text = Text.assemble((BOT, "bold cyan"), body)
     text.highlight_regex(r"(?m)(?<=^.{7})\d+\.(?= )", "bold")
     text.highlight_regex(r"(?m)\((taught|learned)\)$", "green")
-    if aside := hints or (message.offer and message.note):
+    if aside := hints or (isinstance(message.content, OpenOffer) and lines[-1]):
         text.stylize("dim", -len(aside))
     return text
 
 
-def show(message: Message) -> None:
+def show(message: Outgoing) -> None:
     Console(soft_wrap=True).print(render(message))
 
 
-def chat(store: Store, persona_id: str | None) -> None:
-    """Without a persona, go on with the one that the last such chat ended on."""
-    with Session(store, persona_id or store.note(LAST_PERSONA), show) as session:
+def chat(app: Application, persona_id: str | None) -> None:
+    """Chat until the input ends. Without a persona, go on with the one that the last such chat ended on."""
+    with Session(app, persona_id or app.note(LAST_PERSONA), show) as session:
 
         def say(line: str) -> None:
             before = session.persona_id
             session.tell(Said(line, Moment(time.time())))
             if not persona_id and session.persona_id != before:
-                store.set_notes({LAST_PERSONA: session.persona_id})
+                app.set_notes({LAST_PERSONA: session.persona_id})
 
         if not sys.stdin.isatty():
             for line in sys.stdin:
                 say(line.strip())
                 session.settle()
             return
-        print("Say something, then pick the best reply or type a better one. /help lists commands; Ctrl-D quits.")
+        print(catalogue.render(sentence("terminal.welcome")))
         prompt: PromptSession[str] = PromptSession(
             YOU,
-            completer=WordCompleter([f"/{name}" for name in LISTED], sentence=True),
+            completer=WordCompleter([f"/{name}" for name in summaries()], sentence=True),
             complete_while_typing=False,
-            bottom_toolbar=lambda: _status(store, session),
+            bottom_toolbar=lambda: _status(app, session),
             refresh_interval=0.3,
             reserve_space_for_menu=0,
         )
@@ -75,15 +83,17 @@ def chat(store: Store, persona_id: str | None) -> None:
                 line = prompt.prompt()
                 try:
                     say(line)
-                except RedisError:
-                    print(f"{BOT}Redis does not answer, so that was not stored. The up arrow brings it back.")
+                except StoreError:
+                    print(BOT + catalogue.render(sentence("terminal.not_stored")))
 
 
-def _status(store: Store, session: Session) -> str:
+def _status(app: Application, session: Session) -> str:
+    """Return the line under the prompt: the persona's name, and what the bot is busy with."""
     try:
-        persona, workers = session.persona, store.workers()
-        loading = workers and not any(worker.device for worker in workers)
-        state = "loading the model…" if loading else "thinking…" if session.is_waiting() else ""
-    except RedisError:
-        return " Redis does not answer"
+        persona, workers, is_waiting = session.persona, app.work.roster.alive(), session.is_waiting()
+    except StoreError:
+        return f" {catalogue.render(sentence('terminal.no_redis'))}"
+    state = catalogue.render(sentence("terminal.thinking")) if is_waiting else ""
+    if workers and not any(worker.device for worker in workers):
+        state = catalogue.render(sentence("terminal.loading"))
     return f" {persona.name if persona else ''}   {state}"

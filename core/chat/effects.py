@@ -1,58 +1,42 @@
-"""What the rules want done. The store carries out all of one event's effects, or none."""
+"""What the rules want done, besides storing the chats' new state. All of one event's effects happen, or none."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from core.chat.events import File, Person, Place
-from core.chat.state import Doubt
-from core.domain.lessons import Candidate, Lesson
+from core.domain.chats import Doubt
+from core.domain.lessons import Lesson
+from core.domain.outgoing import Outgoing
 from core.domain.personas import Persona
+from core.domain.places import File, Person, Place
+
+InvitedAs = Literal["owner", "member"]
 
 
 @dataclass(frozen=True, slots=True)
-class Button:
-    label: str
-    action: str  # ids and numbers only, within Telegram's 64 bytes
-    command: str = ""  # what to type instead, where there are no buttons
+class Send:
+    message: Outgoing
+    persona: str  # whose text the message may hold
 
 
 @dataclass(frozen=True, slots=True)
-class Fetch:
-    """An errand: download a file, and read it for a persona."""
+class ImportFile:
+    """Queue a task that downloads a file and imports it."""
 
+    place: Place
+    person: Person
     persona: str
     file: File
     caption: str
 
 
 @dataclass(frozen=True, slots=True)
-class Export:
-    """An errand: write a persona's lessons to a file, and send it."""
-
-    persona: str
-    format: str
-
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    """Something to show. Its parts stand in this order, and all are plain text."""
+class ExportFile:
+    """Queue a task that sends a persona's lessons as a file."""
 
     place: Place
     person: Person
-    quote: str = ""  # the message being answered, for those who did not see it
-    asker: str = ""  # what stands before the quote, if not the person's name
-    reply: str = ""  # the bot's turn in the conversation
-    candidates: tuple[Candidate, ...] = ()
-    note: str = ""  # tutee's own words
-    buttons: tuple[Button, ...] = ()
-    offer: str = ""  # the id of the offer that this shows
-    turn: str = ""  # or that of the exchange, if people may react to its reply
-    replaces: str = ""  # the ref of an earlier message to edit
-    echo: bool = False  # an edit that only tidies up, so a platform that cannot edit shows nothing
-    audience: Literal["room", "person", "secret"] = "person"  # "person" is private if that is easy, "secret" always
-    typing: bool = False  # no message, only the sign that one is coming
-    fetch: Fetch | None = None
-    export: Export | None = None
+    persona: str
+    format: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,19 +50,19 @@ class DeletePersona:
 
 
 @dataclass(frozen=True, slots=True)
-class AddLessons:
+class AddLesson:
     persona: str
-    lessons: tuple[Lesson, ...]
+    lesson: Lesson
 
 
 @dataclass(frozen=True, slots=True)
 class Forget:
-    """The lessons from one number to another."""
+    """Forget the lessons from one number to another."""
 
     persona: str
     first: int
     last: int
-    spare_exchange: bool = False  # a reaction is undone: what it reacted to was there before it, and stays
+    spare_exchange: bool = False  # a reaction is undone, and the exchange that it was about stays
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,35 +79,39 @@ class SaveDoubts:
 @dataclass(frozen=True, slots=True)
 class Invite:
     digest: str
-    role: Literal["owner", "member"]
+    role: InvitedAs
 
 
 @dataclass(frozen=True, slots=True)
 class Admit:
-    """Use up an invitation."""
+    """Use up an invitation, and let its holder in."""
 
     digest: str
     person: Person
-    as_owner: bool
+    role: InvitedAs
 
 
 @dataclass(frozen=True, slots=True)
 class Dismiss:
+    """Take someone off the list of those invited."""
+
     person: str
 
 
 @dataclass(frozen=True, slots=True)
 class ErasePerson:
-    """Remove all that a person has stored: their personas, their lessons in others, their chats."""
+    """Remove all that a person has stored: their personas, their lessons in others, and their chats."""
 
     person: str
 
 
 Effect = (
-    Message
+    Send
+    | ImportFile
+    | ExportFile
     | SavePersona
     | DeletePersona
-    | AddLessons
+    | AddLesson
     | Forget
     | ForgetAll
     | SaveDoubts

@@ -1,46 +1,92 @@
 """Who may do what with a persona. docs/teams.md has this as a table."""
 
-from collections.abc import Callable
 from enum import IntEnum
+from typing import Literal
 
-from core.chat.events import Person, Place
-from core.chat.state import Room
+from core.chat.context import EventContext
 from core.domain.personas import OWNER, Persona
+from core.domain.places import Place
+from core.domain.sentences import Refusal, Sentence, sentence
+
+# Each of these has a refusal of its own in the catalogue.
+OwnersTask = Literal[
+    "describe", "rename", "delete", "lock", "choose_teachers", "share", "unshare",
+    "forget_others", "forget_all", "import", "undo_import", "export",
+]  # fmt: skip
+TeachersTask = Literal["teach", "read", "forget", "see_progress"]
 
 
 class Role(IntEnum):
-    NONE = 0
+    NONE = 0  # may not even know that the persona exists
     USER = 1
     TEACHER = 2
     OWNER = 3
 
 
-def role_of(person: Person, is_them: Callable[[str], bool], persona: Persona, place: Place, room: Room) -> Role:
-    if persona.owner == place.team:
-        if person.admin or (is_them(persona.creator) and not person.guest):
+def role_of(context: EventContext, persona: Persona) -> Role:
+    """Return what this person is to a persona in this place."""
+    person, place = context.person, context.place
+    if belongs_to_team(persona, place):
+        if person.admin or (context.is_me(persona.creator) and not person.guest):
             return Role.OWNER
-        if any(map(is_them, persona.teachers)) or (persona.members_teach and not person.guest):
+        if any(map(context.is_me, persona.teachers)) or (persona.members_teach and not person.guest):
             return Role.TEACHER
         # A guest meets a team's persona in the channels that use it, and learns of no other.
-        return Role.USER if not person.guest or (place.shared and room.persona == persona.id) else Role.NONE
-    if not place.shared and (persona.owner == person.id or (person.id == OWNER and is_terminal(place))):
-        return Role.OWNER  # whoever has the terminal has Redis too
-    if share := persona.shares.get(room.shares.get(persona.id, "")):
+        return Role.USER if not person.guest or (place.shared and context.room.persona == persona.id) else Role.NONE
+    is_operator = context.me == OWNER and place.capabilities.is_local  # they can reach Redis itself
+    if not place.shared and (persona.owner == context.me or is_operator):
+        return Role.OWNER
+    if share := persona.shares.get(context.room.shares.get(persona.id, "")):
         return Role.TEACHER if share.may_teach and not person.guest else Role.USER
     return Role.NONE
 
 
-def is_terminal(place: Place) -> bool:
-    return place.interface == "terminal"
+def belongs_to_team(persona: Persona, place: Place) -> bool:
+    """Say whether a persona belongs to the team around a place, or to the people in that one shared room."""
+    return persona.owner == place.team or (place.shared and persona.owner == place.address)
 
 
-def owners_of(persona: Persona) -> str:
-    kind = "workspace" if persona.owner.startswith("slack:T") else "group" if ":-" in persona.owner else ""
-    return f"its creator and the {kind}'s admins" if kind else "its owner, in their own chat"
+def may_teach(context: EventContext, persona: Persona) -> bool:
+    return role_of(context, persona) >= Role.TEACHER and not persona.locked
 
 
-def teachers_of(persona: Persona) -> str:
-    listed = ", ".join(persona.teachers.values())
+def need_owner(context: EventContext, persona: Persona, task: OwnersTask) -> None:
+    """Refuse anyone but an owner, and say who the owners are."""
+    if role_of(context, persona) < Role.OWNER:
+        raise Refusal(f"owners_only.{task}", name=persona.name, who=_owners(persona, context.place))
+
+
+def need_teacher(context: EventContext, persona: Persona, task: TeachersTask) -> None:
+    """Refuse anyone but a teacher, and say who the teachers are."""
+    if role_of(context, persona) < Role.TEACHER:
+        who = teachers_of(persona) if belongs_to_team(persona, context.place) else sentence("who.owners_and_invited")
+        raise Refusal(f"teachers_only.{task}", name=persona.name, who=who)
+
+
+def need_to_teach(context: EventContext, persona: Persona) -> None:
+    need_teacher(context, persona, "teach")
+    need_unlocked(context, persona)
+
+
+def need_unlocked(context: EventContext, persona: Persona) -> None:
+    if persona.locked:
+        raise Refusal("persona.is_locked", name=persona.name, who=_owners(persona, context.place))
+
+
+def need_full_member(context: EventContext) -> None:
+    if context.place.shared and context.person.guest:
+        raise Refusal("access.full_members_only")
+
+
+def teachers_of(persona: Persona) -> Sentence:
+    """Describe who may teach a team's persona."""
+    listed = tuple(persona.teachers.values())
     if persona.members_teach:
-        return "every full member of its team" + (f", and {listed}" if listed else "")
-    return "its owners" + (f" and {listed}" if listed else "")
+        return sentence("who.members_and_listed", listed=listed) if listed else sentence("who.members")
+    return sentence("who.owners_and_listed", listed=listed) if listed else sentence("who.owners")
+
+
+def _owners(persona: Persona, place: Place) -> Sentence:
+    if belongs_to_team(persona, place):
+        return sentence(f"who.admins_of.{place.capabilities.team_kind}")
+    return sentence("who.owner_elsewhere")

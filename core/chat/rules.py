@@ -1,123 +1,129 @@
-"""The way into the rules: (state, event) -> (state, effects)."""
+"""The way into the rules: passes each event to the flow or command that deals with it."""
 
-import random
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from core.chat import access, browsing, commands, events, files, hearing, managing, mistakes, offers, reactions
-from core.chat.effects import Effect, Message
-from core.chat.events import Act, Event, Tapped
-from core.chat.offers import OPEN_SECONDS
-from core.chat.scene import Scene
-from core.chat.state import Chat, Library
+from core.chat import events, personas, routing, transitions
+from core.chat.commands import access, browsing, persona_settings, table
+from core.chat.context import EventContext
+from core.chat.events import Act, Event, Tapped, Words
+from core.chat.flows import files, offers, reactions, undo
+from core.domain import actions
 from core.domain.personas import Persona
-from core.errors import TuteeError
+from core.domain.sentences import Refusal, Sentence, sentence
 
-MAX_ACTS = 600  # a minute, from one person
-PERSONA_BUTTONS: dict[str, Callable[[Scene, Persona, int, str], object]] = {
-    "undo": mistakes.take_back,
-    "forget": mistakes.forget,
-    "unimport": files.undo_import,
-    "next": mistakes.meant_as_message,
-    "wipe": mistakes.forget_all,
-    "delete": managing.delete,
-    "page": browsing.show_page,
+MAX_ACTS = 600  # in a minute, from one person
+_PERSONA_BUTTONS: dict[type[actions.PersonaAction], Callable[[EventContext, Persona, int, str], object]] = {
+    actions.Undo: undo.take_back,
+    actions.ForgetLesson: undo.forget,
+    actions.SendAsMessage: undo.send_as_message,
+    actions.UndoImport: files.undo_import,
+    actions.ForgetEverything: undo.forget_all,
+    actions.Delete: persona_settings.delete,
+    actions.ShowPage: browsing.show_page,
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    chat: Chat
-    effects: list[Effect]
-    refusal: str = ""
-
-
-def decide(chat: Chat, event: Event, library: Library, now: float, rng: random.Random) -> Outcome:
-    """A refused event changes nothing: its only effect is to say why."""
-    scene = Scene(chat, event, library, now, rng)
+def decide(context: EventContext, event: Event) -> Sentence | None:
+    """Make the event's changes in the context. If it is refused, change nothing but to say why, and return that."""
     try:
-        _dispatch(scene, event)
-    except TuteeError as refusal:
-        toast = isinstance(event.what, events.Wrote) or (isinstance(event.what, Tapped) and event.what.toasts)
-        flood = library.recent_acts(event.person.id) > MAX_ACTS  # told once, or the answers would be a flood too
-        told: list[Effect] = [] if toast or flood else [Message(event.place, event.person, note=str(refusal))]
-        return Outcome(chat, told, str(refusal))
-    return Outcome(Chat(scene.room, scene.history, scene.desk), scene.effects)
+        with context.all_or_nothing():
+            _dispatch(context, event)
+    except Refusal as refusal:
+        return refuse(context, event, refusal.sentence)
+    return None
 
 
-def _dispatch(scene: Scene, event: Event) -> None:
+def refuse(context: EventContext, event: Event, reason: Sentence) -> Sentence:
+    """Tell the person why their event is refused. One who floods the bot is told only once."""
+    if not event.adapter_shows_refusal and context.reader.recent_acts(event.person.id) <= MAX_ACTS:
+        context.tell(reason)
+    return reason
+
+
+def _dispatch(context: EventContext, event: Event) -> None:
     match event.what:
         case events.Proposed() as result:
-            offers.proposed(scene, result)
+            offers.proposed(context, result)
         case events.Recognised() as result:
-            hearing.recognised(scene, result)
+            reactions.recognised(context, result)
         case events.Shown() as shown:
-            offers.shown(scene, shown)
+            offers.shown(context, shown)
         case events.Waited():
-            offers.waited(scene)
-        case events.Fetched() as fetched:
-            files.fetched(scene, fetched)
+            offers.show_waiting(context)
         case events.Removed():
-            scene.room = replace(scene.room, enabled=False)
+            context.room = replace(context.room, enabled=False)
         case events.Opened(persona_id):
-            scene.use(scene.find(persona_id) or scene.persona)
+            if not (persona := personas.find(context, persona_id)):
+                personas.ensure(context)
+            personas.use(context, persona or context.persona)
         case act:
-            _act(scene, act)
+            _act(context, act)
 
 
-def _act(scene: Scene, act: Act) -> None:
-    call = None
-    if isinstance(act, events.Said):
-        call = commands.parse(act.text, act.mentioned)
-    elif isinstance(act, events.Slashed):
-        call = commands.parse_bare(act.text, act.mentioned)
-    if scene.library.recent_acts(scene.person.id) >= MAX_ACTS:
-        raise TuteeError(f"That is more than {MAX_ACTS} messages in a minute, so I am ignoring you until it is over.")
+def _act(context: EventContext, act: Act) -> None:
+    if context.reader.recent_acts(context.person.id) >= MAX_ACTS:
+        raise Refusal("access.flood", limit=MAX_ACTS)
+    call = table.parse(act) if isinstance(act, events.Said | events.Slashed) else None
     if call and call.name == "start":
-        access.enter(scene, call.words)
-    access.need_access(scene)
-    scene.desk = replace(scene.desk, place=scene.place, person=scene.person)
+        context = access.enter(context, call.words)
+    # Whoever has stored something may erase it, even if they may not use the bot, or no longer.
+    is_about_erasing = (call and call.name == "erase") or (
+        isinstance(act, Tapped) and isinstance(act.action, actions.Erase | actions.Keep)
+    )
+    if not is_about_erasing:
+        access.need_access(context)
+    context.state = transitions.acted(context.state, context.place, context.person)
+    if table.needs_persona(call) if call else not is_about_erasing:
+        personas.ensure(context)
+
     if call:
-        commands.run(scene, call)
+        table.run(context, call)
         return
     match act:
         case events.Said() | events.Slashed() | events.Mentioned():
-            hearing.hear(scene, act)
+            _hear(context, act)
         case events.Queried(text):
-            offers.ask(scene, text, "query", context=())
+            offers.ask(context, text, "query", earlier=())
         case events.Wrote(offer_id, text, ref):
-            offers.write(scene, offers.named(scene, offer_id), text, ref)
-        case Tapped():
-            _tap(scene, act)
+            offers.write_in_form(context, offers.named(context, offer_id), text, ref)
+        case Tapped(action, ref):
+            _tap(context, action, ref)
         case events.Reacted():
-            reactions.reacted(scene, act)
+            reactions.reacted(context, act)
         case events.Attached():
-            files.attached(scene, act)
+            files.attached(context, act)
         case events.Unreadable():
-            raise TuteeError("Sorry, I can only read text.")
+            raise Refusal("text.only")
 
 
-def _tap(scene: Scene, tap: Tapped) -> None:
-    match tap.action.split(":"):
-        case ["pick", offer_id, digit] if _is_number(digit):
-            offers.pick(scene, offers.named(scene, offer_id), int(digit), tap.ref)
-        case ["improve", turn_id]:
-            offers.improve(scene, turn_id)
-        case ["good" | "bad" as verdict, turn_id] if turn_id:
-            reactions.thumb(scene, turn_id, up=verdict == "good")
-        case ["stop"]:
-            commands.stop_drill(scene)
-        case ["keep"]:
-            scene.say("Nothing was changed.", replaces=tap.ref)
-        case ["erase", asked] if (
-            asked.isdecimal() and scene.now - int(asked[:12]) < OPEN_SECONDS and not scene.place.shared
-        ):
-            mistakes.erase(scene, tap.ref)
-        case [verb, target, number] if verb in PERSONA_BUTTONS and _is_number(number) and (it := scene.find(target)):
-            PERSONA_BUTTONS[verb](scene, it, int(number), tap.ref)
+def _hear(context: EventContext, words: Words) -> None:
+    match routing.meaning_of(context, words):
+        case routing.Picked(offer, number):
+            offers.pick(context, offer, number)
+        case routing.TypedReply(offer, text):
+            offers.write(context, offer, text)
+        case routing.Reaction(exchange, feedback):
+            reactions.take(context, exchange, feedback, words.text.strip())
+        case routing.NewMessage(style, sent_at, maybe_feedback_on):
+            offers.ask(context, words.text, style, sent_at=sent_at, maybe_feedback_on=maybe_feedback_on)
+
+
+def _tap(context: EventContext, action: actions.Action | None, ref: str) -> None:
+    match action:
+        case actions.Pick(offer_id, number):
+            offers.pick(context, offers.named(context, offer_id), number, ref)
+        case actions.Improve(turn_id):
+            offers.improve(context, turn_id)
+        case actions.ThumbUp(turn_id) | actions.ThumbDown(turn_id):
+            reactions.thumb(context, turn_id, up=isinstance(action, actions.ThumbUp))
+        case actions.StopDrill():
+            offers.stop_drill(context)
+        case actions.Keep():
+            context.tell(sentence("confirm.nothing_changed"), replaces=ref)
+        case actions.Erase(asked_at) if context.now - asked_at < offers.OPEN_SECONDS and not context.place.shared:
+            undo.erase(context, ref)
+        case actions.PersonaAction(persona_id, number) if persona := personas.find(context, persona_id):
+            _PERSONA_BUTTONS[type(action)](context, persona, number, ref)
         case _:
-            raise TuteeError("That button no longer works.")
-
-
-def _is_number(text: str) -> bool:
-    return text.isdecimal() and len(text) < 10
+            raise Refusal("button.expired")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from core.errors import TuteeError
+from core.domain.sentences import Refusal
 
 OWNER = "owner"  # the person at the terminal, who can also claim the bot on a platform with invitations
 MAX_DESCRIPTION = 300
@@ -45,8 +45,12 @@ class Removal:
 
     first: int
     last: int
-    reason: Literal["forgotten", "reaction undone", "unfinished import", "teacher erased"]
+    reason: Literal["forgotten", "reaction undone", "unfinished import", "teacher erased", "all forgotten"]
     teachers: tuple[str, ...] = ()  # if a teacher was erased, only their lessons go, and the range stays visible
+
+    @property
+    def hides_lessons(self) -> bool:
+        return self.first <= self.last and not self.teachers
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,14 +88,15 @@ class Persona:
         """Return the ranges of lesson numbers, from `first` to `last`, that no removal hides."""
         last = self.last if last is None else min(last, self.last)
         ranges = []
-        for start, end in sorted((each.first, each.last) for each in self.removals if not each.teachers):
+        for start, end in sorted((each.first, each.last) for each in self.removals if each.hides_lessons):
             ranges.append((first, min(start - 1, last)))
             first = max(first, end + 1)
         return [(start, end) for start, end in (*ranges, (first, last)) if start <= end]
 
 
 def persona_name(text: str) -> str:
+    """Return the text as a persona's name, or refuse it."""
     name = text.strip().lower()
     if not re.fullmatch(r"[^\s/\\:<>&@\"\x00-\x1f\x7f]{1,32}", name):
-        raise TuteeError('A persona\'s name is one word of up to 32 characters, such as "faq" or "office-cat".')
+        raise Refusal("persona.bad_name")
     return name

@@ -39,3 +39,8 @@ def unquoted(text: str) -> str | None:
     """Return what stands between the quotation marks, or None if the text is not in quotes."""
     match = _QUOTED.fullmatch(text.strip())
     return match[1] if match else None
+
+
+def safe_file_name(name: str) -> str:
+    """Return a short name that is no path, and that any system takes."""
+    return re.sub(r"[^\w. ()-]", "_", name)[-60:].lstrip(". ") or "file"

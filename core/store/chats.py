@@ -1,118 +1,141 @@
-"""One event, in one transaction: load the chat, let the rules decide, store the new state and every effect."""
+"""The records of conversations: rooms, histories, people's states, and the messages kept for the drill."""
 
-import random
-import time
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 
-from core.chat import effects
-from core.chat.events import Act, Event
-from core.chat.roles import is_terminal
-from core.chat.rules import Outcome, decide
-from core.chat.state import KEPT_SECONDS, Chat, Desk, History, Room
-from core.domain.personas import Persona
-from core.store import forgetting, keys, logs, outbox, personas, work
-from core.store.library import StoreLibrary
+from core.domain.chats import KEPT_SECONDS, Chat, Doubt, Doubts, History, PersonState, Room
+from core.domain.places import Person, Place
+from core.store import keys, work
+from core.store.codec import decode
+from core.store.connection import Client
 from core.store.transaction import Transaction
 
-SEEN_TTL = 2 * keys.DAY  # platforms repeat an event for up to a day
-INVITATION_TTL = 7 * keys.DAY
-_RANDOM = random.SystemRandom()
+Record = History | PersonState | Doubts  # those that hold people's text
+SEEN_SECONDS = 2 * keys.DAY  # platforms repeat an event for up to a day
+PAGE = 100
 
 
-def load(transaction: Transaction, event: Event) -> Chat:
-    room, history, desk = _keys(event)
-    transaction.prefetch({room: Room, history: History, desk: Desk})
-    return Chat(
-        transaction.get(room, Room) or Room(),
-        transaction.get(history, History) or History(),
-        transaction.get(desk, Desk) or Desk(event.place, event.person),
-    )
+def is_new_event(transaction: Transaction, platform: str, event_id: str) -> bool:
+    """Say whether an event comes for the first time, and note that it has come."""
+    key = keys.seen(f"{platform}:{event_id}")
+    if transaction.read("EXISTS", key):
+        return False
+    transaction.writes.set(key, 1, ex=SEEN_SECONDS)
+    return True
 
 
-def handle(transaction: Transaction, event: Event) -> Outcome | None:
-    """None if the event has been handled before."""
-    if event.id:
-        seen = keys.seen(f"{event.place.platform}:{event.id}")
-        if transaction.read("EXISTS", seen):
-            return None
-        transaction.writes.set(seen, 1, ex=SEEN_TTL)
-    if isinstance(event.what, Act) and not is_terminal(event.place):
-        transaction.writes.set(keys.acts(event.person.id), 0, ex=60, nx=True).incr(keys.acts(event.person.id))
-
-    before = load(transaction, event)
-    outcome = decide(before, event, StoreLibrary(transaction), time.time(), _RANDOM)
-    _save(transaction, event, before, outcome.chat)
-    for effect in outcome.effects:
-        if isinstance(effect, effects.Message):
-            outbox.post(transaction, effect, outcome.chat.room.persona)
-        else:
-            apply(transaction, effect)
-    return outcome
+def count_act(transaction: Transaction, person_id: str) -> None:
+    transaction.writes.set(keys.acts(person_id), 0, ex=60, nx=True).incr(keys.acts(person_id))
 
 
-def close(transaction: Transaction, event: Event) -> None:
-    """Remove every trace of a terminal session."""
-    place = event.place
-    for key in _keys(event):
-        transaction.put(key, None)
-    transaction.writes.delete(keys.outbox(place.platform, place.room), keys.mail(place.platform))
-    work.drop(transaction, keys.desk(place, event.person.id))
+def recent_acts(client: Client, person_id: str) -> int:
+    return int(client.get(keys.acts(person_id)) or 0)
 
 
-def _keys(event: Event) -> tuple[str, str, str]:
-    place, person = event.place, event.person.id
-    return keys.room(place.platform, place.room), keys.history(place), keys.desk(place, person)
+def load(transaction: Transaction, place: Place, person: Person) -> Chat:
+    """Read a chat's three records in one round trip."""
+    transaction.prefetch(dict(zip(_keys(place, person), (Room, History, PersonState), strict=True)))
+    return Chat(room(transaction, place), history(transaction, place), state(transaction, place, person))
 
 
-def _save(transaction: Transaction, event: Event, before: Chat, after: Chat) -> None:
-    room, history, desk = _keys(event)
+def room(transaction: Transaction, place: Place) -> Room:
+    return transaction.get(keys.room(place.platform, place.room), Room) or Room()
+
+
+def history(transaction: Transaction, place: Place) -> History:
+    return transaction.get(keys.history(place), History) or History()
+
+
+def state(transaction: Transaction, place: Place, person: Person) -> PersonState:
+    return transaction.get(keys.state(place, person.id), PersonState) or PersonState(place, person)
+
+
+def read_state(client: Client, key: str) -> PersonState | None:
+    """Return a person's state outside any transaction."""
+    data = client.get(key)
+    return decode(PersonState, data) if data else None
+
+
+def save(transaction: Transaction, place: Place, after: Chat) -> None:
+    """Store what has changed of a chat, and keep the workers' queue in step with its request."""
+    person = after.state.person
+    before, (room_key, history_key, state_key) = load(transaction, place, person), _keys(place, person)
     if after.room != before.room:
-        transaction.put(room, after.room, KEPT_SECONDS if is_terminal(event.place) else None)
+        transaction.put(room_key, after.room, KEPT_SECONDS if place.capabilities.is_local else None)
+        if place.gated:
+            is_listed = after.room.enabled or after.room.disabled_by_owner
+            (transaction.writes.sadd if is_listed else transaction.writes.srem)(keys.GROUPS, room_key)
     if after.history != before.history:
-        transaction.put(history, after.history, KEPT_SECONDS)
-    if after != before:
-        transaction.put(desk, after.desk, KEPT_SECONDS)
-        for whose in filter(None, (after.room.persona, event.person.id)):
-            forgetting.track(transaction, whose, desk, history)
-    if (request := after.desk.request) and not (before.desk.request and before.desk.request.id == request.id):
-        work.add_request(transaction, desk)
-    elif before.desk.request and not request:
-        work.drop(transaction, desk)
+        transaction.put(history_key, after.history, KEPT_SECONDS)
+    if (after.history, after.state) != (before.history, before.state):
+        transaction.put(state_key, after.state, KEPT_SECONDS)
+        for whose in filter(None, (after.room.persona, person.id)):
+            track(transaction, whose, state_key, history_key)
+    old, new = before.state.request, after.state.request
+    if new and not (old and old.id == new.id):
+        transaction.needs_room = True  # no worker could answer it while the store is full
+        work.add_request(transaction, state_key)
+    elif old and not new:
+        work.drop(transaction, state_key)
 
 
-def apply(transaction: Transaction, effect: effects.Effect) -> None:
-    def persona(persona_id: str) -> Persona:
-        found = transaction.get(keys.persona(persona_id), Persona)
-        assert found, "the rules act only on personas that they have read"
-        return found
+def delete(transaction: Transaction, place: Place, person: Person) -> None:
+    transaction.writes.delete(*_keys(place, person))
+    work.drop(transaction, keys.state(place, person.id))
 
-    match effect:
-        case effects.SavePersona(saved):
-            personas.save(transaction, saved)
-        case effects.DeletePersona(target):
-            forgetting.delete_persona(transaction, persona(target))
-        case effects.AddLessons(target, lessons):
-            logs.insert(transaction, target, lessons)
-            transaction.put(keys.persona(target), replace(persona(target), last=lessons[-1].number))
-            work.add_learning(transaction, target)
-        case effects.ForgetAll(target):
-            forgetting.forget_all(transaction, persona(target))
-        case effects.Forget(target, first, last, spare_exchange):
-            forgotten = list(logs.between(transaction.client, persona(target), first, last))
-            forgetting.forget(transaction, persona(target), forgotten, spare_exchange=spare_exchange)
-        case effects.SaveDoubts(target, doubts):
-            transaction.put(keys.doubts(target), effect if doubts else None, KEPT_SECONDS)
-            for doubt in doubts[:1]:  # the newest; the others' askers have it tracked already
-                forgetting.track(transaction, doubt.asker, keys.doubts(target))
-        case effects.ErasePerson(person):
-            forgetting.erase_person(transaction, person)
-        case effects.Invite(digest, role):
-            transaction.writes.set(keys.invitation(digest), role, ex=INVITATION_TTL)
-        case effects.Admit(digest, newcomer, as_owner):
-            transaction.writes.delete(keys.invitation(digest))
-            if as_owner:
-                transaction.writes.set(keys.OWNER_ACCOUNT, newcomer.id)
-            else:
-                transaction.writes.hset(keys.MEMBERS, newcomer.id, newcomer.name)
-        case effects.Dismiss(person):
-            transaction.writes.hdel(keys.MEMBERS, person)
+
+def groups(client: Client) -> list[Place]:
+    """Return the gated places that are enabled, or that the owner has disabled."""
+    names = sorted(key.decode().removeprefix(keys.ROOMS) for key in client.smembers(keys.GROUPS))
+    return [Place(platform, room_id, shared=True, gated=True) for platform, room_id in (n.split("|", 1) for n in names)]
+
+
+def doubts(transaction: Transaction, persona_id: str) -> tuple[Doubt, ...]:
+    saved = transaction.get(keys.doubts(persona_id), Doubts)
+    return saved.doubts if saved else ()
+
+
+def save_doubts(transaction: Transaction, persona_id: str, kept: tuple[Doubt, ...]) -> None:
+    """Store a persona's doubts, of which only the first may be new."""
+    transaction.put(keys.doubts(persona_id), Doubts(kept) if kept else None, KEPT_SECONDS)
+    if kept:
+        track(transaction, kept[0].asker, keys.doubts(persona_id))
+
+
+def track(transaction: Transaction, whose: str, *record_keys: str) -> None:
+    """Note which records may hold a persona's or a person's text, so that it can be erased."""
+    now, key = transaction.now, keys.tracked(whose)
+    transaction.writes.zadd(key, dict.fromkeys(record_keys, now + KEPT_SECONDS))
+    transaction.writes.zremrangebyscore(key, 0, now - KEPT_SECONDS).expire(key, 2 * KEPT_SECONDS)
+
+
+def tracked(client: Client, whose: str) -> list[str]:
+    """Return the keys of the records that may hold a persona's or a person's text."""
+    return [key.decode() for key in client.zrange(keys.tracked(whose), 0, -1)]
+
+
+def stop_tracking(transaction: Transaction, whose: str) -> None:
+    transaction.writes.delete(keys.tracked(whose))
+
+
+def read_records(client: Client, record_keys: Sequence[str]) -> Iterator[dict[str, Record]]:
+    """Yield those of the records that exist, a page at a time, outside any transaction."""
+    for first in range(0, len(record_keys), PAGE):
+        page = record_keys[first : first + PAGE]
+        yield {key: decode(_kind(key), data) for key, data in zip(page, client.mget(page), strict=True) if data}
+
+
+def edit_record(transaction: Transaction, key: str, edit: Callable[[Record], Record | None]) -> None:
+    """Change a record, if it exists. An edit that returns None deletes it."""
+    if record := transaction.get(key, _kind(key)):
+        edited = edit(record)
+        transaction.put(key, None if edited == Doubts(()) else edited, KEPT_SECONDS)
+
+
+def _kind(key: str) -> type[Record]:
+    if key.startswith(keys.states()):
+        return PersonState
+    return Doubts if key.startswith(keys.doubts("")) else History
+
+
+def _keys(place: Place, person: Person) -> tuple[str, str, str]:
+    return keys.room(place.platform, place.room), keys.history(place), keys.state(place, person.id)

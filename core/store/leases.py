@@ -5,7 +5,12 @@ process that died is claimed again once its lease runs out.
 """
 
 import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+
+from redis.exceptions import RedisError
 
 from core.store import keys
 from core.store.connection import Client
@@ -45,6 +50,10 @@ if not counts and redis.call('HINCRBY', tries, item, -1) <= 0 then redis.call('H
 """
 
 
+class LeaseLost(Exception):
+    """Someone else may be working on the item now, so this process must write nothing more for it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Claim:
     queue: str
@@ -71,11 +80,11 @@ def claim(client: Client, queue: str, most: int = 1, batch_prefix: str = "") -> 
     return [Claim(queue, item.decode(), token, tries) for item, tries in found]
 
 
-def claim_item(transaction: Transaction, queue: str, item: str) -> Claim | None:
-    """Put an item into a queue and claim it, unless someone else is working on it. This try is not counted."""
-    if transaction.read("GET", keys.lease(item)) not in (None, b"paused"):
-        return None
+def claim_item(transaction: Transaction, queue: str, item: str, *, take_over: bool = False) -> Claim | None:
+    """Put an item into a queue, and claim it unless someone else is working on it. This try is not counted."""
     add(transaction, queue, item)
+    if not take_over and transaction.read("GET", keys.lease(item)) not in (None, b"paused"):
+        return None
     transaction.writes.set(keys.lease(item), token := secrets.token_hex(8), ex=LEASE_SECONDS)
     return Claim(queue, item, token, 0)
 
@@ -83,6 +92,29 @@ def claim_item(transaction: Transaction, queue: str, item: str) -> Claim | None:
 def holds(transaction: Transaction, claim: Claim) -> bool:
     """Say whether the lease still stands. The transaction commits only if that does not change."""
     return bool(transaction.read("GET", keys.lease(claim.item)) == claim.token.encode())
+
+
+def need(transaction: Transaction, claim: Claim) -> None:
+    """Raise `LeaseLost` unless the lease stands, and commit only if it still does."""
+    if not holds(transaction, claim):
+        raise LeaseLost
+
+
+@contextmanager
+def kept_alive(client: Client, claim: Claim) -> Iterator[None]:
+    """Extend a lease from another thread for as long as the block runs."""
+    done = threading.Event()
+
+    def keep_extending() -> None:
+        while not done.wait(LEASE_SECONDS / 4):
+            with suppress(RedisError):
+                extend(client, claim)
+
+    threading.Thread(target=keep_extending, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def extend(client: Client, claim: Claim) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from core.domain.lessons import Lesson, Tally
-from core.domain.personas import Persona
+from core.domain.personas import Persona, Removal
 from core.domain.text import digest, normalized
 from core.store import caches, keys, log_pages, work
 from core.store.codec import decode, encode
@@ -39,6 +39,15 @@ def counts(client: Client, personas: Sequence[Persona]) -> list[int]:
             pipeline.zcount(keys.log(persona.id), *bounds)
     replies = iter(pipeline.execute())
     return [sum(next(replies) for _ in its_ranges) for its_ranges in ranges]
+
+
+def newest(client: Client, persona: Persona, most: int, skip: int = 0) -> list[Lesson]:
+    """Return a few visible lessons, the newest first, after skipping some."""
+    key, found = keys.log(persona.id), list[bytes]()
+    for first, last in reversed(persona.visible_ranges()):
+        found += client.zrevrangebyscore(key, last, first, skip, most - len(found))
+        skip = skip and max(skip - client.zcount(key, first, last), 0)
+    return [decode(Lesson, data) for data in found]
 
 
 def for_message(client: Client, persona: Persona, message: str) -> list[Lesson]:
@@ -73,8 +82,21 @@ def append(transaction: Transaction, persona: Persona, lesson: Lesson) -> None:
     work.add_learning(transaction, persona.id)
 
 
+def batches(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
+    """Divide lessons into batches that are each small enough for one transaction."""
+    batch, characters = [], 0
+    for lesson in lessons:
+        batch.append(lesson)
+        characters += len(lesson.message) + len(lesson.reply) + sum(map(len, lesson.candidates))
+        if len(batch) == log_pages.MAX_PAGE or characters > log_pages.PAGE_BYTES:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
 def insert(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
-    """Store up to a page of numbered lessons with their index entries."""
+    """Store a batch of numbered lessons with their index entries."""
     transaction.writes.zadd(keys.log(persona_id), {encode(lesson): lesson.number for lesson in lessons})
     transaction.writes.zadd(keys.by_message(persona_id), {message_entry(lesson): 0 for lesson in lessons})
     _recount(transaction, persona_id, added=lessons)
@@ -90,7 +112,7 @@ def rewrite(transaction: Transaction, persona_id: str, changes: Sequence[tuple[L
 
 
 def delete(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
-    """Delete up to a page of lessons, with their index entries and vectors."""
+    """Delete a batch of lessons, with their index entries and vectors."""
     numbers = sorted(lesson.number for lesson in lessons)
     for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         consecutive = [number for _, number in run]
@@ -100,12 +122,13 @@ def delete(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson])
     _recount(transaction, persona_id, removed=lessons)
 
 
-def delete_all(transaction: Transaction, persona: Persona) -> None:
+def delete_all(transaction: Transaction, persona: Persona, left_to_do: tuple[Removal, ...] = ()) -> None:
+    """Delete a whole log with its indexes and caches. `left_to_do` takes the place of the persona's removals."""
     for teacher in transaction.read("HKEYS", keys.tallies(persona.id)):
         transaction.writes.srem(keys.taught(teacher.decode()), persona.id)
     transaction.writes.unlink(keys.log(persona.id), keys.by_message(persona.id), keys.tallies(persona.id))
     caches.drop_all(transaction, persona.id)
-    emptied = replace(persona, epoch=persona.epoch + 1, changes=(), removals=(), imports=())
+    emptied = replace(persona, epoch=persona.epoch + 1, changes=(), removals=left_to_do, imports=())
     transaction.put(keys.persona(persona.id), emptied)
 
 

@@ -1,0 +1,48 @@
+"""The one object through which bots, workers and commands reach every use case."""
+
+from core.app.backups import Backups
+from core.app.chats.events import Events
+from core.app.chats.tasks import Tasks
+from core.app.forgetting.cleanups import Cleanups
+from core.app.health import Health
+from core.app.operator import Operator
+from core.app.personas import Personas
+from core.app.work.progress import LearningProgress
+from core.app.work.services import WorkerServices
+from core.store import access, compaction
+from core.store.outbox import Outbox
+from core.store.store import Store
+
+
+class Application:
+    def __init__(self, url: str) -> None:
+        self._store = store = Store(url)
+        self._cleanups = cleanups = Cleanups(store)
+        self.events = Events(store, cleanups)
+        self.personas = Personas(store, cleanups)
+        self.tasks = Tasks(store, self.events, cleanups, self.personas)
+        self.operator = Operator(store, self.events, cleanups)
+        self.backups = Backups(store, cleanups.finish)
+        self.work = WorkerServices(store)
+        self.learning = LearningProgress(store)
+        self.health = Health(store)
+
+    def outbox(self, platform: str) -> Outbox:
+        return Outbox(self._store.client, platform)
+
+    def note(self, name: str) -> str:
+        """Return one of the few lasting facts that adapters keep, such as a group's new id, or ""."""
+        return access.note(self._store.client, name)
+
+    def set_notes(self, notes: dict[str, str]) -> None:
+        self._store.transact(lambda transaction: access.set_notes(transaction, notes))
+
+    def set_invite_link(self, link: str) -> None:
+        """Store what stands before the code in an invitation."""
+        self.set_notes({access.INVITE_LINK: link})
+
+    def finish_forgetting(self) -> None:
+        """Do the clean-ups that nobody holds, and start the rewrite of Redis's file. No process may follow this one."""
+        while self._cleanups.run_next():
+            pass
+        compaction.advance(self._store.client, at_once=True)

@@ -1,0 +1,93 @@
+"""The rules' view of the store, inside one transaction."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from core.app.chats.searches import Search, Searches
+from core.chat.effects import InvitedAs
+from core.domain.chats import Doubt, History, PersonState, Posted, Room
+from core.domain.lessons import Lesson, Tally
+from core.domain.personas import Persona
+from core.domain.places import Person, Place
+from core.store import access, chats, logs, outbox, personas, roster
+from core.store.transaction import Transaction
+from core.store.work import Work
+
+
+class RedisReader:
+    """Implements `core.chat.reader.StoreReader`, which says what each method returns."""
+
+    def __init__(self, transaction: Transaction, searches: Searches) -> None:
+        self._transaction, self._client, self._searches = transaction, transaction.client, searches
+
+    def room(self, place: Place) -> Room:
+        return chats.room(self._transaction, place)
+
+    def history(self, place: Place) -> History:
+        return chats.history(self._transaction, place)
+
+    def state(self, place: Place, person: Person) -> PersonState:
+        return chats.state(self._transaction, place, person)
+
+    def posted(self, platform: str, ref: str) -> Posted | None:
+        return outbox.posted(self._client, platform, ref)
+
+    def groups(self) -> list[Place]:
+        return chats.groups(self._client)
+
+    def persona(self, persona_id: str) -> Persona | None:
+        return personas.get(self._transaction, persona_id)
+
+    def personas(self, owner: str) -> list[Persona]:
+        return personas.owned_by(self._transaction, owner)
+
+    def count(self, persona: Persona, first: int = 1, last: int | None = None) -> int:
+        return logs.count(self._client, persona, first, last)
+
+    def lesson(self, persona: Persona, number: int) -> Lesson | None:
+        return next(logs.between(self._client, persona, number, number), None)
+
+    def newest(self, persona: Persona, count: int, skip: int = 0) -> list[Lesson]:
+        return logs.newest(self._client, persona, count, skip)
+
+    def search(
+        self, persona: Persona, where: Callable[[Lesson], bool], count: int, *, words: str = "", first: int = 1
+    ) -> list[Lesson]:
+        return self._searches.run(Search(persona, where, count, words, max(first, 1)))
+
+    def lessons_for(self, persona: Persona, message: str) -> list[Lesson]:
+        return logs.for_message(self._client, persona, message)
+
+    def tallies(self, persona: Persona) -> dict[str, Tally]:
+        return logs.tallies(self._client, persona.id)
+
+    def doubts(self, persona: Persona) -> tuple[Doubt, ...]:
+        return chats.doubts(self._transaction, persona.id)
+
+    def members(self) -> list[Person]:
+        return access.members(self._client)
+
+    def is_member(self, person_id: str) -> bool:
+        return access.is_member(self._transaction, person_id)
+
+    def owner_account(self) -> str:
+        return self._owner_account
+
+    @cached_property
+    def _owner_account(self) -> str:
+        return access.owner_account(self._transaction)
+
+    def invitation(self, digest: str) -> InvitedAs | None:
+        return access.invitation(self._transaction, digest)
+
+    def invite_link(self) -> str:
+        return access.note(self._client, access.INVITE_LINK)
+
+    def has_workers(self) -> bool:
+        return roster.anyone(self._client)
+
+    def waiting(self) -> int:
+        return Work(self._client).depth()
+
+    def recent_acts(self, person_id: str) -> int:
+        return chats.recent_acts(self._client, person_id)

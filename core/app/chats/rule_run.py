@@ -1,0 +1,107 @@
+"""Runs some of the rules inside one transaction, and stores all that they decide."""
+
+import math
+import random
+from dataclasses import dataclass
+from typing import Annotated
+
+from core.app.chats.reader import RedisReader
+from core.app.chats.searches import Searches
+from core.app.forgetting import cleanups, people
+from core.chat import effects, rules
+from core.chat.context import EventContext
+from core.chat.effects import Effect, ExportFile, ImportFile
+from core.chat.events import Event
+from core.domain.chats import Chat
+from core.domain.personas import Persona, Removal
+from core.domain.places import Person, Place
+from core.domain.sentences import Sentence
+from core.domain.tagged import Tagged
+from core.store import access, chats, logs, outbox, personas, tasks
+from core.store.codec import encode
+from core.store.leases import Claim
+from core.store.transaction import Transaction
+
+_RANDOM = random.SystemRandom()
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """Work that takes too long to do while other chats wait. An event is one if it searches a large log."""
+
+    what: Annotated[Event | ImportFile | ExportFile, Tagged()]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    chat: Chat
+    effects: list[Effect]
+    refusal: Sentence | None
+    cleanups: list[Claim]  # those that the event started, which its caller now holds
+    has_queued_task: bool
+
+
+class RuleRun:
+    def __init__(
+        self, transaction: Transaction, place: Place, person: Person, searches: Searches | None = None
+    ) -> None:
+        """Without `searches`, a search reads as much as it needs inside the transaction."""
+        self._transaction, self._cleanups, self._has_queued_task = transaction, list[Claim | None](), False
+        chats.load(transaction, place, person)
+        reader = RedisReader(transaction, searches or Searches(transaction.client, math.inf))
+        self.context = EventContext(place, person, reader, transaction.now, _RANDOM)
+
+    def decide(self, event: Event) -> Outcome:
+        return self.save(rules.decide(self.context, event))
+
+    def queue(self, task: Task) -> None:
+        tasks.add(self._transaction, task.what.place, task.what.person, encode(task))
+        self._has_queued_task = True
+
+    def save(self, refusal: Sentence | None = None) -> Outcome:
+        """Store the changes and effects that the rules have left in the context."""
+        chat = self.context.chat
+        for place, changed in self.context.changed_chats():
+            chats.save(self._transaction, place, changed)
+        for effect in self.context.effects:
+            self._apply(effect)
+        claims = [claim for claim in self._cleanups if claim]
+        return Outcome(chat, self.context.effects, refusal, claims, self._has_queued_task)
+
+    def _apply(self, effect: Effect) -> None:
+        transaction = self._transaction
+        match effect:
+            case effects.Send(message, persona_id):
+                outbox.post(transaction, message, persona_id)
+            case ImportFile() | ExportFile():
+                self.queue(Task(effect))
+            case effects.SavePersona(persona):
+                personas.save(transaction, persona)
+            case effects.AddLesson(persona_id, lesson):
+                logs.append(transaction, self._persona(persona_id), lesson)
+            case effects.SaveDoubts(persona_id, doubts):
+                chats.save_doubts(transaction, persona_id, doubts)
+            case effects.Forget(persona_id, first, last, spare_exchange):
+                removal = Removal(first, last, "reaction undone" if spare_exchange else "forgotten")
+                self._cleanups.append(cleanups.start(transaction, self._persona(persona_id), removal))
+            case effects.ForgetAll(persona_id):
+                self._cleanups.append(cleanups.forget_all(transaction, self._persona(persona_id)))
+            case effects.DeletePersona(persona_id):
+                self._cleanups.append(cleanups.delete_persona(transaction, self._persona(persona_id)))
+            case effects.ErasePerson(person_id):
+                self._cleanups += people.erase(transaction, person_id)
+            case effects.Invite(digest, role):
+                access.add_invitation(transaction, digest, role)
+            case effects.Admit(digest, newcomer, role):
+                access.use_invitation(transaction, digest)
+                if role == "owner":
+                    access.set_owner_account(transaction, newcomer.id)
+                else:
+                    access.add_member(transaction, newcomer)
+            case effects.Dismiss(person_id):
+                access.remove_member(transaction, person_id)
+
+    def _persona(self, persona_id: str) -> Persona:
+        persona = personas.get(self._transaction, persona_id)
+        assert persona, "the rules act only on personas that they have read"
+        return persona

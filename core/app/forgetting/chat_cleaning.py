@@ -1,0 +1,59 @@
+"""Takes forgotten text out of a persona's histories, open offers, drill and unsent messages."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from core.app.forgetting.erasure import Erasure
+from core.domain.chats import Doubts, History, PersonState
+from core.domain.outgoing import OutboxEntry
+from core.store import chats, keys, outbox
+from core.store.chats import Record
+from core.store.store import Store
+from core.store.transaction import Transaction
+
+
+def clean_chats(store: Store, persona_id: str, erasure: Erasure) -> Iterator[None]:
+    """Clean every chat that has used the persona, and yield after each page of them.
+
+    The records are first read outside any transaction. Only those that need a change enter one, so talk in all the
+    other chats cannot make it start over.
+    """
+    for records in chats.read_records(store.client, [keys.doubts(persona_id), *chats.tracked(store.client, persona_id)]):
+        changed = [key for key, record in records.items() if _cleaned(record, persona_id, erasure) != record]
+        rooms = {(each.place.platform, each.place.room) for each in records.values() if isinstance(each, PersonState)}
+        unsent = outbox.rooms_with_messages(store.client, list(rooms))
+        store.transact(partial(clean, record_keys=changed, rooms=unsent, persona_id=persona_id, erasure=erasure))
+        yield
+
+
+def clean(
+    transaction: Transaction,
+    record_keys: Sequence[str],
+    rooms: Sequence[tuple[str, str]],
+    persona_id: str,
+    erasure: Erasure,
+) -> None:
+    """Clean some records, and the outboxes of some rooms."""
+
+    def cleaned_entry(entry: OutboxEntry) -> OutboxEntry:
+        if entry.persona != persona_id:
+            return entry
+        return replace(entry, message=replace(entry.message, content=erasure.content(entry.message.content)))
+
+    for key in record_keys:
+        chats.edit_record(transaction, key, lambda record: _cleaned(record, persona_id, erasure))
+    for platform, room in rooms:
+        outbox.edit(transaction, platform, room, cleaned_entry)
+
+
+def _cleaned(record: Record, persona_id: str, erasure: Erasure) -> Record:
+    """Return the record without the erased text. What a chat has since said to another persona is left alone."""
+    match record:
+        case History() if record.persona == persona_id:
+            return erasure.history(record)
+        case PersonState(open_request=request) if not request or request.persona == persona_id:
+            return erasure.state(record)
+        case Doubts(doubts):
+            return Doubts(tuple(doubt for doubt in doubts if not erasure.touches(doubt.message)))
+    return record

@@ -1,0 +1,100 @@
+"""Recognises copies of some forgotten texts, and takes them out of the values that hold text."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from core.domain import outgoing
+from core.domain.chats import Choosing, Exchange, History, PersonState, Request, Waiting
+from core.domain.lessons import Candidate, Lesson, Turn, redact_context
+from core.domain.outgoing import Content
+from core.domain.text import normalized
+
+DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
+
+
+class Erasure:
+    def __init__(self, texts: Iterable[str] | None, spared: Iterable[Turn] = ()) -> None:
+        """None stands for all of a persona's lessons, in which case any text of its chats may be a copy."""
+        self._everything, self._spared = texts is None, set(spared)
+        self.texts = {normalized(text) for text in texts or () if text}
+        self._by_start: dict[str, list[str]] = defaultdict(list)  # so that many texts cost little more than one
+        for text in self.texts:
+            if len(text) >= DISTINCTIVE_LENGTH:
+                self._by_start[text[:DISTINCTIVE_LENGTH]].append(text)
+
+    @classmethod
+    def of_lessons(cls, lessons: Iterable[Lesson], *, spare_exchange: bool = False) -> "Erasure":
+        """Erase the lessons' texts. To spare the exchange that a reaction was about, erase only what it added."""
+        texts, spared = [], []
+        for lesson in lessons:
+            exchange = (lesson.message, *lesson.candidates) if spare_exchange else ()
+            texts += [text for text in (lesson.message, lesson.reply, lesson.hint) if text not in exchange]
+            spared += [Turn(lesson.message, reply) for reply in exchange[1:]]
+        return cls(texts, spared)
+
+    def touches(self, text: str) -> bool:
+        """Say whether a text is or holds an erased one. The model copies lessons into longer replies of its own."""
+        text = normalized(text)
+        if self._everything or text in self.texts:
+            return True
+        starts: Iterable[str] = self._by_start
+        if len(self._by_start) > len(text):
+            starts = self._by_start.keys() & {text[at : at + DISTINCTIVE_LENGTH] for at in range(len(text))}
+        return any(erased in text for start in starts for erased in self._by_start[start])
+
+    def lesson(self, lesson: Lesson) -> Lesson:
+        """Clean the context and the candidates of a lesson that stays."""
+        kept = tuple(text for text in lesson.candidates if text == lesson.reply or not self.touches(text))
+        return replace(lesson, context=redact_context(lesson.context, self._spares), candidates=kept)
+
+    def history(self, history: History) -> History:
+        return replace(history, exchanges=self._exchanges(history.exchanges))
+
+    def state(self, state: PersonState) -> PersonState:
+        match activity := state.activity:
+            case Waiting(request):
+                activity = replace(activity, request=self._request(request))
+            case Choosing(offer):
+                candidates = self._candidates(offer.candidates)
+                activity = Choosing(replace(offer, request=self._request(offer.request), candidates=candidates))
+        return replace(state, activity=activity, search="")
+
+    def content(self, content: Content) -> Content:
+        """Empty the erased texts of a message that has not been sent yet."""
+        match content:
+            case outgoing.Reply(turn) | outgoing.Learned(turn):
+                return replace(content, turn=self._turn(turn))
+            case outgoing.ClosedOffer(chosen) if chosen:
+                return replace(content, chosen=self._turn(chosen))
+            case outgoing.OpenOffer(message=message, candidates=candidates):
+                return replace(content, message=self._text(message), candidates=self._candidates(candidates))
+            case outgoing.CandidateList(candidates):
+                return replace(content, candidates=self._candidates(candidates))
+            case outgoing.ReactionKept(quote=quote):
+                return replace(content, quote=self._text(quote))
+            case outgoing.LessonList(search=search, lessons=lessons):
+                return replace(content, search=self._text(search), lessons=tuple(map(self._row, lessons)))
+        return content
+
+    def _row(self, row: Lesson) -> Lesson:
+        return replace(row, message=self._text(row.message), reply=self._text(row.reply), hint=self._text(row.hint))
+
+    def _request(self, request: Request) -> Request:
+        choices = tuple(message for message in request.choices if not self.touches(message))
+        return replace(request, context=self._exchanges(request.context), choices=choices)
+
+    def _exchanges(self, exchanges: tuple[Exchange, ...]) -> tuple[Exchange, ...]:
+        return tuple(exchange for exchange in exchanges if self._spares(exchange.turn))
+
+    def _spares(self, turn: Turn) -> bool:
+        return turn in self._spared or not (self.touches(turn.message) or self.touches(turn.reply))
+
+    def _candidates(self, candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
+        return tuple(Candidate("") if self.touches(each.text) else each for each in candidates)
+
+    def _turn(self, turn: Turn) -> Turn:
+        return Turn(self._text(turn.message), self._text(turn.reply))
+
+    def _text(self, text: str) -> str:
+        return "" if self.touches(text) else text

@@ -1,0 +1,1 @@
+"""The chat commands, which are the same on every platform. `table.py` lists them."""

@@ -1,0 +1,165 @@
+"""The table of chat commands, and how a line is read as one of them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from core.chat import transitions
+from core.chat.commands import access, browsing, groups, persona_settings, stats
+from core.chat.context import EventContext
+from core.chat.events import Said, Slashed
+from core.chat.flows import files, offers, reactions, undo
+from core.chat.roles import may_teach, need_full_member, need_to_teach
+from core.domain.chats import Mode
+from core.domain.lessons import EXPORT_FORMATS
+from core.domain.personas import OWNER, Import
+from core.domain.places import Person
+from core.domain.sentences import Refusal, Sentence, sentence
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    words: str
+    mentioned: tuple[Person, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """The catalogue has each listed command's line of help, under `summary`."""
+
+    run: Callable[[EventContext, Call], None]
+    grammar: str = ""  # what may follow its name after a platform's one command; anything else makes a message of it
+    needs_persona: bool = True
+    is_listed: bool = True
+    for_bot_owner: bool = False  # then only the owner's help lists it
+
+
+def parse(typed: Said | Slashed) -> Call | None:
+    """Read typed text as a command, or return None if it is none.
+
+    A mistyped command is still one, so that it does not become a lesson, but a path such as /usr/bin is not. After a
+    platform's one command there is no slash to go by, so all of the text must fit: "help me name this" is a message.
+    """
+    line = typed.text.strip() if isinstance(typed, Said) else f"/{typed.text.strip() or 'help'}"
+    if not (match := re.fullmatch(r"/([a-zA-Z][^\s/]*)(?:\s+(.*))?", line, re.DOTALL)):
+        return None
+    call = Call(match[1].lower(), match[2] or "", typed.mentioned)
+    if isinstance(typed, Said):
+        return call
+    command = COMMANDS.get(call.name)
+    return call if command and re.fullmatch(command.grammar, call.words, re.IGNORECASE | re.DOTALL) else None
+
+
+def needs_persona(call: Call) -> bool:
+    """Say whether the chat must have a persona before the command runs."""
+    if call.name == "persona":
+        return persona_settings.needs_persona(call.words)
+    return call.name in COMMANDS and COMMANDS[call.name].needs_persona
+
+
+def run(context: EventContext, call: Call) -> None:
+    if call.name not in COMMANDS:
+        raise Refusal("command.unknown")
+    COMMANDS[call.name].run(context, call)
+
+
+def summaries(*, for_bot_owner: bool = True) -> dict[str, Sentence]:
+    """Return what each listed command does, for the help and for a platform's menu."""
+    return {
+        name: sentence(f"summary.{name}", formats=EXPORT_FORMATS)
+        for name, command in COMMANDS.items()
+        if command.is_listed and (for_bot_owner or not command.for_bot_owner)
+    }
+
+
+def _start(context: EventContext, _: Call) -> None:
+    context.tell(sentence("command.start_shared") if context.place.shared else sentence("command.start"))
+
+
+def _help(context: EventContext, _: Call) -> None:
+    lines = [
+        sentence("command.help_ask", summary=summary)
+        if name == "ask"
+        else sentence("command.help_line", name=name, summary=summary)
+        for name, summary in summaries(for_bot_owner=context.me == OWNER).items()
+    ]
+    context.tell_lines(sentence("command.help"), *lines)
+
+
+def _set_mode(context: EventContext, mode: Mode) -> None:
+    need_full_member(context)
+    if mode == "talk" or offers.is_drilling(context):
+        offers.close(context)
+    context.room = replace(context.room, mode=mode)
+    lines = [sentence(f"mode.{mode}")]
+    if mode != "teach" and may_teach(context, context.persona):
+        lines.append(sentence("reaction.how"))
+    context.tell_lines(*lines)
+
+
+def _undo(context: EventContext, call: Call) -> None:
+    persona = context.persona
+    if call.words.lower() == "import":
+        files.undo_import(context, persona)
+    elif isinstance(change := undo.latest_change(context, persona), Import):
+        files.ask_to_undo(context, persona, change.first)
+    else:
+        undo.take_back(context, persona, change.number)
+
+
+def _drill(context: EventContext, call: Call) -> None:
+    if call.words.lower() == "stop":
+        offers.stop_drill(context)
+        return
+    need_to_teach(context, context.persona)
+    context.state = transitions.drilled(context.state, ())
+    offers.drill(context)
+
+
+def _ask(context: EventContext, call: Call) -> None:
+    if not call.words:
+        raise Refusal("command.ask_what")
+    offers.ask(context, call.words)
+
+
+_NEVER = "(?!)"  # after a platform's one command, any text is a message already
+COMMANDS = {
+    "start": Command(_start, needs_persona=False, is_listed=False),
+    "ask": Command(_ask, _NEVER),
+    "teach": Command(lambda context, _: _set_mode(context, "teach")),
+    "talk": Command(lambda context, _: _set_mode(context, "talk")),
+    "auto": Command(lambda context, _: _set_mode(context, "auto")),
+    "drill": Command(_drill, "(stop)?"),
+    "good": Command(lambda context, _: reactions.thumb(context, up=True)),
+    "bad": Command(lambda context, _: reactions.thumb(context, up=False)),
+    "improve": Command(lambda context, _: offers.improve(context)),
+    "skip": Command(lambda context, _: offers.skip(context)),
+    "undo": Command(_undo, "(import)?"),
+    "next": Command(lambda context, _: undo.next_command(context)),
+    "lessons": Command(
+        lambda context, call: browsing.lessons_command(context, call.words), r'(\S*|["“].+["”]|search .+)( ?page \d+)?'
+    ),
+    "forget": Command(lambda context, call: undo.forget_command(context, call.words), r"#?\d*|all( yes)?"),
+    "persona": Command(
+        lambda context, call: persona_settings.persona_command(context, call.words, call.mentioned),
+        rf"\S*|({'|'.join(persona_settings.RESERVED_NAMES)})\s.*",
+    ),
+    "stats": Command(lambda context, _: stats.stats_command(context)),
+    "import": Command(lambda context, _: files.explain_import(context)),
+    "export": Command(lambda context, call: files.export_command(context, call.words), r"\S*"),
+    "invite": Command(
+        lambda context, call: access.invite_command(context, call.words),
+        r"(list|remove \d+)?",
+        needs_persona=False,
+        for_bot_owner=True,
+    ),
+    "groups": Command(
+        lambda context, call: groups.groups_command(context, call.words),
+        _NEVER,
+        needs_persona=False,
+        for_bot_owner=True,
+    ),
+    "erase": Command(lambda context, call: undo.erase_command(context, call.words), "(yes)?", needs_persona=False),
+    "help": Command(_help, needs_persona=False),
+}

@@ -1,0 +1,1 @@
+"""The conversations that take several steps: offers, reactions, drills, undoing and files."""

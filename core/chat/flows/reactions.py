@@ -1,0 +1,139 @@
+"""Learns from how a teacher reacts to a reply that the bot gave by itself (Weston 2016, Li et al. 2016).
+
+Praise makes the reply a lesson, a correction teaches another reply, and a rejection brings a fresh offer.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from core.chat import history, personas, transitions
+from core.chat.context import EventContext
+from core.chat.events import Reacted, Recognised
+from core.chat.feedback import THUMBS, Feedback, read_as
+from core.chat.flows import offers, teaching, undo
+from core.chat.roles import may_teach, need_to_teach
+from core.domain.chats import Exchange
+from core.domain.lessons import Lesson, Turn
+from core.domain.outgoing import Learned, ReactionKept
+from core.domain.personas import Persona
+from core.domain.sentences import Refusal, sentence
+from core.domain.standing import standing
+from core.domain.text import normalized
+
+_VERDICTS = {True: Feedback("praise"), False: Feedback("rejection")}  # by whether the thumb is up
+MAX_NAMED = 5  # how many other lessons one notice names
+WITHDRAWABLE = 1000  # how many of the latest lessons can be undone by taking a reaction off
+
+
+def thumb(context: EventContext, turn_id: str = "", *, up: bool) -> None:
+    """Take a thumb from a button, or without a turn from a command, which is about the reply just given."""
+    need_to_teach(context, context.persona)
+    if not (turn_id or context.state.last_turn):
+        raise Refusal("reaction.no_reply_but_offer") if context.state.offer else Refusal("reaction.no_reply")
+    exchange = history.need(context, turn_id or context.state.last_turn)
+    if not (turn_id or fits(context, exchange, _VERDICTS[up])):
+        raise Refusal("reaction.already_rejected")
+    take(context, exchange, _VERDICTS[up])
+
+
+def fits(context: EventContext, exchange: Exchange, feedback: Feedback) -> bool:
+    """Say whether feedback can be about an exchange.
+
+    Praise that follows a rejection is meant for what came of the rejection. Only a thumb on the reply reverses it.
+    """
+    if feedback.kind != "praise":
+        return True
+    lessons = standing(context.reader.lessons_for(context.persona, exchange.turn.message))
+    return not (lessons and lessons[-1].rejected and lessons[-1].reply == exchange.turn.reply)
+
+
+def reacted(context: EventContext, event: Reacted) -> None:
+    """Take one of the platform's own reactions. People give those freely, so one that cannot teach gets no answer."""
+    if not may_teach(context, context.persona):
+        return
+    if event.withdrawn:
+        _withdraw(context, context.persona, event)
+    elif exchange := history.find(context, event.turn):
+        latest = _latest_reaction(context, exchange)
+        if not (latest and (latest.reply, latest.rejected) == (exchange.turn.reply, not event.up)):
+            take(context, exchange, _VERDICTS[event.up])
+
+
+def _withdraw(context: EventContext, persona: Persona, event: Reacted) -> None:
+    def came_from_it(lesson: Lesson) -> bool:
+        return lesson.feedback == THUMBS[event.up] and context.is_me(lesson.teacher) and lesson.turn.id == event.turn
+
+    for lesson in context.reader.search(persona, came_from_it, 1, first=persona.last - WITHDRAWABLE + 1):
+        undo.take_back(context, persona, lesson.number)
+
+
+def recognised(context: EventContext, result: Recognised) -> None:
+    """Take words that a worker found to be feedback. If that is no longer possible, they are a message after all."""
+    request = context.state.request
+    if not request or request.id != result.request:
+        return
+    context = context.at(request.place)
+    context.state = transitions.talk_about(transitions.stop_waiting(context.state), request.maybe_feedback_on)
+    exchange, feedback = history.find(context, request.maybe_feedback_on), read_as(result.kind, request.message)
+    if exchange and feedback and personas.find(context, context.room.persona) and fits(context, exchange, feedback):
+        with suppress(Refusal), context.all_or_nothing():
+            take(context, exchange, feedback, request.message)
+            return
+    offers.submit(context, replace(request, id=context.new_token(), maybe_feedback_on=""))
+
+
+def take(context: EventContext, exchange: Exchange, feedback: Feedback, words: str = "") -> None:
+    """Make a lesson of feedback on an exchange, and confirm it. `words` are those that the teacher typed, if any."""
+    persona, said = context.persona, exchange.turn
+    draft = Lesson(
+        said.message,
+        teaching.validate_text(feedback.text) if feedback.kind == "correction" else said.reply,
+        candidates=(said.reply,),
+        model=exchange.model,
+        kind="rejection" if feedback.kind == "hint" else feedback.kind,
+        feedback=teaching.validate_text(words) if words else THUMBS[feedback.kind == "praise"],
+        hint=feedback.text if feedback.kind == "hint" else "",
+    )
+    _refuse_repeat(context, exchange, draft)
+    lesson = teaching.record(context, persona, draft, history.before(context, exchange))
+    offers.close_if_replacing(context, said)
+
+    buttons = teaching.undo_buttons(persona, lesson, typed=bool(words))
+    if feedback.kind == "correction":
+        context.send(Learned(lesson.turn, is_correction=True), buttons=buttons, audience="room")
+        history.amend(context, exchange, lesson.turn)
+    else:
+        context.send(ReactionKept(feedback.kind, lesson.hint or said.reply, lesson.number), buttons=buttons)
+    if feedback.kind != "praise" and exchange.taught:
+        _tell_of_other_messages(context, persona, said)
+    if lesson.rejected:
+        offers.reopen(context, exchange, was_rejected=True)
+    else:
+        teaching.tell_of_other_teacher(context, persona, lesson)
+    context.state = transitions.typed(context.state, (persona.id, lesson.number) if words else None)
+
+
+def _refuse_repeat(context: EventContext, exchange: Exchange, draft: Lesson) -> None:
+    """Refuse a reaction that this person has just given, so that a double tap teaches once."""
+    latest = _latest_reaction(context, exchange)
+    if latest and (latest.reply, latest.rejected) == (draft.reply, draft.rejected) and draft.hint in ("", latest.hint):
+        if latest.rejected:
+            raise Refusal("reaction.repeated_rejection", number=latest.number)
+        raise Refusal("reaction.repeated", number=latest.number)
+
+
+def _tell_of_other_messages(context: EventContext, persona: Persona, wrong: Turn) -> None:
+    """Name the lessons that still teach a wrong reply for other messages."""
+
+    def teaches_it_elsewhere(lesson: Lesson) -> bool:
+        is_same_reply = lesson.reply == wrong.reply and not lesson.rejected
+        return is_same_reply and normalized(lesson.message) != normalized(wrong.message)
+
+    if others := context.reader.search(persona, teaches_it_elsewhere, MAX_NAMED, words=wrong.reply):
+        context.tell(sentence("reaction.still_taught", numbers=tuple(str(each.number) for each in others)))
+
+
+def _latest_reaction(context: EventContext, exchange: Exchange) -> Lesson | None:
+    """Return the latest lesson that this person gave for an exchange's message since that exchange."""
+    lessons = reversed(context.reader.lessons_for(context.persona, exchange.turn.message))
+    return next((each for each in lessons if context.is_me(each.teacher) and each.at >= exchange.at), None)

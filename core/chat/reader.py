@@ -1,0 +1,74 @@
+"""The read-only view of the store through which the rules see everything."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from core.chat.effects import InvitedAs
+from core.domain.chats import Doubt, History, PersonState, Posted, Room
+from core.domain.lessons import Lesson, Tally
+from core.domain.personas import Persona
+from core.domain.places import Person, Place
+
+
+class StoreReader(Protocol):
+    def room(self, place: Place) -> Room: ...
+
+    def history(self, place: Place) -> History: ...
+
+    def state(self, place: Place, person: Person) -> PersonState: ...
+
+    def posted(self, platform: str, ref: str) -> Posted | None:
+        """Return the exchange that one of the bot's messages shows."""
+
+    def groups(self) -> list[Place]:
+        """Return the gated places that are enabled, or that the owner has disabled."""
+
+    def persona(self, persona_id: str) -> Persona | None: ...
+
+    def personas(self, owner: str) -> list[Persona]:
+        """Return an owner's personas, the oldest first."""
+
+    def count(self, persona: Persona, first: int = 1, last: int | None = None) -> int:
+        """Count the lessons from one number to another."""
+
+    def lesson(self, persona: Persona, number: int) -> Lesson | None: ...
+
+    def newest(self, persona: Persona, count: int, skip: int = 0) -> list[Lesson]:
+        """Return a few lessons, the newest first."""
+
+    def search(
+        self, persona: Persona, where: Callable[[Lesson], bool], count: int, *, words: str = "", first: int = 1
+    ) -> list[Lesson]:
+        """Return the newest lessons that `where` accepts, going back no further than the number `first`.
+
+        If every such lesson holds some words, naming them makes the search quicker. A long search makes the event wait
+        in a queue, and the rules then run again.
+        """
+
+    def lessons_for(self, persona: Persona, message: str) -> list[Lesson]:
+        """Return the latest lessons for the same message, the oldest first."""
+
+    def tallies(self, persona: Persona) -> dict[str, Tally]: ...
+
+    def doubts(self, persona: Persona) -> tuple[Doubt, ...]: ...
+
+    def members(self) -> list[Person]:
+        """Return those who came by invitation."""
+
+    def is_member(self, person_id: str) -> bool: ...
+
+    def owner_account(self) -> str:
+        """Return the id of the person who has claimed the bot with the owner's invitation, or ""."""
+
+    def invitation(self, digest: str) -> InvitedAs | None: ...
+
+    def invite_link(self) -> str:
+        """Return what stands before the code in an invitation, or "" if no platform with invitations has run."""
+
+    def has_workers(self) -> bool: ...
+
+    def waiting(self) -> int:
+        """Count the work that is pending, for everyone."""
+
+    def recent_acts(self, person_id: str) -> int:
+        """Count what a person has sent in the current minute."""

@@ -1,0 +1,69 @@
+"""Every way in which a person's state in a chat changes. Each function returns the new state.
+
+Idle --start_waiting--> Waiting --open_offer--> Choosing --close--> Idle
+                           '-----stop_waiting-----> Idle
+
+`start_waiting` and `close` work from any state, since a new message or a command replaces whatever was open.
+"""
+
+from dataclasses import replace
+
+from core.domain.chats import Choosing, Idle, Offer, PersonState, Request, Waiting
+from core.domain.places import Moment, Person, Place
+
+
+def acted(state: PersonState, place: Place, person: Person) -> PersonState:
+    """Keep the place and the person as their latest act showed them, for the events that a worker causes."""
+    return replace(state, place=place, person=person)
+
+
+def start_waiting(state: PersonState, request: Request, sent_at: Moment | None = None) -> PersonState:
+    """Wait for a worker. Further words are about no earlier reply, unless its rejection brought this request."""
+    return replace(
+        close(state),
+        activity=Waiting(request),
+        last_turn=request.replaces_rejected,
+        last_message_at=sent_at or state.last_message_at,
+    )
+
+
+def told_of_delay(state: PersonState) -> PersonState:
+    assert isinstance(state.activity, Waiting)
+    return replace(state, activity=replace(state.activity, told_of_delay=True))
+
+
+def stop_waiting(state: PersonState) -> PersonState:
+    assert isinstance(state.activity, Waiting)
+    return replace(state, activity=Idle())
+
+
+def open_offer(state: PersonState, offer: Offer) -> PersonState:
+    return replace(state, activity=Choosing(offer))
+
+
+def offer_shown(state: PersonState, ref: str, moment: Moment) -> PersonState:
+    assert state.offer
+    return open_offer(state, replace(state.offer, shown=moment, ref=ref))
+
+
+def close(state: PersonState) -> PersonState:
+    """Drop the open request or offer."""
+    return replace(state, activity=Idle(), typed_lesson=None)
+
+
+def typed(state: PersonState, lesson: tuple[str, int] | None) -> PersonState:
+    """Remember the persona and number of a lesson that was just typed, which /next can take back."""
+    return replace(state, typed_lesson=lesson)
+
+
+def talk_about(state: PersonState, turn_id: str) -> PersonState:
+    """Let the person's next words be about this exchange, or with an empty id about none."""
+    return replace(state, last_turn=turn_id)
+
+
+def drilled(state: PersonState, digests: tuple[str, ...]) -> PersonState:
+    return replace(state, drilled=digests)
+
+
+def searched(state: PersonState, words: str) -> PersonState:
+    return replace(state, search=words)

@@ -1,0 +1,154 @@
+"""What is remembered of a chat between events."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from core.domain.lessons import Candidate, Turn
+from core.domain.places import Moment, Person, Place
+from core.domain.tagged import Tagged
+
+KEPT_SECONDS = 30 * 24 * 60 * 60  # how long anything of a conversation lasts that is not a lesson
+Mode = Literal["teach", "talk", "auto"]
+Style = Literal["offer", "reply", "auto", "drill", "query"]
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    """The choices that hold for everyone in a chat."""
+
+    persona: str = ""
+    mode: Mode = "teach"
+    shares: dict[str, str] = field(default_factory=dict)  # persona -> digest of the code that brought it here
+    # The rest matter only in a gated place.
+    enabled: bool = False
+    enabled_by: str = ""
+    disabled_by_owner: bool = False  # then only the bot's owner can enable it again
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A turn, with whose message it was."""
+
+    turn: Turn
+    asker: str
+    at: float
+    model: str = ""  # the model that gave the reply
+    taught: bool = False  # the reply came from memory
+
+    @property
+    def id(self) -> str:
+        return self.turn.id
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """The latest exchanges of a chat or a thread."""
+
+    persona: str = ""
+    exchanges: tuple[Exchange, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Posted:
+    """Which exchange one of the bot's messages shows, and where. Platforms do not say which thread a reaction is in."""
+
+    turn: str
+    thread: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A message for which a worker is to find candidates."""
+
+    id: str
+    place: Place
+    persona: str
+    message: str
+    context: tuple[Exchange, ...]
+    style: Style
+    choices: tuple[str, ...] = ()  # in a drill, the worker chooses the message from these
+    maybe_feedback_on: str = ""  # the id of the exchange on which the message may yet turn out to be feedback
+    replaces_rejected: str = ""  # the id of the exchange whose rejection brought this offer
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    request: Request
+    candidates: tuple[Candidate, ...]  # one that was forgotten since has no text
+    model: str
+    shown: Moment | None = None
+    ref: str = ""  # the platform's handle on the message that shows it
+
+
+@dataclass(frozen=True, slots=True)
+class Idle:
+    """The person has nothing open."""
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    """The person's message waits for a worker."""
+
+    request: Request
+    told_of_delay: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Choosing:
+    """The person has an offer to answer."""
+
+    offer: Offer
+
+
+@dataclass(frozen=True, slots=True)
+class PersonState:
+    """What one person has going in one chat. `core.chat.transitions` has every way in which it changes."""
+
+    place: Place
+    person: Person
+    activity: Annotated[Idle | Waiting | Choosing, Tagged()] = Idle()
+    last_message_at: Moment | None = None
+    typed_lesson: tuple[str, int] | None = None  # the persona and number of a lesson that may have been a message
+    last_turn: str = ""  # the id of the exchange that their next words would be about
+    drilled: tuple[str, ...] = ()  # digests of the messages that their drill has been through
+    search: str = ""  # the words of the /lessons page on their screen
+
+    @property
+    def request(self) -> Request | None:
+        """The request that waits for a worker."""
+        return self.activity.request if isinstance(self.activity, Waiting) else None
+
+    @property
+    def offer(self) -> Offer | None:
+        return self.activity.offer if isinstance(self.activity, Choosing) else None
+
+    @property
+    def open_request(self) -> Request | None:
+        """The request that waits for a worker, or that the open offer answers."""
+        return self.offer.request if self.offer else self.request
+
+
+@dataclass(frozen=True, slots=True)
+class Chat:
+    """One person's view of one place."""
+
+    room: Room
+    history: History
+    state: PersonState
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A message that a persona was asked and was not sure of."""
+
+    message: str
+    asker: str
+    room: str  # where it was asked for all to see; empty if it was asked in private
+    at: float
+    times: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Doubts:
+    doubts: tuple[Doubt, ...]

@@ -1,0 +1,26 @@
+"""What the rules say to a person: a key of the catalogue in `core.messages`, with the values for its blanks."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+Value: TypeAlias = "str | int | Sentence | tuple[str | Sentence, ...]"
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A value named `count` chooses the plural, and a tuple is shown as a list with commas."""
+
+    key: str
+    values: "dict[str, str | int | Sentence | tuple[str | Sentence, ...]]" = field(default_factory=dict)
+
+
+def sentence(key: str, /, **values: Value) -> Sentence:
+    return Sentence(key, values)
+
+
+class Refusal(Exception):
+    """The person may not or cannot do that. The event changes nothing, and they are told why."""
+
+    def __init__(self, key: str, /, **values: Value) -> None:
+        super().__init__(key)
+        self.sentence = Sentence(key, values)

@@ -1,0 +1,48 @@
+"""Long tasks, such as importing a file: a list for each person in each room, in order.
+
+Each list is one item in its platform's queue, so one person's tasks run one after another and hold up nobody else's.
+"""
+
+from core.domain.places import Person, Place
+from core.store import keys, leases
+from core.store.connection import Client
+from core.store.leases import Claim
+from core.store.transaction import Transaction
+
+KEPT_SECONDS = 7 * keys.DAY
+
+
+def count(transaction: Transaction, place: Place, person: Person) -> int:
+    return int(transaction.read("LLEN", keys.tasks(place, person.id)))
+
+
+def add(transaction: Transaction, place: Place, person: Person, task: bytes) -> None:
+    key, queue = keys.tasks(place, person.id), keys.task_queue(place.platform)
+    leases.add(transaction, queue, key)
+    transaction.writes.rpush(key, task).expire(key, KEPT_SECONDS).expire(queue, KEPT_SECONDS)
+
+
+def claim(client: Client, platform: str) -> tuple[Claim, bytes | None] | None:
+    """Claim the list that has waited longest, and return it with its first task, which is None if it has expired."""
+    for claimed in leases.claim(client, keys.task_queue(platform)):
+        return claimed, client.lindex(claimed.item, 0)
+    return None
+
+
+def finish(transaction: Transaction, claimed: Claim) -> None:
+    """Remove a claimed list's first task. If there are more, the list goes to the end of the queue."""
+    leases.need(transaction, claimed)
+    leases.drop(transaction, claimed.queue, claimed.item)
+    transaction.writes.lpop(claimed.item)
+    if transaction.read("LLEN", claimed.item) > 1:
+        leases.add(transaction, claimed.queue, claimed.item)
+        transaction.writes.expire(claimed.queue, KEPT_SECONDS)
+
+
+def delete(transaction: Transaction, place: Place, person: Person) -> None:
+    leases.drop(transaction, keys.task_queue(place.platform), keys.tasks(place, person.id))
+    transaction.writes.delete(keys.tasks(place, person.id))
+
+
+def any_pending(client: Client, platform: str) -> bool:
+    return bool(client.exists(keys.task_queue(platform)))

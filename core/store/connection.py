@@ -5,19 +5,19 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import redis
-from redis.exceptions import AuthenticationError, RedisError, ResponseError
+from redis.exceptions import AuthenticationError, BusyLoadingError, RedisError, ResponseError
 
 from core.errors import TuteeError
 from core.snapshot import FORMAT_VERSION
 from core.store import keys
 
 log = logging.getLogger(__name__)
-Client = Any  # redis-py types every reply as a union with its async client's
-SAFE = {"maxmemory-policy": "noeviction", "appendonly": "yes", "appendfsync": "always"}
+Client = Any  # redis-py types every reply as a union with the reply of its async client.
+DURABLE_SETTINGS = {"maxmemory-policy": "noeviction", "appendonly": "yes", "appendfsync": "always"}
 
 
 def connect(url: str) -> Client:
-    """A client that never repeats a command by itself: its first try may have been carried out."""
+    """Return a client that never repeats a command by itself, since the first try may have been carried out."""
     try:
         return redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5)
     except ValueError:
@@ -25,30 +25,55 @@ def connect(url: str) -> Client:
 
 
 def check(client: Client, url: str) -> None:
-    """Redis answers, and its data is in a format that this release reads. Changes nothing."""
+    """Raise a TuteeError unless Redis answers, is new enough and holds a format that this release reads."""
     parts = urlsplit(url)
     where = parts.netloc.rpartition("@")[2] or parts.path
     try:
-        stored = client.get(keys.FORMAT)
+        is_new_enough = _has_blmove(client)
+        stored = client.get(keys.FORMAT) if is_new_enough else None
     except AuthenticationError:
         raise TuteeError(f"Redis at {where} refused the password: correct it in TUTEE_REDIS_URL.") from None
     except RedisError as error:
+        if is_busy(error):
+            raise TuteeError(f"Redis at {where} is busy with a script or with loading: try again shortly.") from None
         raise TuteeError(
             f"Redis at {where} cannot be reached ({type(error).__name__}): "
             "start it, or point TUTEE_REDIS_URL at a running server."
         ) from None
+    if not is_new_enough:
+        raise TuteeError(
+            f"Redis at {where} lacks the BLMOVE command, without which no worker gets a job: "
+            "use Redis 6.2 or newer, and do not disable that command."
+        )
     if stored and int(stored) > FORMAT_VERSION:
         raise TuteeError(f"The data in Redis is in format {int(stored)}, which is from a newer tutee: upgrade tutee.")
+
+
+def is_busy(error: RedisError) -> bool:
+    """Return whether an error means that Redis is running, but is loading its data or is in a long script."""
+    return isinstance(error, BusyLoadingError) or str(error).startswith("BUSY ")
+
+
+def _has_blmove(client: Client) -> bool:
+    """Return whether the server knows BLMOVE, which RQ waits for jobs with.
+
+    The command is sent without arguments, so it changes nothing. This also works where COMMAND is disabled.
+    """
+    try:
+        client.execute_command("BLMOVE")
+    except ResponseError as error:
+        return "unknown command" not in str(error).lower()
+    return True
 
 
 def prepare(client: Client) -> None:
     """Make sure that Redis neither evicts nor loses what it has confirmed, and mark the data's format."""
     try:
-        for name, value in SAFE.items():
+        for name, value in DURABLE_SETTINGS.items():
             if client.config_get(name).get(name) != value:
                 client.config_set(name, value)
                 log.warning("Set Redis's %s to %s, so that no lesson is lost. Put that in its redis.conf.", name, value)
-    except ResponseError:  # hosted servers often disable CONFIG
+    except ResponseError:  # Hosted servers often disable CONFIG.
         info = client.info()
         if info.get("maxmemory_policy") != "noeviction" or not info.get("aof_enabled"):
             raise TuteeError(

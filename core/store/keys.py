@@ -129,3 +129,4 @@ SET_ASIDE = "tutee:set-aside"  # list of what failed three times, the latest fir
 WORKERS = "tutee:workers"  # set of worker ids
 HEARTBEATS = "tutee:worker:"  # + id; JSON: WorkerInfo
 COMPACT = "tutee:compact"  # string: erased text is still in the append-only file
+DISK_FULL = "tutee:disk-full"  # string, which expires: the private Redis's disk is nearly full

@@ -16,7 +16,7 @@ from core.store.store import Store
 from tests.fakes import slack, telegram
 from tests.fakes.server import wait_for
 from tests.support.people import SlackUser, TelegramUser
-from tutee.processes.private_redis import server_path
+from tutee.processes.redis_binary import server_path
 
 TUTEE = [sys.executable, "-P", "-m", "tutee"]
 ROOT = Path(__file__).parents[2]

@@ -1,131 +1,163 @@
-"""The redis-server that tutee runs for itself when no other is named.
+"""Shares one Redis server among all the commands that use a data folder, when no other server is named.
 
-Every command that uses it holds a shared lock on one file. The command that can make its lock exclusive is the
-last, and stops the server. A second lock keeps starting and stopping apart.
+Three locks do that:
+
+- The server process holds a lock on its folder for as long as it lives, so a second server cannot start there,
+  whatever the first one answers.
+- Every command holds a shared lock on `users.lock`. The command that can make its lock exclusive is the last one,
+  and stops the server.
+- A command holds `start.lock` while it starts or stops the server.
 """
 
-import asyncio
+import errno
 import fcntl
-import os
-import shutil
+import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from platformdirs import user_cache_path
-from redis.exceptions import BusyLoadingError, RedisError
-from redis.exceptions import TimeoutError as RedisTimeoutError
+import psutil
 
+from core.app.server import Server, ServerError, ServerState
 from core.errors import TuteeError
-from core.store import compaction, keys
-from core.store.connection import SAFE, connect
+from tutee.processes import disk_space, redis_launch
+from tutee.processes.folders import is_folder_locked, lock_file, make_private_folder, try_lock, try_lock_folder
 
-MAX_SOCKET_PATH = 103  # bytes, on the strictest system
-
-
-def own_folder(path: Path) -> Path:
-    """Made if need be, so that only its user can read it."""
-    with suppress(OSError):
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not (path.is_dir() and os.access(path, os.W_OK)):
-        raise TuteeError(f"The folder {path} cannot be written to: point TUTEE_DATA_DIR at a folder of your own.")
-    return path
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    with path.open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+MAX_SOCKET_PATH_BYTES = 103  # This is the limit on macOS, which has the lowest.
+WAIT_SECONDS = 60  # A command waits this long for a server that runs but does not answer.
+STOP_SECONDS = 5
+PAUSE_SECONDS = 0.02
 
 
 class PrivateRedis:
     def __init__(self, data_dir: Path) -> None:
         self._folder = data_dir / "redis"
-        self._socket = self._folder / "socket"
-        if len(bytes(self._socket)) > MAX_SOCKET_PATH:
+        self._socket = self._folder / redis_launch.SOCKET_FILE
+        if len(bytes(self._socket)) > MAX_SOCKET_PATH_BYTES:
             raise TuteeError(f"The path {data_dir} is too long for a Unix socket: set TUTEE_DATA_DIR to a shorter one.")
         self.url = f"unix://{quote(str(self._socket))}"
-        self._client = connect(self.url)
+        self._server = Server(self.url)
         self._process: subprocess.Popen[bytes] | None = None
-
-    def is_running(self) -> bool:
-        while True:
-            try:
-                return bool(self._client.ping())
-            except BusyLoadingError:
-                time.sleep(0.05)
-            except RedisTimeoutError:  # it is there, and a second one would spoil its files
-                raise
-            except RedisError:
-                return False
+        self._was_ready = False
+        self._ran_out_of_space = False  # This is True after restarting a server that a full disk ended.
 
     def __enter__(self) -> "PrivateRedis":
-        own_folder(self._folder.parent)
-        self._users = (own_folder(self._folder) / "users.lock").open("w")
-        with _locked(self._folder / "start.lock"):
+        make_private_folder(self._folder.parent)
+        make_private_folder(self._folder)
+        with self._start_lock():
+            self._users = (self._folder / "users.lock").open("w")
             fcntl.flock(self._users, fcntl.LOCK_SH)
         try:
-            self.ensure()
+            self._wait_until_ready()
         except BaseException:
-            self.__exit__()
+            self._leave()
             raise
+        self._was_ready = True
         return self
 
-    def ensure(self) -> None:
-        """Start the server unless it runs, as after a crash."""
-        with _locked(self._folder / "start.lock"):
-            if self.is_running():
-                return
-            options = SAFE | {"port": "0", "unixsocket": self._socket.name, "unixsocketperm": "600", "save": ""}
-            command = [server_path(), *(word for name, value in options.items() for word in (f"--{name}", value))]
-            with (self._folder / "redis.log").open("w") as log:
-                # In a session of its own, so that Ctrl-C leaves it time to store the last writes.
-                self._process = subprocess.Popen(
-                    command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-                )
-            while not self.is_running():
-                if self._process.poll() is not None:
-                    raise TuteeError(f"The private Redis did not start: {self._folder / 'redis.log'} says why.")
-                time.sleep(0.005)
-            self._client.delete(keys.WORKERS)  # those of the last run; any that lives will say so again
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        """Stop the server if no other command uses it. If a full disk made the command fail, say so."""
+        disk_is_the_cause = isinstance(error, ServerError) and (
+            self._ran_out_of_space or redis_launch.logged_full_disk(self._folder) or disk_space.is_full(self._folder)
+        )
+        self._leave()
+        if disk_is_the_cause:
+            raise disk_space.full_disk_error(self._folder) from None
 
-    def __exit__(self, *_: object) -> None:
-        with _locked(self._folder / "start.lock"), self._users, suppress(BlockingIOError, RedisError):
-            fcntl.flock(self._users, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            while compaction.advance(self._client):
-                time.sleep(0.05)
-            self._client.shutdown()
+    def is_running(self) -> bool:
+        """Return whether a server runs in the folder, whether or not it answers."""
+        return self._is_listening() or (self._folder.is_dir() and is_folder_locked(self._folder))
+
+    def maintain(self) -> None:
+        """Start the server unless it runs, and tell the store whether the disk is nearly full."""
+        with self._start_lock():
+            disk_space.adjust_reserve(self._folder)
+            self._start_unless_listening()
+        self._server.set_disk_full(disk_space.is_nearly_full(self._folder))
+
+    @contextmanager
+    def _start_lock(self) -> Iterator[None]:
+        """Hold the lock for starting and stopping, and name a full disk if a write fails in the block."""
+        try:
+            with lock_file(self._folder / "start.lock"):
+                yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise disk_space.full_disk_error(self._folder) from None
+            raise
+
+    def _wait_until_ready(self) -> None:
+        """Start the server if need be, and wait until it answers. Loading the data may take any time."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        self.maintain()
+        while (state := self._server.state()) is not ServerState.READY:
+            if state is ServerState.LOADING:
+                deadline = time.monotonic() + WAIT_SECONDS
+            elif time.monotonic() > deadline:
+                raise self._no_answer_error()
+            time.sleep(PAUSE_SECONDS)
+            self.maintain()
+
+    def _start_unless_listening(self) -> None:
+        """Start a server unless one listens on the socket, but only once every earlier one has left the folder."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not self._is_listening():
+            with try_lock_folder(self._folder) as folder_lock:
+                if folder_lock is None:
+                    # The server has lost its socket, or it has died and a fork of it is still rewriting the file.
+                    self._terminate_servers()
+                elif not self._server_processes():  # A server that an earlier release started holds no lock.
+                    self._ran_out_of_space = self._was_ready and redis_launch.logged_full_disk(self._folder)
+                    self._process = redis_launch.launch(self._folder, folder_lock, self._server)
+                    self._server.clear_workers()
+                    return
+            if time.monotonic() > deadline:
+                raise self._no_answer_error()
+            time.sleep(5 * PAUSE_SECONDS)
+
+    def _leave(self) -> None:
+        """Stop using the server, and stop the server itself if no other command uses it."""
+        with self._start_lock(), self._users:
+            if not try_lock(self._users.fileno()):
+                return
+            self._server.shut_down()
+            deadline = time.monotonic() + STOP_SECONDS
+            while is_folder_locked(self._folder):
+                if time.monotonic() > deadline:
+                    self._terminate_servers()  # The server will end as soon as it is no longer busy.
+                    return
+                time.sleep(PAUSE_SECONDS)
             if self._process:
                 self._process.wait()
 
+    def _is_listening(self) -> bool:
+        """Return whether a process listens on the socket. The system answers this even for a stopped process."""
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.setblocking(False)
+            return probe.connect_ex(str(self._socket)) in (0, errno.EAGAIN, errno.EINPROGRESS)
 
-def server_path() -> str:
-    """The redis-server on PATH, or else conda-forge's, installed into the cache folder on first use."""
-    if found := shutil.which("redis-server"):
-        return found
-    prefix = user_cache_path("tutee", ensure_exists=True) / "redis"
-    done = prefix / "installed"
-    with _locked(prefix.with_suffix(".lock")):
-        if not done.exists():
-            print("Installing redis-server from conda-forge. This happens once.", file=sys.stderr)
-            try:
-                asyncio.run(_install(prefix))
-            except Exception as error:  # py-rattler's errors have no base class of their own
-                raise TuteeError(
-                    f"redis-server could not be installed from conda-forge ({type(error).__name__}): "
-                    "check your connection, install it yourself, or set TUTEE_REDIS_URL."
-                ) from None
-            done.touch()
-    return str(prefix / "bin" / "redis-server")
+    def _server_processes(self) -> list[psutil.Process]:
+        """Return the Redis and Valkey processes that work in the folder."""
+        folder = str(self._folder.resolve())
+        return [
+            process
+            for process in psutil.process_iter(["name", "cwd"])
+            if process.info["cwd"] == folder
+            and (process.info["name"] or "").startswith(("redis-server", "valkey-server"))
+        ]
 
+    def _terminate_servers(self) -> None:
+        """Send SIGTERM to the folder's server, which then writes out its data and ends."""
+        for process in self._server_processes():
+            with suppress(psutil.Error):
+                process.terminate()
 
-async def _install(prefix: Path) -> None:
-    from rattler import VirtualPackage, install, solve
-
-    packages = await solve(["conda-forge"], ["redis-server >=7"], virtual_packages=VirtualPackage.detect())
-    await install(packages, prefix, show_progress=False)
+    def _no_answer_error(self) -> TuteeError:
+        ids = ", ".join(str(process.pid) for process in self._server_processes()) or "unknown"
+        return TuteeError(
+            f"A Redis server (process {ids}) is using {self._folder} but does not answer, and a second one would "
+            "damage the data: wait for it, or end that process and try again."
+        )

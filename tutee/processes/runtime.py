@@ -1,4 +1,4 @@
-"""What a command sets up before it starts, and takes down however it ends."""
+"""Sets up what a command needs before it starts, and takes that down however the command ends."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -8,22 +8,26 @@ from logging.handlers import RotatingFileHandler
 from prometheus_client import start_http_server
 
 from core import log_setup
+from core.app.server import Server
 from core.errors import TuteeError
 from core.settings import Settings
-from core.store import connection
 from core.store.store import Store
-from tutee.processes.private_redis import PrivateRedis, own_folder
+from tutee.processes.folders import make_private_folder
+from tutee.processes.private_redis import PrivateRedis
 from tutee.processes.supervisor import Supervisor
 
 
 @contextmanager
 def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False) -> Iterator[Store]:
-    """The store, with a child for each role. A `quiet` command keeps logs off the screen, in the data folder."""
+    """Open the store and keep a child process running for each role, until the block ends.
+
+    A `quiet` command writes its logs to the data folder instead of the screen.
+    """
     with ExitStack() as stack:
-        log_setup.configure(settings, _log_file(settings) if quiet else None)
+        log_setup.configure(settings, _log_file_handler(settings) if quiet else None)
         private = None if settings.redis_url else stack.enter_context(PrivateRedis(settings.data_dir))
         store = open_store(settings)
-        connection.prepare(store.client)
+        Server(store.url).prepare()
         if roles or private:
             worker_log = settings.data_dir / "worker.log" if quiet else None
             stack.enter_context(Supervisor(store, settings, private, roles, worker_log))
@@ -31,13 +35,14 @@ def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = Fals
 
 
 def open_store(settings: Settings) -> Store:
-    """Connects, and starts nothing."""
+    """Connect to the store and check its server, without starting anything."""
     store = Store(settings.redis_url.get_secret_value() if settings.redis_url else PrivateRedis(settings.data_dir).url)
-    connection.check(store.client, store.url)
+    Server(store.url).check()
     return store
 
 
 def serve_metrics(settings: Settings, offset: int = 0) -> None:
+    """Serve Prometheus metrics at `offset` ports after the configured one, if a port is configured."""
     if settings.metrics_port:
         try:
             start_http_server(settings.metrics_port + offset, settings.metrics_host)
@@ -46,5 +51,5 @@ def serve_metrics(settings: Settings, offset: int = 0) -> None:
             raise TuteeError(f"Port {port} cannot serve metrics: change TUTEE_METRICS_PORT.") from None
 
 
-def _log_file(settings: Settings) -> logging.Handler:
-    return RotatingFileHandler(own_folder(settings.data_dir) / "tutee.log", maxBytes=2**20, backupCount=1)
+def _log_file_handler(settings: Settings) -> logging.Handler:
+    return RotatingFileHandler(make_private_folder(settings.data_dir) / "tutee.log", maxBytes=2**20, backupCount=1)

@@ -18,12 +18,16 @@ from tutee.processes.private_redis import PrivateRedis
 from workers.worker import check_agreement, describe
 
 log = logging.getLogger(__name__)
-MAX_QUICK_DEATHS = 4  # in a row: of a worker before it is ready, or of a bot within QUICK_SECONDS
-QUICK_SECONDS = 10
+# A worker's exit is early if it comes before the worker is ready, and a bot's if it comes within EARLY_SECONDS.
+EARLY_SECONDS = 10
+MAX_EARLY_EXITS_IN_A_ROW = 4
 
 
 class Supervisor:
-    """If a child cannot be kept alive, this interrupts the command, and raises the reason as it ends."""
+    """Restarts the private Redis and the child processes when they end, and watches the free disk space.
+
+    If one of them cannot be kept alive, the supervisor interrupts the command and raises the reason on exit.
+    """
 
     def __init__(
         self,
@@ -36,7 +40,7 @@ class Supervisor:
         self._store, self._settings, self._redis = store, settings, redis
         self._roles, self._worker_log = roles, worker_log
         self._children: dict[str, Child] = {}
-        self._quick_deaths = dict.fromkeys(roles, 0)
+        self._early_exits = dict.fromkeys(roles, 0)
         self._worker_id, self._worker_was_ready = "", False
         self._failure: TuteeError | None = None
         self._stopping = threading.Event()
@@ -47,7 +51,7 @@ class Supervisor:
             check_agreement(self._store, describe(self._settings))
             if not self._store.workers():
                 fetch_models(self._settings)
-        self._check()
+        self._start_missing_children()
         self._thread.start()
         return self
 
@@ -59,7 +63,7 @@ class Supervisor:
         for child in self._children.values():
             child.wait()
         with suppress(RedisError):
-            self._sign_worker_off()
+            self._unregister_worker()
         if self._failure:
             raise self._failure from None
 
@@ -67,8 +71,8 @@ class Supervisor:
         while not self._stopping.wait(0.5):
             try:
                 if self._redis:
-                    self._redis.ensure()
-                self._check()
+                    self._redis.maintain()
+                self._start_missing_children()
             except RedisError:
                 continue
             except TuteeError as failure:
@@ -77,46 +81,48 @@ class Supervisor:
                     stop_main_thread()
                 return
 
-    def _check(self) -> None:
-        workers = self._store.workers()  # while Redis is away this fails, and nothing is started in vain
+    def _start_missing_children(self) -> None:
+        workers = self._store.workers()  # This fails while Redis is away, so that nothing is started in vain.
         self._worker_was_ready |= any(each.id == self._worker_id and each.device for each in workers)
         for role in self._roles:
             if (child := self._children.get(role)) and child.exit_code() is not None:
-                self._bury(child)
+                self._handle_exit(child)
             if role in self._children:
                 continue
             if role != "worker":
                 self._children[role] = Child(role)
             elif not self._store.workers():
                 info = describe(self._settings)
-                if roster.beat(self._store.client, info, only_if_first=True):  # its first heartbeat, on its behalf
+                # The worker's first heartbeat is sent from here, so that no other command starts a worker too.
+                if roster.beat(self._store.client, info, only_if_first=True):
                     self._worker_id, self._worker_was_ready = info.id, False
                     self._children[role] = Child(role, "--id", info.id, log_file=self._worker_log)
 
-    def _bury(self, child: Child) -> None:
+    def _handle_exit(self, child: Child) -> None:
+        """Forget a child that has ended, and raise a TuteeError if starting another would not help."""
         role, code = child.role, child.exit_code()
         if role == "worker":
-            self._sign_worker_off()
+            self._unregister_worker()
         del self._children[role]
         if code == REFUSED:
-            raise TuteeError(child.last_words())
+            raise TuteeError(child.last_log_line())
         crashed_early = (
-            not self._worker_was_ready if role == "worker" else time.monotonic() - child.started < QUICK_SECONDS
+            not self._worker_was_ready if role == "worker" else time.monotonic() - child.started < EARLY_SECONDS
         )
-        self._quick_deaths[role] = self._quick_deaths[role] + 1 if crashed_early else 0
-        if self._quick_deaths[role] >= MAX_QUICK_DEATHS:
+        self._early_exits[role] = self._early_exits[role] + 1 if crashed_early else 0
+        if self._early_exits[role] >= MAX_EARLY_EXITS_IN_A_ROW:
             raise TuteeError(
                 f"The {role} process keeps ending with code {code} as it starts: run `tutee {role}` to see why."
             )
         log.warning("The %s process ended with code %s. Starting another.", role, code)
 
-    def _sign_worker_off(self) -> None:
+    def _unregister_worker(self) -> None:
         if self._worker_id:
             roster.leave(self._store.client, self._worker_id)
 
 
 def fetch_models(settings: Settings) -> None:
-    """In the command that the person is looking at, so that they see the download's progress."""
+    """Download the models in this process and not in the worker, so that the person sees the progress."""
     from core.model.hub import locate
 
     locate(settings.model, "TUTEE_MODEL")

@@ -140,3 +140,4 @@ def lease(item: str) -> str:
 def receipt(token: str) -> str:
     """String: set by a commit, so that sending it again does nothing."""
     return f"tutee:receipt:{token}"
+DISK_FULL = "tutee:disk-full"  # string, which expires: the private Redis's disk is nearly full

@@ -1,4 +1,4 @@
-"""Time and memory of `tutee import --dry-run` on made-up files of growing size.
+"""Measures the time and memory of `tutee import --dry-run` on made-up files of growing size.
 
 python -m benchmarks.importing
 """
@@ -27,7 +27,10 @@ WORDS = ("we", "could", "meet", "tomorrow", "after", "lunch", "if", "that", "sui
 
 
 def posts(words: int) -> Iterator[tuple[int, int, str, str]]:
-    """Each with its number, time, sender and text. Two people take turns, which gives the most lessons."""
+    """Yield endless posts, each as its number, time, sender and text.
+
+    Two people mostly take turns, which gives the most lessons.
+    """
     rng = random.Random(0)
     for number in count(1):
         name = NAMES[number % 2 if number % 10 else 2]
@@ -44,19 +47,23 @@ def telegram_messages(words: int) -> Iterator[str]:
         yield json.dumps(message, indent=1, ensure_ascii=False)
 
 
-def telegram(path: Path, size: int, chats: int = 1, words: int = 6) -> None:
+def write_telegram(path: Path, size: int, chats: int = 1, words: int = 6) -> None:
+    """Write a Telegram export of about `size` bytes, as one chat or as an account with several."""
     messages = telegram_messages(words)
     with path.open("wb") as file:
-        file.write(b'{"about": "", "chats": {"about": "", "list": [' * (chats > 1))
+        if chats > 1:
+            file.write(b'{"about": "", "chats": {"about": "", "list": [')
         for chat in range(1, chats + 1):
             file.write(b'{"name": "Chat", "messages": [' + next(messages).encode())
             while file.tell() < size * chat / chats:
                 file.write(b",\n" + next(messages).encode())
-            file.write(b"]}" + b"," * (chat < chats))
-        file.write(b"]}}" * (chats > 1))
+            file.write(b"]}," if chat < chats else b"]}")
+        if chats > 1:
+            file.write(b"]}}")
 
 
-def slack(path: Path, size: int) -> None:
+def write_slack(path: Path, size: int) -> None:
+    """Write a zipped Slack export that unpacks to about `size` bytes."""
     stream, written = posts(6), 0
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("users.json", json.dumps([{"id": f"U{name}", "name": name} for name in NAMES]))
@@ -77,17 +84,17 @@ def pairs(rows: int) -> Iterator[tuple[str, str]]:
     return islice(zip(texts, texts, strict=True), rows)
 
 
-def table(path: Path, rows: int) -> None:
+def write_csv(path: Path, rows: int) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("question", "answer"), *pairs(rows)])
 
 
-def json_lines(path: Path, rows: int) -> None:
+def write_json_lines(path: Path, rows: int) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps({"message": message, "reply": reply}) + "\n" for message, reply in pairs(rows))
 
 
-def workbook(path: Path, rows: int) -> None:
+def write_workbook(path: Path, rows: int) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet()
     sheet.append(("question", "answer"))
@@ -97,7 +104,7 @@ def workbook(path: Path, rows: int) -> None:
 
 
 def dry_run(name: str, make: Callable[[Path, int], None], amount: int) -> tuple[str, float, float]:
-    """The count of lessons, the seconds of processor time, and the command's peak memory in MB."""
+    """Make a file and import it. Return the count of lessons, the processor seconds and the peak memory in MB."""
     with tempfile.TemporaryDirectory() as folder:
         make(path := Path(folder, name), amount)
         command = psutil.Popen([*TUTEE, "import", path, "--dry-run", "--speaker", "Bob"], stdout=PIPE, text=True)
@@ -111,6 +118,8 @@ def dry_run(name: str, make: Callable[[Path, int], None], amount: int) -> tuple[
 
 
 def measure(unit: str, small: int, scale: int, files: dict[str, tuple[str, Callable[[Path, int], None]]]) -> None:
+    """Print a table that compares each kind of file at `small` units and at four times that size."""
+
     def row(title: str, name: str, make: Callable[[Path, int], None]) -> list[str]:
         (_, short, _), (lessons, long, peak) = (dry_run(name, make, each * scale) for each in (small, 4 * small))
         return [title, lessons, f"{short:.1f}", f"{long:.1f}", f"{long / short:.1f}", f"{peak:.0f}"]
@@ -121,13 +130,17 @@ def measure(unit: str, small: int, scale: int, files: dict[str, tuple[str, Calla
 
 def main() -> None:
     exports = {
-        "Telegram, one chat": ("result.json", telegram),
-        "Telegram, an account of 200 chats": ("result.json", lambda path, size: telegram(path, size, chats=200)),
-        "Telegram, long messages": ("result.json", lambda path, size: telegram(path, size, words=300)),
-        "Slack, zipped (unpacked size)": ("export.zip", slack),
+        "Telegram, one chat": ("result.json", write_telegram),
+        "Telegram, an account of 200 chats": ("result.json", lambda path, size: write_telegram(path, size, chats=200)),
+        "Telegram, long messages": ("result.json", lambda path, size: write_telegram(path, size, words=300)),
+        "Slack, zipped (unpacked size)": ("export.zip", write_slack),
     }
     measure("MB", 50, MB, exports)
-    tables = {"CSV": ("faq.csv", table), "JSON Lines": ("faq.jsonl", json_lines), "xlsx": ("faq.xlsx", workbook)}
+    tables = {
+        "CSV": ("faq.csv", write_csv),
+        "JSON Lines": ("faq.jsonl", write_json_lines),
+        "xlsx": ("faq.xlsx", write_workbook),
+    }
     measure("rows", 62_500, 1, tables)
 
 

@@ -1,1 +1,5 @@
-"""Files of lessons. `reading` picks a reader from the subpackages, which fills a `harvest`; `writing` exports."""
+"""Reads and writes files of lessons.
+
+`reading` chooses a reader from the subpackages, and the reader hands its lessons to a `collector`. `writing` exports
+the lessons that `selection` chooses.
+"""

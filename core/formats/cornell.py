@@ -1,4 +1,4 @@
-"""The Cornell Movie-Dialogs Corpus (Danescu-Niculescu-Mizil and Lee, 2011), as its zip or as a folder."""
+"""Reads the Cornell Movie-Dialogs Corpus (Danescu-Niculescu-Mizil and Lee, 2011) from its zip or from a folder."""
 
 import html
 import re
@@ -26,7 +26,7 @@ REMEDY = "get a whole copy of the Cornell corpus"
 
 
 def download(path: Path) -> None:
-    """Saves the official zip at `path`, whole or not at all."""
+    """Save the official zip at `path`. A download that fails leaves no file there."""
     partial = path.with_suffix(".part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -42,11 +42,12 @@ def download(path: Path) -> None:
 
 
 def recognises(bundle: bundles.Bundle) -> bool:
+    """Say whether a zip or folder holds either of the corpus's two files."""
     return bool(bundles.named(bundle, *ROWS))
 
 
 def read(path: Path) -> list[list[Turn]]:
-    """Each conversation, as its pairs of consecutive lines. There are none in a zip or folder of something else."""
+    """Return each conversation as its pairs of consecutive lines, or an empty list if this is not the corpus."""
     try:
         with bundles.opened(path) as bundle:
             return _conversations(bundle) if recognises(bundle) else []
@@ -70,6 +71,7 @@ def _conversations(bundle: bundles.Bundle) -> list[list[Turn]]:
 
 
 def _rows(bundle: bundles.Bundle, name: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Yield each line of one of the corpus's files with its number, matched against that file's layout."""
     if not (sources := bundles.named(bundle, name)):
         raise TuteeError(f"{name} is missing: {REMEDY}.")
     with sources[0].open() as file:

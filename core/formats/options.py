@@ -1,11 +1,11 @@
-"""What a person may say about a file, where the file alone is ambiguous."""
+"""The options that settle how to read a file that is ambiguous by itself."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """Each is the command line's option of the same name."""
+    """How to read a file. Each field is the command line's option of the same name."""
 
     speaker: str = ""  # whose replies to learn from a chat export
     message_column: str = ""  # by name, or by number in a table that has no header

@@ -9,9 +9,9 @@ from core.domain.personas import MAX_LESSONS
 from core.errors import TuteeError
 from core.formats import cornell
 from core.formats.chat_exports import slack, telegram
+from core.formats.collector import ImportCollector, Reading
 from core.formats.files import bundles
 from core.formats.files.source import Source, unreadable
-from core.formats.harvest import Harvest, Reading
 from core.formats.old_bots import chatterbot, qna
 from core.formats.options import Options
 from core.formats.tables import delimited
@@ -29,25 +29,29 @@ def read(
     *,
     limit: int = MAX_LESSONS,
 ) -> Reading:
-    """All of it, or an error that names the cause and the fix. `progress` hears the share read, at each new percent."""
-    harvest, report = Harvest(path.name or str(path), limit), _by_percent(progress)
+    """Read a whole file, zip or folder of lessons, or raise an error that names the cause and the fix.
+
+    `progress` is called with the share that has been read, once for each new percent.
+    """
+    collector, report = ImportCollector(path.name or str(path), limit), _once_per_percent(progress)
     try:
         if bundles.is_bundle(path):
             with bundles.opened(path) as bundle:
-                kind = _read_bundle(bundle, options, report, harvest)
+                kind = _read_bundle(bundle, options, report, collector)
         elif path.exists() and not path.is_file():
             raise TuteeError(f"{path.name} is a pipe or a device: save it as a file first.")
         else:
             source = replace(Source.at(path), options=options, progress=report)
             source.check_size()
-            kind = _reader(source)(source, harvest)
+            kind = _choose_reader(source)(source, collector)
     except OSError as error:
         raise unreadable(path, error) from None
     report(1)
-    return harvest.finish(kind)
+    return collector.finish(kind)
 
 
-def _reader(source: Source) -> Callable[[Source, Harvest], str]:
+def _choose_reader(source: Source) -> Callable[[Source, ImportCollector], str]:
+    """Choose the reader for a file by its suffix, or by its first bytes if the suffix does not tell."""
     suffix = Path(source.name).suffix.lower()
     if suffix in (".csv", ".tsv", ".tab"):
         return delimited.read
@@ -74,20 +78,25 @@ def _starts_as_json(source: Source) -> bool:
         return file.read(100).removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"["))
 
 
-def _read_bundle(bundle: bundles.Bundle, options: Options, progress: Callable[[float], None], harvest: Harvest) -> str:
-    if slack.days(bundle):
-        return slack.read(bundle, options, progress, harvest)
+def _read_bundle(
+    bundle: bundles.Bundle, options: Options, progress: Callable[[float], None], collector: ImportCollector
+) -> str:
+    """Collect the lessons of the chat export in a zip or folder, and return a description of the export."""
+    if slack.day_files(bundle):
+        return slack.read(bundle, options, progress, collector)
     results = bundles.named(bundle, "result.json")
     if len(results) == 1:
-        return telegram.read(replace(results[0], options=options, progress=progress), harvest)
+        return telegram.read(replace(results[0], options=options, progress=progress), collector)
     if cornell.recognises(bundle):
-        raise TuteeError(f"{harvest.name} is the Cornell corpus, which is no one persona: give it to `tutee train`.")
+        raise TuteeError(f"{collector.name} is the Cornell corpus, which is no one persona: give it to `tutee train`.")
     raise TuteeError(
-        f"{harvest.name} is not a Slack export, or a Telegram export in JSON: name one file of lessons from inside it."
+        f"{collector.name} is not a Slack export, or a Telegram export in JSON: "
+        "name one file of lessons from inside it."
     )
 
 
-def _by_percent(progress: Callable[[float], None]) -> Callable[[float], None]:
+def _once_per_percent(progress: Callable[[float], None]) -> Callable[[float], None]:
+    """Wrap a progress callback so that it is called only when a new whole percent is reached."""
     reached = 0
 
     def report(share: float) -> None:

@@ -1,4 +1,4 @@
-"""Slack's text markup: decoded on the way in, so that none is learned, and escaped on the way out."""
+"""Decodes Slack's markup in incoming text, so that none of it is learned, and escapes outgoing text."""
 
 import re
 from collections.abc import Callable
@@ -8,17 +8,20 @@ _KEYCAPS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eigh
 
 
 def escape(text: str) -> str:
+    """Escape the three characters that Slack reads as markup."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def mentioned_ids(text: str) -> list[str]:
+    """Return the ids of the users that a text mentions."""
     return [tag[1][1:] for tag in _TAG.finditer(text) if tag[1].startswith("@")]
 
 
 def decode(text: str, name_of: Callable[[str], str]) -> str:
-    """The text as its writer saw it."""
+    """Return the text as its writer saw it. `name_of` gives the name for a user's id."""
 
     def shown(tag: re.Match[str]) -> str:
+        """Return the text that Slack shows for a mention, a channel or a link."""
         target, label = tag[1], tag[2]
         if target.startswith("@"):
             return "@" + escape(name_of(target[1:]))

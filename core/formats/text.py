@@ -1,4 +1,4 @@
-"""Text from other people's files: tidied, checked, and shortened for a report."""
+"""Cleans and checks the text of imported files, and shortens it for a report."""
 
 import re
 import unicodedata
@@ -8,25 +8,28 @@ from itertools import islice
 from core.domain.lessons import MAX_TEXT
 from core.domain.text import shorten
 
-_UNDECODED = re.compile(r"[\0\x80-\x9f]")  # nobody types these
+_UNDECODED = re.compile(r"[\0\x80-\x9f]")  # control characters that only a wrong encoding produces
 _TAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"  # a later byte of a UTF-8 character
 _GARBLED = re.compile(
-    # What is left where a character was lost, or where UTF-8 was once taken for Windows' code page: "cafÃ©".
+    # These are left where a character was lost, or where UTF-8 was once read as cp1252: "cafÃ©".
     rf"[\ufffd\ud800-\udfff]|[ÂÃ](?![”’…»\xa0]){_TAIL}|Ã(?<=[a-z].)|[ÄÅ](?<=[a-z].){_TAIL}|â[€‚\x80]|ðŸ|ï»¿"
     rf"|[Î-Ñ×-Ù]{_TAIL}[Î-Ñ×-Ù]{_TAIL}|[à-í]{_TAIL}.[à-í]{_TAIL}{_TAIL}"
 )
-# Each of those starts so, and this is far quicker to look for.
+# Every match of _GARBLED starts with a match of this pattern, which is far quicker to search for.
 _SUSPECT = re.compile(rf"[Â-ð\ufffd\ud800-\udfff](?:{_TAIL}|(?<![ÂÄ-ð]))")
 
 
-def tidy(text: str) -> str:
-    """Text as its writer meant it, whichever system and editor saved it."""
+def clean_text(text: str) -> str:
+    """Give a text the same line ends, spaces and Unicode form, whichever system and editor saved it."""
     plain = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     return unicodedata.normalize("NFC", _UNDECODED.sub("\ufffd", plain)).strip().strip("\ufeff\u200b").strip()
 
 
-def flaw(message: str, reply: str, *, exported: bool = False) -> str:
-    """Why a pair cannot be learned, if it cannot. What tutee `exported` was taught just so, however odd it looks."""
+def reason_to_skip(message: str, reply: str, *, exported: bool = False) -> str:
+    """Say why a message and its reply cannot be learned, or return an empty string if they can.
+
+    Text that tutee `exported` was taught in exactly that form, so it never counts as garbled.
+    """
     for name, text in (("message", message), ("reply", reply)):
         if not text.strip():
             return f"no {name}"
@@ -37,7 +40,8 @@ def flaw(message: str, reply: str, *, exported: bool = False) -> str:
     return ""
 
 
-def is_sound(text: str) -> bool:
+def is_usable(text: str) -> bool:
+    """Say whether a text is within the length limit and is not garbled."""
     return len(text) <= MAX_TEXT and not _is_garbled(text)
 
 
@@ -46,9 +50,11 @@ def _is_garbled(text: str) -> bool:
 
 
 def excerpt(text: str, width: int = 70) -> str:
+    """Return the start of a text on one line, in a form that is safe to send to a chat."""
     return shorten(text[:MAX_TEXT], width).encode(errors="replace").decode()  # half a surrogate pair cannot be sent
 
 
-def listed(names: Iterable[str], most: int = 10) -> str:
+def join_names(names: Iterable[str], most: int = 10) -> str:
+    """Join the first names with commas, and end with "…" if there are more than `most`."""
     first = [excerpt(name) for name in islice(names, most + 1)]
-    return ", ".join(first[:most] + ["…"] * (len(first) > most))
+    return ", ".join(first if len(first) <= most else [*first[:most], "…"])

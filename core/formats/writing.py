@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from core.formats.selection import Log, preferences, sheet_rows, training_examples
 from core.formats.tables import delimited
 from core.formats.training_sets import jsonl, transcripts
-from core.formats.verdicts import Log, approved, preferences
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,14 +14,26 @@ class Format:
     write: Callable[[Log], Iterator[str]]
 
 
+def _write_openai(log: Log) -> Iterator[str]:
+    return (jsonl.dump(transcripts.example(persona, lesson)) for persona, lesson in training_examples(log))
+
+
+def _write_dpo(log: Log) -> Iterator[str]:
+    return (jsonl.dump(transcripts.preference(persona, lesson, worse)) for persona, lesson, worse in preferences(log))
+
+
+def _write_csv(log: Log) -> Iterator[str]:
+    return delimited.write(sheet_rows(log))
+
+
 FORMATS = {
     "jsonl": Format(".jsonl", jsonl.write),
-    "openai": Format(".jsonl", lambda log: (jsonl.dump(transcripts.example(*each)) for each in approved(log))),
-    "dpo": Format(".jsonl", lambda log: (jsonl.dump(transcripts.preference(*each)) for each in preferences(log))),
-    "csv": Format(".csv", lambda log: delimited.write(approved(log))),
+    "openai": Format(".jsonl", _write_openai),
+    "dpo": Format(".jsonl", _write_dpo),
+    "csv": Format(".csv", _write_csv),
 }
 
 
 def write(format: str, lessons: Log) -> Iterator[str]:
-    """Pieces of text, to be written as UTF-8 with no newline translation."""
+    """Yield an export as pieces of text, which the caller writes as UTF-8 with no newline translation."""
     return FORMATS[format].write(lessons)

@@ -1,1 +1,1 @@
-"""What Telegram and Slack export: years of posts, of which one speaker's answers become lessons."""
+"""Reads Telegram's and Slack's exports, in which one speaker's answers become lessons."""

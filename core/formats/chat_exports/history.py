@@ -1,4 +1,4 @@
-"""Lessons from the history of a chat: what one speaker answered to what the others said."""
+"""Turns the history of a chat into lessons: what one speaker answered to what the others said."""
 
 import heapq
 from collections import Counter, OrderedDict
@@ -9,22 +9,24 @@ from typing import TypeVar
 from core.domain.lessons import CONTEXT_TURNS, MAX_TEXT, Lesson, Turn
 from core.domain.text import counted
 from core.errors import TuteeError
-from core.formats.harvest import Harvest
-from core.formats.text import excerpt, flaw, listed, tidy
+from core.formats.collector import ImportCollector
+from core.formats.text import clean_text, excerpt, join_names, reason_to_skip
 
-SILENCE = 3600  # seconds after which a post that is not marked as a reply neither answers nor continues the last
-REACH = 20_000  # posts back that a reply may point
+MAX_PAUSE = 3600  # seconds after which a post that is not marked as a reply neither answers nor continues the last
+MAX_REPLY_DISTANCE = 20_000  # how many posts back a reply may point
 MAX_CHARACTERS = 50_000_000  # in all the lessons that are kept
-SERVICE, WORDLESS = "service and bot messages", "media without text"
+SERVICE, NO_TEXT = "service and bot messages", "media without text"
 
 Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, slots=True)
 class Post:
+    """One message of a chat export, in a form that is the same for every platform."""
+
     id: str
     sender: str
-    names: tuple[str, ...]  # the sender's, with the one to list first
+    names: tuple[str, ...]  # the sender's names, with the one to show first
     at: float
     text: str  # empty for a sticker or a forward: it takes a turn, but has none of the sender's words
     reply_to: str = ""
@@ -37,24 +39,32 @@ class _Run:
 
     sender: str
     text: str
-    at: float  # these two are its latest post's
-    id: str
-    answers: str = ""  # a post's id
-    message: str = ""  # what it answers, in the speaker's runs
+    at: float  # the time of the latest post
+    id: str  # the id of the latest post
+    answers: str = ""  # the id of the post that the run answers
+    message: str = ""  # the text that the run answers, which is set only for the chosen speaker
     context: tuple[Turn, ...] = ()
-    is_kept: bool = False
+    is_kept: bool = False  # whether the run is among the answers that will become lessons
 
     def context_after(self) -> tuple[Turn, ...]:
+        """Return the earlier turns for a lesson that follows this run."""
         if not self.message:
             return self.context
-        return () if flaw(self.message, self.text) else (*self.context, Turn(self.message, self.text))[-CONTEXT_TURNS:]
+        return (
+            ()
+            if reason_to_skip(self.message, self.text)
+            else (*self.context, Turn(self.message, self.text))[-CONTEXT_TURNS:]
+        )
 
 
 class History:
-    """Takes each chat's posts in order. Memory stays bounded: of too many answers, the newest are kept."""
+    """Takes each chat's posts in order, and finds the speaker's answers.
 
-    def __init__(self, speaker: str, harvest: Harvest) -> None:
-        self._speaker, self._wanted, self._harvest = speaker, _bare(speaker), harvest
+    To bound memory, only the newest answers are kept when there are too many.
+    """
+
+    def __init__(self, speaker: str, collector: ImportCollector) -> None:
+        self._speaker, self._wanted, self._collector = speaker, _normalize_name(speaker), collector
         self._people: dict[str, str] = {}
         self._posts_by = Counter[str]()
         self._speakers: set[str] = set()
@@ -63,65 +73,73 @@ class History:
         self.start_chat()
 
     def start_chat(self) -> None:
+        """Forget the recent posts, so that no post answers one from another chat."""
         self._recent = OrderedDict[str, tuple[str, str, _Run]]()  # by id: a post's text, thread and run
         self._latest = OrderedDict[str, _Run]()  # by thread
 
     def add(self, post: Post) -> None:
-        self._meet(post)
+        """Add the next post, which either continues its thread's latest run or starts a new one."""
+        self._note_sender(post)
         if not self._wanted:
             return
-        text, thread = tidy(post.text[: 2 * MAX_TEXT]), post.thread
+        text, thread = clean_text(post.text[: 2 * MAX_TEXT]), post.thread
         if post.reply_to in self._recent:
             thread = self._recent[post.reply_to][1]
         last = self._latest.get(thread)
         if last and self._continues(last, post):
             run = last
             run.at, run.id = post.at, post.id
-            self._extend(run, text)
+            self._append_text(run, text)
         else:
-            run = self._start(post, text, last)
+            run = self._start_run(post, text, last)
         _remember(self._recent, post.id, (text, thread, run))
         _remember(self._latest, thread, run)
         if run.message and (in_channel := self._latest.get("")) and in_channel.id == thread:
-            del self._latest[""]  # it has had its answer in its thread, so what follows in the channel is new
+            del self._latest[""]  # that post was answered in its thread, so the channel's next post is no answer
 
     def finish(self) -> str:
-        """Hands over the lessons, oldest first, and returns the speaker's name."""
-        name = self._harvest.name
+        """Give the lessons to the collector, oldest first, and return the speaker's name."""
+        name = self._collector.name
         if len(self._speakers) > 1:
-            raise TuteeError(f"{name} has several people of that name. Give an id with --speaker: {self._list(True)}.")
+            people = self._list_people(with_ids=True)
+            raise TuteeError(f"{name} has several people of that name. Give an id with --speaker: {people}.")
         if not self._people:
             raise TuteeError(f"{name} holds no messages from people: export a chat that has some.")
         if not self._speakers:
             lead = f'has no speaker "{excerpt(self._speaker)}"' if self._wanted else "is a chat export"
-            raise TuteeError(f"{name} {lead}. Say whose replies to learn with --speaker: {self._list(False)}.")
+            people = self._list_people(with_ids=False)
+            raise TuteeError(f"{name} {lead}. Say whose replies to learn with --speaker: {people}.")
         self.start_chat()
         self._answers.sort(reverse=True)
         while self._answers:
             _, _, run = self._answers.pop()
             if run.text:
-                self._harvest.add(Lesson(run.message, run.text, run.context))
+                self._collector.add(Lesson(run.message, run.text, run.context))
         return excerpt(self._people[self._speakers.pop()])
 
-    def _meet(self, post: Post) -> None:
+    def _note_sender(self, post: Post) -> None:
+        """Count a post for its sender, and note whether the sender has the name of the chosen speaker."""
         self._posts_by[post.sender] += 1
         name = next(filter(None, post.names), post.sender)
         if self._people.get(post.sender) != name:
             self._people[post.sender] = name
-            if self._wanted and self._wanted in map(_bare, (post.sender, *post.names)):
+            if self._wanted and self._wanted in map(_normalize_name, (post.sender, *post.names)):
                 self._speakers.add(post.sender)
 
-    def _list(self, with_ids: bool) -> str:
+    def _list_people(self, *, with_ids: bool) -> str:
+        """List everyone by name for an error message, or only those with the speaker's name by id."""
         people = [sender for sender, _ in self._posts_by.most_common() if not with_ids or sender in self._speakers]
         names = (sender if with_ids else f'"{excerpt(self._people[sender], 45)}"' for sender in people)
         counts = (counted(self._posts_by[sender], "message") for sender in people)
-        return listed(map("{} ({})".format, names, counts), 20)
+        return join_names(map("{} ({})".format, names, counts), 20)
 
     @staticmethod
     def _continues(run: _Run, post: Post) -> bool:
+        """Say whether a post continues a run: it has the same sender, comes soon, and replies to nothing new."""
         return run.sender == post.sender and _is_soon(run, post) and post.reply_to in ("", run.answers, run.id)
 
-    def _start(self, post: Post, text: str, last: _Run | None) -> _Run:
+    def _start_run(self, post: Post, text: str, last: _Run | None) -> _Run:
+        """Start a run with a post, and work out what it answers. `last` is the latest run in the post's thread."""
         run = _Run(post.sender, text, post.at, post.id, post.reply_to)
         said, before = "", None
         if quoted := self._recent.get(post.reply_to or ("" if last else post.thread)):
@@ -132,42 +150,45 @@ class History:
             run.context = before.context_after()
         if before and before.sender == post.sender:
             run.text = said
-            self._extend(run, text)
+            self._append_text(run, text)
         elif post.sender in self._speakers:
             run.message = said
         if run.message:
-            self._keep(run)
+            self._keep_answer(run)
         elif text and post.sender in self._speakers:
-            self._harvest.skip("not an answer to any text")
+            self._collector.skip("not an answer to any text")
         return run
 
-    def _extend(self, run: _Run, text: str) -> None:
+    def _append_text(self, run: _Run, text: str) -> None:
+        """Add a post's text to a run, unless the run is already too long to be learned."""
         if text and len(run.text) <= MAX_TEXT:
             joined = f"{run.text}\n{text}".lstrip()
-            self._characters += (len(joined) - len(run.text)) * run.is_kept
+            self._characters += len(joined) - len(run.text) if run.is_kept else 0
             run.text = joined
 
-    def _keep(self, run: _Run) -> None:
+    def _keep_answer(self, run: _Run) -> None:
+        """Keep a run as one of the speaker's answers, and drop the oldest answers if there are too many."""
         run.is_kept = True
         heapq.heappush(self._answers, (run.at, next(self._order), run))
         self._characters += len(run.message) + len(run.text)
-        while len(self._answers) > self._harvest.limit or self._characters > MAX_CHARACTERS:
+        while len(self._answers) > self._collector.limit or self._characters > MAX_CHARACTERS:
             _, _, oldest = heapq.heappop(self._answers)
             oldest.is_kept = False
             self._characters -= len(oldest.message) + len(oldest.text)
-            self._harvest.skip("older than those that fit")
+            self._collector.skip("older than those that fit")
 
 
 def _is_soon(run: _Run, post: Post) -> bool:
-    return abs(post.at - run.at) <= SILENCE
+    return abs(post.at - run.at) <= MAX_PAUSE
 
 
-def _bare(name: str) -> str:
-    return " ".join(tidy(name).casefold().split()).removeprefix("@")
+def _normalize_name(name: str) -> str:
+    return " ".join(clean_text(name).casefold().split()).removeprefix("@")
 
 
 def _remember(recent: OrderedDict[str, Value], key: str, value: Value) -> None:
+    """Store a value as the newest entry, and drop the oldest entry if no reply can reach it any more."""
     recent[key] = value
     recent.move_to_end(key)
-    if len(recent) > REACH:
+    if len(recent) > MAX_REPLY_DISTANCE:
         recent.popitem(last=False)

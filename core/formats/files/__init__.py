@@ -1,1 +1,1 @@
-"""From bytes to text, within limits: one file, a zip or folder of them, and JSON of any size."""
+"""Reads text within limits from one file, from a zip or folder of files, or from JSON of any size."""

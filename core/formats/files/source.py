@@ -1,4 +1,4 @@
-"""One file to read, on disk or in a zip: its text, piece by piece, and how far along that is."""
+"""Reads one file as text, piece by piece, and reports the progress."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ PIECE = 2**16
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A file on disk or in a zip, with the options for reading it."""
+
     name: str
     size: int
     open: Callable[[], IO[bytes]]
@@ -27,6 +29,7 @@ class Source:
 
     @classmethod
     def at(cls, path: Path) -> "Source":
+        """Make the source for a file on disk."""
         return cls(path.name, path.stat().st_size, lambda: path.open("rb"))
 
     def check_size(self, limit: int = MAX_BYTES) -> None:
@@ -34,7 +37,7 @@ class Source:
             raise TuteeError(f"{self.name} is larger than {limit // MB:,} MB: split it into smaller files.")
 
     def pieces(self, *, by_line: bool, size: int = PIECE) -> Iterator[str]:
-        """The text without its byte-order mark, and with its line ends as they are."""
+        """Yield the text in pieces of up to `size` characters, with its own line ends and no byte-order mark."""
         encoding = self.options.encoding or "UTF-8"
         try:
             with self.open() as binary, TextIOWrapper(binary, encoding, newline="") as text:
@@ -56,6 +59,7 @@ class Source:
             raise TuteeError(f'There is no encoding "{encoding}": try --encoding cp1252 or utf-16.') from None
 
     def lines(self) -> Iterator[str]:
+        """Yield the text line by line, and refuse a line that is over the limit."""
         for number, line in enumerate(self.pieces(by_line=True, size=MAX_RECORD + 1), 1):
             if len(line) > MAX_RECORD:
                 raise TuteeError(f"{self.name}, line {number} is longer than {MAX_RECORD // MB} MB: remove it.")
@@ -63,4 +67,5 @@ class Source:
 
 
 def unreadable(path: Path, error: OSError) -> TuteeError:
+    """Make the error for a file that the system cannot open or read."""
     return TuteeError(f"{path.name or path} cannot be read ({error.strerror}): check the path.")

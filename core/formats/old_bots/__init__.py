@@ -1,1 +1,1 @@
-"""The files in which ChatterBot and QnA Maker keep what a bot says."""
+"""Reads the files in which ChatterBot and QnA Maker keep what a bot says."""

@@ -1,4 +1,4 @@
-"""QnA Maker's .qna files: a heading "# ? question", other wordings as a list, and then the answer in a code fence."""
+"""Reads QnA Maker's .qna files: a heading "# ? question", a list of other wordings, and an answer in a code fence."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from core.domain.lessons import Lesson
 from core.errors import TuteeError
+from core.formats.collector import ImportCollector
 from core.formats.files.source import MB, Source
-from core.formats.harvest import Harvest
-from core.formats.text import tidy
+from core.formats.text import clean_text
 
 MAX_BYTES = 50 * MB
 FENCE = "```"
@@ -16,28 +16,32 @@ _HEADING = re.compile(r"#+\s*\?(.*)")
 _WORDING = re.compile(r"[-*+](?!\*)(.*)")
 _LIST_NAME = re.compile(r"\*\*\s*(filters|prompts)", re.IGNORECASE)
 _REFERENCE = re.compile(r"\[[^\]]*\]\([^#)][^)]*\)")
-_ASIDES = (">", "<a ")  # comments, and the ids that prompts lead to
+_IGNORED_STARTS = (">", "<a ")  # comments, and the ids that prompts lead to
 _LANGUAGE = re.compile(r"markdown\b|\w*[ \t]*(?=[\r\n])")
 
-Lines = list[tuple[int, str]]  # each with its number
+Lines = list[tuple[int, str]]  # each line with its number
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
+    """One answer with all the wordings of its question."""
+
     wordings: tuple[str, ...]
     reply: str
     line: int = field(default=0, compare=False)
 
 
-def read(source: Source, harvest: Harvest) -> str:
+def read(source: Source, collector: ImportCollector) -> str:
+    """Collect a lesson for each wording in a .qna file, and return the name of its format."""
     source.check_size(MAX_BYTES)
-    for group in groups(source, harvest.skip):
+    for group in groups(source, collector.skip):
         for wording in group.wordings:
-            harvest.add(Lesson(wording, group.reply), group.line)
+            collector.add(Lesson(wording, group.reply), group.line)
     return "QnA Maker"
 
 
 def groups(source: Source, skip: Callable[[str, int], None] = lambda reason, line: None) -> Iterator[Group]:
+    """Yield each answer with its wordings. `skip` gets the reason and the number of each line that is left out."""
     for section in _sections(source):
         fences = [at for at, (_, line) in enumerate(section) if FENCE in line]
         start = next((at for at in fences if section[at][1].lstrip().startswith(FENCE)), len(section))
@@ -52,7 +56,7 @@ def groups(source: Source, skip: Callable[[str, int], None] = lambda reason, lin
 
 
 def _sections(source: Source) -> Iterator[Lines]:
-    """From each question's heading to the next."""
+    """Split the file into sections, each from one question's heading to the next."""
     section: Lines = []
     for number, line in enumerate(source.lines(), 1):
         if section and _HEADING.match(line.lstrip()):
@@ -63,6 +67,7 @@ def _sections(source: Source) -> Iterator[Lines]:
 
 
 def _wordings(lines: Lines, skip: Callable[[str, int], None]) -> Iterator[str]:
+    """Yield the wordings in the lines above an answer, up to any list of filters or prompts."""
     is_asked = False
     for number, line in lines:
         if _LIST_NAME.match(text := line.strip()):
@@ -73,13 +78,13 @@ def _wordings(lines: Lines, skip: Callable[[str, int], None]) -> Iterator[str]:
         if _REFERENCE.fullmatch(found[1].strip() if found else text):
             skip("a link to another file", number)
         elif found and is_asked:
-            yield tidy(found[1])
-        elif text and not text.startswith(_ASIDES):
+            yield clean_text(found[1])
+        elif text and not text.startswith(_IGNORED_STARTS):
             skip("neither a question nor an answer", number)
 
 
 def _answer(lines: Lines, name: str) -> str:
-    """From the first fence to the last, so that it may hold a block of code."""
+    """Return the text from the first code fence to the last, so that an answer may hold a block of code."""
     for number, line in lines[1:]:
         if line.strip() == f"{FENCE}markdown":
             raise TuteeError(f'{name}, line {number} opens an answer with no question: put "# ? " and one above it.')
@@ -88,4 +93,4 @@ def _answer(lines: Lines, name: str) -> str:
         raise TuteeError(f"{name}, line {lines[0][0]} opens an answer that never ends: close it with {FENCE}.")
     inside = text[: text.rindex(FENCE)].strip("`")
     language = _LANGUAGE.match(inside)
-    return tidy(inside[language.end() if language else 0 :].replace("\\`" * 3, FENCE))
+    return clean_text(inside[language.end() if language else 0 :].replace("\\`" * 3, FENCE))

@@ -1,1 +1,1 @@
-"""Sheets with a column of messages and a column of replies: CSV, TSV and xlsx."""
+"""Reads sheets that have a column of messages and a column of replies: CSV, TSV and xlsx."""

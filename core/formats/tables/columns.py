@@ -1,4 +1,4 @@
-"""Which column of a table, or field of a record, holds the message and which the reply."""
+"""Finds which column of a table, or field of a record, holds the message and which holds the reply."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.errors import TuteeError
 from core.formats.files.source import Source
-from core.formats.text import listed, tidy
+from core.formats.text import clean_text, join_names
 
 USUAL = (
     ("message", "reply"),
@@ -17,26 +17,31 @@ USUAL = (
     ("instruction", "output"),
 )
 MESSAGES, REPLIES = (frozenset(names) for names in zip(*USUAL, strict=True))
-# Not "prompts", which is another column of QnA Maker's.
+# "prompts" is left out, because QnA Maker has a column of that name for something else.
 SINGULAR = {"replies": "reply"} | {f"{name}s": name for name in ("message", "question", "answer", "response")}
 REMEDY = "name them with --message-column and --reply-column"
 
 
 @dataclass(frozen=True, slots=True)
 class Columns:
+    """The indices of the columns that a lesson is read from."""
+
     message: tuple[int, ...]  # an Alpaca instruction comes with its input
     reply: int
-    label: int | None = None  # where false marks a reply that is what not to say
+    label: int | None = None  # the column in which "false" marks a reply as what not to say
 
 
 def key(name: str) -> str:
-    """A header without case, spacing or a plural: " Questions:" is "question"."""
-    bare = re.sub(r"[\s_:*-]", "", tidy(name[:100]).casefold())
+    """Return a column's name without case, spacing or a plural, so that " Questions:" becomes "question"."""
+    bare = re.sub(r"[\s_:*-]", "", clean_text(name[:100]).casefold())
     return SINGULAR.get(bare, bare)
 
 
 def find(names: Sequence[str], source: Source) -> Columns | None:
-    """None if these names are not a header."""
+    """Find the message and reply columns among some names, or return None if the names are not a header.
+
+    Names that could be read in several ways are refused.
+    """
     keys = [key(name) for name in names]
     message_name, reply_name = key(source.options.message_column), key(source.options.reply_column)
     # Alpaca's input, which Dolly calls its context, belongs to the instruction.
@@ -49,7 +54,7 @@ def find(names: Sequence[str], source: Source) -> Columns | None:
     if usual and keys[usual[0][0]] != "input":  # beside a prompt, an input may be only a part of the message
         pairs = usual
     if len(pairs) > 1:
-        rivals = listed(names[index] for index in sorted({index for pair in pairs for index in pair}))
+        rivals = join_names(names[index] for index in sorted({index for pair in pairs for index in pair}))
         raise TuteeError(f"{source.name} has several columns that could be the message or reply ({rivals}): {REMEDY}.")
     if not pairs or pairs[0][0] == pairs[0][1]:
         return None
@@ -59,11 +64,13 @@ def find(names: Sequence[str], source: Source) -> Columns | None:
 
 
 def join(parts: Sequence[str]) -> str:
-    return "\n\n".join(filter(None, map(tidy, parts)))
+    """Join the parts of a message, such as an instruction and its input, with empty lines between them."""
+    return "\n\n".join(filter(None, map(clean_text, parts)))
 
 
 def missing(where: str, names: Sequence[str]) -> TuteeError:
+    """Make the error for a table or record that lacks a message or a reply column."""
     return TuteeError(
-        f"{where} lacks a message or a reply column (it has: {listed(filter(str.strip, names)) or 'nothing'}): "
+        f"{where} lacks a message or a reply column (it has: {join_names(filter(str.strip, names)) or 'nothing'}): "
         f"call them question and answer, or {REMEDY}."
     )

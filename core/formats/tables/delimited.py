@@ -1,4 +1,4 @@
-"""CSV and TSV: other people's, QnA Maker's, and tutee's own, in which no cell can run as a formula."""
+"""Reads CSV and TSV files, and writes tutee's own CSV, in which no cell can run as a formula."""
 
 import csv
 import re
@@ -12,95 +12,112 @@ from itertools import chain, islice
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.errors import TuteeError
+from core.formats.collector import ImportCollector
 from core.formats.files.source import Source
-from core.formats.harvest import Harvest
 from core.formats.tables import columns, rows
 
 DELIMITERS = ",;\t|"
-OWN_HEADER = ["tutee_persona", "message", "reply"]  # marks the files whose apostrophes are ours to take off
-_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+("?)')  # without its last quote, it goes on in the next line
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\0]*[=+\-@＝＋－＠])")  # also one that looks guarded already
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+("?)')  # a cell without its last quote goes on in the next line
+
+# The header marks a file as tutee's own, and says which apostrophes tutee added.
+OWN_HEADER = ["tutee_persona_v2", "message", "reply"]
+FIRST_OWN_HEADER = ["tutee_persona", "message", "reply"]  # in these files, only the start of a cell has one
+_SIGN = r"[=+\-@＝＋－＠]"
+# The places that get an apostrophe. A spreadsheet that splits at semicolons or tabs ignores our quotes, so it can start
+# a cell after any of those or a line break. A place that has apostrophes gets one more, so that import can remove one.
+_FORMULA_START = rf"""(?:^|(?<=[;\t\r\n]))(?='*(?:[^\S\t\r\n]|[\0"])*{_SIGN})|^(?='*[\t\r\n])"""
+_NEEDS_APOSTROPHE = re.compile(_FORMULA_START)
+_ADDED_APOSTROPHES = {
+    OWN_HEADER[0]: re.compile(rf"(?:{_FORMULA_START})'"),
+    FIRST_OWN_HEADER[0]: re.compile(rf"^'(?='*(?:[\t\r\n]|[\s\0]*{_SIGN}))"),
+}
 
 
 def write(lessons: Iterable[tuple[Persona, Lesson]]) -> Iterator[str]:
-    yield "\ufeff"  # or Excel takes it for the local code page
+    """Yield the lines of a CSV export, with an apostrophe wherever a spreadsheet could see a formula start."""
+    yield "\ufeff"  # without a byte-order mark, Excel reads the file in the local code page
     records = ([persona.qualified_name, lesson.message, lesson.reply] for persona, lesson in lessons)
     for row in chain([OWN_HEADER], records):
-        csv.writer(line := StringIO(), quoting=csv.QUOTE_ALL).writerow(map(_guard, row))
+        csv.writer(line := StringIO(), quoting=csv.QUOTE_ALL).writerow(map(_escape_formulas, row))
         yield line.getvalue()
 
 
-def _guard(text: str) -> str:
-    return "'" + text if _FORMULA.match(text) else text
+def _escape_formulas(text: str) -> str:
+    return _NEEDS_APOSTROPHE.sub("'", text)
 
 
-def _unguard(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
-
-
-def read(source: Source, harvest: Harvest) -> str:
-    delimiter, header = _layout(source)
-    records = _rows(source, delimiter, quoted=delimiter != "\t" or _is_quoted(replace(source, progress=None), header))
-    if header.names == OWN_HEADER and header.columns == columns.Columns((1,), 2):
-        _read_own(islice(enumerate(records, 1), header.row, None), harvest)
+def read(source: Source, collector: ImportCollector) -> str:
+    """Collect the lessons of a CSV or TSV file, and return the name of its format."""
+    delimiter, header = _find_delimiter_and_header(source)
+    records = _rows(
+        source, delimiter, quoted=delimiter != "\t" or _tsv_uses_quotes(replace(source, progress=None), header)
+    )
+    if header.names in (OWN_HEADER, FIRST_OWN_HEADER) and header.columns == columns.Columns((1,), 2):
+        _read_own(islice(enumerate(records, 1), header.row, None), _ADDED_APOSTROPHES[header.names[0]], collector)
         return "tutee's CSV"
-    rows.read(records, header, str, source, harvest)
+    rows.read(records, header, str, source, collector)
     if header.is_qna_makers:
         return "QnA Maker TSV"
     return "TSV" if delimiter == "\t" else "CSV"
 
 
-def _read_own(records: Iterable[tuple[int, list[str]]], harvest: Harvest) -> None:
-    harvest.unit = "row"
+def _read_own(
+    records: Iterable[tuple[int, list[str]]], added_apostrophe: re.Pattern[str], collector: ImportCollector
+) -> None:
+    """Collect the numbered rows of a CSV export, without the apostrophes that `write` added."""
+    collector.unit = "row"
     for number, row in records:
         if any(row[len(OWN_HEADER) :]):
-            harvest.skip(rows.TOO_WIDE, number)
+            collector.skip(rows.TOO_WIDE, number)
         elif any(row):
-            persona, message, reply = map(_unguard, [*row, "", ""][: len(OWN_HEADER)])
-            harvest.belongs_to(persona)
-            harvest.add(Lesson(message, reply), number, exported=True)
+            persona, message, reply = (added_apostrophe.sub("", cell) for cell in [*row, "", ""][: len(OWN_HEADER)])
+            collector.set_persona(persona)
+            collector.add(Lesson(message, reply), number, exported=True)
 
 
-def _layout(source: Source) -> tuple[str, rows.Header]:
-    """The delimiter is the one under which the file has a header, and the most rows that fit it."""
-    heads = {delimiter: _head(source, delimiter) for delimiter in DELIMITERS}
+def _find_delimiter_and_header(source: Source) -> tuple[str, rows.Header]:
+    """Choose the delimiter under which the file has a header and the most rows of the header's width."""
+    heads = {delimiter: _first_rows(source, delimiter) for delimiter in DELIMITERS}
     found = {delimiter: header for delimiter, head in heads.items() if (header := rows.find_header(head, source))}
     if not found:
         raise columns.missing(source.name, max(map(rows.likely_header, heads.values()), key=len))
 
-    def misfits(delimiter: str) -> int:
+    def count_misfits(delimiter: str) -> int:
         return sum(len(row) != len(found[delimiter].names) for row in heads[delimiter] if row)
 
-    delimiter, *others = sorted(found, key=lambda each: (misfits(each), -found[each].row))
-    if others and not found[delimiter].row and misfits(delimiter) == misfits(others[0]):
+    delimiter, *others = sorted(found, key=lambda each: (count_misfits(each), -found[each].row))
+    if others and not found[delimiter].row and count_misfits(delimiter) == count_misfits(others[0]):
         raise TuteeError(f"{source.name} could be split at {delimiter!r} or at {others[0]!r}: add a header row.")
     return delimiter, found[delimiter]
 
 
-def _head(source: Source, delimiter: str) -> list[list[str]]:
+def _first_rows(source: Source, delimiter: str) -> list[list[str]]:
     head = []
-    with suppress(csv.Error):  # under the wrong delimiter, quotes make no sense
+    with suppress(csv.Error):  # the wrong delimiter can make the quotes invalid
         records = csv.reader(source.lines(), delimiter=delimiter, skipinitialspace=True)
         for row in islice(records, rows.HEAD):
             head.append(row[: rows.MAX_COLUMNS])
     return head
 
 
-def _is_quoted(source: Source, header: rows.Header) -> bool:
-    """Excel quotes cells in TSV as in CSV. For Google Sheets and QnA Maker, a quote is just text."""
-    is_bare = is_open = is_ragged = False
+def _tsv_uses_quotes(source: Source, header: rows.Header) -> bool:
+    """Say whether quotes enclose the cells of a TSV file.
+
+    Excel quotes cells as in CSV, but Google Sheets and QnA Maker write a quote as plain text.
+    """
+    has_bare_quote = has_unclosed_quote = has_line_without_tab = False
     for line in islice(source.lines(), max(header.row - 1, 0), None):
-        is_ragged |= "\t" not in line and not line.isspace()
+        has_line_without_tab |= "\t" not in line and not line.isspace()
         for cell in line.split("\t") if '"' in line else ():
             quoted = _QUOTED_CELL.fullmatch(cell.strip())
-            is_bare |= not quoted and '"' in cell
-            is_open |= bool(quoted and not quoted[1])
-    if not is_open:
-        return not is_bare
+            has_bare_quote |= not quoted and '"' in cell
+            has_unclosed_quote |= bool(quoted and not quoted[1])
+    if not has_unclosed_quote:
+        return not has_bare_quote
     try:
         deque(_rows(source, "\t", quoted=True), maxlen=0)
     except TuteeError:
-        return is_ragged  # then its cells do span lines, and it is damaged
+        return has_line_without_tab  # a line without a tab shows that cells do span lines, so the file is damaged
     return True
 
 

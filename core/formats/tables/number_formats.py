@@ -1,4 +1,4 @@
-"""The text that a spreadsheet shows for a number, date or time under a format code (ECMA-376, 18.8.31).
+"""Gives the text that a spreadsheet shows for a number, date or time under a format code (ECMA-376, 18.8.31).
 
 A workbook stores 007 as the number 7 with the code "000", and 9:30 as a fraction of a day with "h:mm".
 """
@@ -27,10 +27,11 @@ _TESTS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "=": "eq", "<>": "ne"}
 
 
 class UnknownFormat(Exception):
-    """Better no text than another than the sheet shows."""
+    """Raised for a format code that is not supported, since a guess could differ from what the sheet shows."""
 
 
 def show(value: object, code: str) -> str:
+    """Return the text that a spreadsheet shows for a value under a format code."""
     if isinstance(value, bool):
         return str(value).upper()
     sections: list[list[str]] = [[]]
@@ -40,17 +41,17 @@ def show(value: object, code: str) -> str:
         else:
             sections[-1].append(token)
     if isinstance(value, date | time | timedelta):
-        return _moment(value, sections[0])
+        return _format_date_or_time(value, sections[0])
     assert isinstance(value, int | float)
     with localcontext(prec=1000, rounding=ROUND_HALF_UP):
         number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-        tokens, signed = _section(number, sections)
-        text = _number(abs(number), tokens).strip()
+        tokens, signed = _choose_section(number, sections)
+        text = _format_number(abs(number), tokens).strip()
     return "-" + text if signed and re.search("[1-9]", text) else text
 
 
-def _section(number: Decimal, sections: list[list[str]]) -> tuple[list[str], bool]:
-    """The part of the code that applies, and whether a minus goes before it."""
+def _choose_section(number: Decimal, sections: list[list[str]]) -> tuple[list[str], bool]:
+    """Return the section of a code that applies to a number, and whether a minus sign goes before the text."""
     conditions = [next(filter(None, map(_CONDITION.fullmatch, tokens)), None) for tokens in sections]
     if any(conditions):
         for tokens, test in zip(sections, conditions, strict=True):
@@ -63,7 +64,8 @@ def _section(number: Decimal, sections: list[list[str]]) -> tuple[list[str], boo
     )
 
 
-def _number(number: Decimal, tokens: list[str]) -> str:
+def _format_number(number: Decimal, tokens: list[str]) -> str:
+    """Write a number that is not negative as the tokens of one section say."""
     number *= 100 ** tokens.count("%")
     places = [index for index, token in enumerate(tokens) if token in DIGITS]
     if not places:
@@ -101,7 +103,8 @@ def _number(number: Decimal, tokens: list[str]) -> str:
     return "".join(shown)
 
 
-def _moment(value: date | time | timedelta, tokens: list[str]) -> str:
+def _format_date_or_time(value: date | time | timedelta, tokens: list[str]) -> str:
+    """Write a date, a time or a duration as the tokens of one section say."""
     seconds = round(to_excel(value) * 86400)  # type: ignore[no-untyped-call]
     moment: datetime = WINDOWS_EPOCH + timedelta(seconds=seconds)
     codes = [token.lower() for token in tokens]
@@ -115,6 +118,10 @@ def _moment(value: date | time | timedelta, tokens: list[str]) -> str:
     units = {at: unit[1] for at, code in enumerate(codes) if (unit := re.fullmatch(r"\[?([ymdhs])\1*\]?", code))}
 
     def shown(at: int, code: str) -> str:
+        """Return the text for one token.
+
+        An "m" means minutes after hours or before seconds, and otherwise the month.
+        """
         if code in named:
             return moment.strftime(named[code])
         if at not in units:
@@ -132,6 +139,7 @@ def _moment(value: date | time | timedelta, tokens: list[str]) -> str:
 
 
 def _literal(token: str) -> str:
+    """Return the text for a token that stands for no part of the value."""
     if token.startswith("[$"):  # a currency and its locale
         return token[2:-1].partition("-")[0]
     if len(token) > 1 and token[0] in "[_*":  # a colour, a condition or padding

@@ -1,4 +1,4 @@
-"""Lessons from rows of cells, whether they come from CSV or from a workbook."""
+"""Reads lessons from rows of cells, whether they come from CSV or from a workbook."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,11 @@ from statistics import mode
 from typing import TypeVar
 
 from core.domain.lessons import Lesson
+from core.formats.collector import ImportCollector
 from core.formats.files.source import Source
-from core.formats.harvest import Harvest
 from core.formats.tables import columns
 from core.formats.tables.columns import Columns
-from core.formats.text import tidy
+from core.formats.text import clean_text
 
 HEAD = 100  # rows among which the header must be
 MAX_COLUMNS = 256  # those further right are not read
@@ -21,15 +21,15 @@ Cell = TypeVar("Cell")
 
 
 class UnreadableCell(Exception):
-    """Its row is skipped, with the message as the reason."""
+    """Raised for a cell that has no usable text. The row is skipped, with the error's message as the reason."""
 
 
 @dataclass(frozen=True, slots=True)
 class Header:
-    row: int  # from 1, or 0 if the table has none
+    row: int  # counted from 1, or 0 if the table has no header
     names: Sequence[str]
     columns: Columns
-    width: int  # of most rows, since some programs end each with a separator
+    width: int  # the number of cells in most rows, since some programs end each with a separator
     above: tuple[int, ...] = ()  # the rows before it that hold text in both columns
 
     @property
@@ -38,9 +38,10 @@ class Header:
 
 
 def find_header(head: Sequence[Sequence[str]], source: Source) -> Header | None:
+    """Find the header among a table's first rows, or return None if there is none."""
     filled = [(number, row) for number, row in enumerate(head, 1) if any(map(str.strip, row))]
     widths = [len(row) for _, row in filled]
-    if numbered := _numbered(source):
+    if numbered := _columns_by_number(source):
         first = next((row for _, row in filled if len(row) > max(numbered.message[0], numbered.reply)), None)
         return Header(0, first, numbered, max(len(first), mode(widths))) if first else None
     for place, (number, names) in enumerate(filled):
@@ -55,7 +56,8 @@ def find_header(head: Sequence[Sequence[str]], source: Source) -> Header | None:
     return None
 
 
-def _numbered(source: Source) -> Columns | None:
+def _columns_by_number(source: Source) -> Columns | None:
+    """Return the columns that the options give by number, or None if they do not give both that way."""
     given = [text.strip() for text in (source.options.message_column, source.options.reply_column)]
     if not all(text.isdecimal() and len(text) < 4 and int(text) for text in given):
         return None
@@ -64,60 +66,72 @@ def _numbered(source: Source) -> Columns | None:
 
 
 def likely_header(head: Sequence[Sequence[str]]) -> Sequence[str]:
-    """To show in a refusal: the first row that is more than a title."""
+    """Return the first row that is more than a title, to show when a table is refused."""
     filled = [[cell for cell in row if cell.strip()] for row in head]
     return next((row for row in filled if len(row) > 1), None) or next(filter(None, filled), [])
 
 
 def read(
-    rows: Iterable[Sequence[Cell]], header: Header, text_of: Callable[[Cell], str], source: Source, harvest: Harvest
+    rows: Iterable[Sequence[Cell]],
+    header: Header,
+    text_of: Callable[[Cell], str],
+    source: Source,
+    collector: ImportCollector,
 ) -> None:
-    harvest.unit = "row"
+    """Collect a lesson from each row below the header. `text_of` gives the text of a cell."""
+    collector.unit = "row"
     is_escaped = header.is_qna_makers
     headings = columns.MESSAGES | columns.REPLIES | {columns.key(name) for name in header.names if header.row}
     for number in header.above:
-        harvest.skip("above the header", number)
+        collector.skip("above the header", number)
     for number, row in enumerate(rows, 1):
         if number <= header.row or not any(row):
             continue
         try:
             lesson = _lesson(row, header.columns, text_of, is_escaped)
             if _is_shifted(row, header, text_of):
-                harvest.skip(TOO_WIDE, number)
-            elif _is_heading(lesson, headings) and (found := _columns_named(row, text_of, source)):
+                collector.skip(TOO_WIDE, number)
+            elif _looks_like_header(lesson, headings) and (found := _columns_named(row, text_of, source)):
                 header = replace(header, columns=found)  # another table, pasted below
-                harvest.skip("a header", number)
+                collector.skip("a header", number)
             elif lesson.message or lesson.reply:
-                harvest.add(lesson, number)
+                collector.add(lesson, number)
         except UnreadableCell as reason:
-            harvest.skip(str(reason), number)
+            collector.skip(str(reason), number)
 
 
 def _lesson(row: Sequence[Cell], layout: Columns, text_of: Callable[[Cell], str], is_escaped: bool) -> Lesson:
+    """Make the lesson of one row. `is_escaped` says that line breaks are written as a backslash and an "n"."""
+
     def text(index: int | None) -> str:
         shown = text_of(row[index]) if index is not None and index < len(row) else ""
         return shown.replace("\\r\\n", "\n").replace("\\n", "\n") if is_escaped else shown
 
     message = columns.join([text(index) for index in layout.message])
     rejected = text(layout.label).strip().lower() == "false"
-    return Lesson(message, tidy(text(layout.reply)), kind="rejection" if rejected else "teaching")
+    return Lesson(message, clean_text(text(layout.reply)), kind="rejection" if rejected else "teaching")
 
 
 def _is_shifted(row: Sequence[Cell], header: Header, text_of: Callable[[Cell], str]) -> bool:
-    """A separator that is not quoted pushes the rest of its text into the next cell, and makes the row longer."""
+    """Say whether a row has text in cells where none belongs.
+
+    A separator that is not quoted pushes the rest of its text into the next cell, and makes the row longer.
+    """
     last_read = max(*header.columns.message, header.columns.reply)
     start = last_read + 1 if len(row) > header.width else len(header.names)
     return any(text_of(cell).strip() for cell in row[start:])
 
 
-def _is_heading(lesson: Lesson, headings: frozenset[str]) -> bool:
+def _looks_like_header(lesson: Lesson, headings: frozenset[str]) -> bool:
+    """Say whether a row's message and reply are both names of columns."""
     first = lesson.message.partition("\n")[0]
     return all(0 < len(text) < 50 and columns.key(text) in headings for text in (lesson.reply, first))
 
 
 def _columns_named(row: Sequence[Cell], text_of: Callable[[Cell], str], source: Source) -> Columns | None:
+    """Return the columns of a row that is a further header, or None if the row is not one."""
     names = [text_of(cell) for cell in row]
-    if numbered := _numbered(source):
+    if numbered := _columns_by_number(source):
         is_usual = (columns.key(names[numbered.message[0]]), columns.key(names[numbered.reply])) in columns.USUAL
         return numbered if is_usual else None
     return columns.find(names, source)

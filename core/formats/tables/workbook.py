@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reads lessons from Excel workbooks."""
 
 import re
 import warnings
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 from zipfile import ZipFile
 
 import openpyxl
@@ -17,11 +17,11 @@ from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.escape import unescape
 
 from core.errors import TuteeError
+from core.formats.collector import ImportCollector
 from core.formats.files import bundles
 from core.formats.files.source import MB, Source
-from core.formats.harvest import Harvest
 from core.formats.tables import columns, number_formats, rows
-from core.formats.text import listed
+from core.formats.text import join_names
 
 if TYPE_CHECKING:
     from openpyxl.worksheet._read_only import ReadOnlyWorksheet
@@ -32,26 +32,28 @@ MAX_ROWS = 2**20  # as in Excel
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
 _ZERO_RESULT = re.compile(rb'<c r="(\w+)"[^<>]*><f[^<>]*>[^<>]*</f><v>0</v>')
 
-Merges = dict[int, dict[int, int]]  # by the row where they start, then by column from 0: the row where they end
+# The last row of each merged range, by its first row and then by its column, counted from 0.
+Merges = dict[int, dict[int, int]]
 
 
-def read(source: Source, harvest: Harvest) -> str:
+def read(source: Source, collector: ImportCollector) -> str:
+    """Collect the lessons of a workbook's one sheet of lessons, and return a description of that sheet."""
     with bundles.unzipped(source, MAX_UNPACKED) as archive, source.open() as file, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # they are about what saving would lose
+        warnings.filterwarnings("ignore", module="openpyxl")  # its warnings are about what saving would lose
         if any(part.file_size > MAX_STYLES for part in archive.infolist() if part.filename.endswith("styles.xml")):
             raise TuteeError(f"{source.name} has over {MAX_STYLES // MB} MB of styles: save the sheet as CSV.")
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheet, header = _choose(cast("list[ReadOnlyWorksheet]", book.worksheets), source)
-            merges, uncalculated = _unstreamed(archive, sheet)
-            rows.read(_rows(sheet, merges, source), header, partial(_text, uncalculated), source, harvest)
+            sheet, header = _choose_sheet(cast("list[ReadOnlyWorksheet]", book.worksheets), source)
+            merges, uncalculated = _find_merged_and_uncalculated(archive, sheet)
+            rows.read(_rows(sheet, merges, source), header, partial(_text, uncalculated), source, collector)
         except (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError):
             raise TuteeError(f"{source.name} is damaged, or not a workbook: save it again as xlsx or CSV.") from None
     return f'Workbook, sheet "{sheet.title}"'
 
 
-def _choose(sheets: "list[ReadOnlyWorksheet]", source: Source) -> "tuple[ReadOnlyWorksheet, rows.Header]":
-    """The sheet that was named, or else the only visible one with a header and rows below it."""
+def _choose_sheet(sheets: "list[ReadOnlyWorksheet]", source: Source) -> "tuple[ReadOnlyWorksheet, rows.Header]":
+    """Return the sheet that was named, or else the only visible one with a header and rows, and its header."""
     name = source.options.sheet.strip().casefold()
     eligible = [
         sheet
@@ -60,27 +62,30 @@ def _choose(sheets: "list[ReadOnlyWorksheet]", source: Source) -> "tuple[ReadOnl
     ]
     if not eligible:
         raise TuteeError(
-            f"{source.name} has no such sheet: name one of {listed(sheet.title for sheet in sheets)} with --sheet."
+            f"{source.name} has no such sheet: name one of {join_names(sheet.title for sheet in sheets)} with --sheet."
         )
-    heads = {sheet: _head(sheet) for sheet in eligible}
+    heads = {sheet: _first_rows(sheet) for sheet in eligible}
     found = [(sheet, header) for sheet, head in heads.items() if (header := rows.find_header(head, source))]
     if not found:
         raise columns.missing(source.name, next(filter(None, map(rows.likely_header, heads.values())), []))
     found = [(sheet, header) for sheet, header in found if any(map(any, heads[sheet][header.row :]))] or found[:1]
     if len(found) > 1:
-        titles = listed(sheet.title for sheet, _ in found)
+        titles = join_names(sheet.title for sheet, _ in found)
         raise TuteeError(f"{source.name} has lessons on several sheets ({titles}): name one with --sheet.")
     return found[0]
 
 
-def _head(sheet: "ReadOnlyWorksheet") -> list[list[str]]:
+def _first_rows(sheet: "ReadOnlyWorksheet") -> list[list[str]]:
     values = sheet.iter_rows(max_row=rows.HEAD, max_col=rows.MAX_COLUMNS, values_only=True)
     head = [["" if value is None else str(value) for value in row] for row in values]
     return head if any(map(any, head)) else []
 
 
-def _unstreamed(archive: ZipFile, sheet: "ReadOnlyWorksheet") -> tuple[Merges, set[str]]:
-    """What openpyxl does not tell when it streams: the merged cells, and those whose formula has no result yet."""
+def _find_merged_and_uncalculated(archive: ZipFile, sheet: "ReadOnlyWorksheet") -> tuple[Merges, set[str]]:
+    """Find a sheet's merged ranges, and the cells whose formula has no result yet.
+
+    The sheet's XML is searched directly, because openpyxl reports neither when it streams a sheet.
+    """
     xml = archive.read(sheet._worksheet_path)  # type: ignore[attr-defined]
     merges: Merges = defaultdict(dict)
     for found in _MERGED.finditer(xml):
@@ -91,12 +96,13 @@ def _unstreamed(archive: ZipFile, sheet: "ReadOnlyWorksheet") -> tuple[Merges, s
     return merges, {cell.decode() for cell in _ZERO_RESULT.findall(xml)} if is_stale else set()
 
 
-def _rows(sheet: "ReadOnlyWorksheet", merges: Merges, source: Source) -> Iterator[Sequence[Any]]:
-    """An answer that is merged down beside several questions is in each of their rows."""
+def _rows(sheet: "ReadOnlyWorksheet", merges: Merges, source: Source) -> Iterator[Sequence[ReadOnlyCell]]:
+    """Yield the sheet's rows. A cell that is merged downwards appears in each of its rows."""
     declared = sheet.max_row or MAX_ROWS
     sheet.reset_dimensions()  # some writers declare too few rows, and openpyxl would stop there
-    spanning: dict[int, tuple[int, Any]] = {}
-    for number, cells in enumerate(islice(sheet.iter_rows(max_col=rows.MAX_COLUMNS), MAX_ROWS), 1):
+    spanning: dict[int, tuple[int, ReadOnlyCell]] = {}
+    stored = cast("Iterator[Sequence[ReadOnlyCell]]", sheet.iter_rows(max_col=rows.MAX_COLUMNS))
+    for number, cells in enumerate(islice(stored, MAX_ROWS), 1):
         if source.progress and not number % 1000:
             source.progress(min(1, number / declared))
         spanning = {column: (end, cell) for column, (end, cell) in spanning.items() if number <= end}
@@ -108,6 +114,7 @@ def _rows(sheet: "ReadOnlyWorksheet", merges: Merges, source: Source) -> Iterato
 
 
 def _text(uncalculated: set[str], cell: ReadOnlyCell) -> str:
+    """Return the text that a cell shows. Raise UnreadableCell if the cell has a formula without a usable result."""
     if cell.value is None:
         return ""
     if cell.data_type == "e":

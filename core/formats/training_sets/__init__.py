@@ -1,1 +1,1 @@
-"""JSON and JSON Lines, as models are trained on them, and tutee's own."""
+"""Reads and writes the JSON layouts that models are trained on, and tutee's own JSON Lines."""

@@ -1,65 +1,66 @@
-"""Lessons from JSON and JSON Lines, in which each record's fields tell its layout."""
+"""Reads lessons from JSON and JSON Lines. The fields of each record tell which layout it has."""
 
 import json
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import get_args
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
-from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn, infer_kind
+from core.domain.lessons import CONTEXT_TURNS, Lesson, LessonKind, Turn, infer_kind
 from core.domain.personas import MAX_DESCRIPTION
 from core.errors import TuteeError
+from core.formats.collector import ImportCollector
+from core.formats.files.json_stream import Json, Record
 from core.formats.files.source import Source
-from core.formats.harvest import Harvest
+from core.formats.limits import MAX_CANDIDATES
 from core.formats.tables import columns
-from core.formats.text import listed
+from core.formats.text import join_names
 from core.formats.training_sets import containers, transcripts
 from core.formats.training_sets.transcripts import ASSISTANT, USER, Utterance
 
 CONVERSATIONS = {"messages": "OpenAI messages", "conversations": "ShareGPT", "conversation": "ShareGPT"}
 PROMPTS = ("prompt", *CONVERSATIONS, "instruction", "question", "query", "message", "input")
-MAX_CANDIDATES = 100
 _LESSON = TypeAdapter(Lesson)
+_BOOLEAN = TypeAdapter(bool)
 
-Record = dict[str, Any]
 
-
-def read(source: Source, harvest: Harvest) -> str:
+def read(source: Source, collector: ImportCollector) -> str:
+    """Collect the lessons of a JSON file, and return the names of the layouts that its records have."""
     kinds = {}
     for line, record in containers.records(source, {*CONVERSATIONS, "chosen", "preferred_output", *columns.REPLIES}):
         try:
-            kinds[_read_record(transcripts.fields(record), source, harvest, line)] = True
+            kinds[_read_record(transcripts.normalize_keys(record), source, collector, line)] = True
         except ValueError as problem:
             raise TuteeError(f"{source.name}, line {line} has {problem}: correct or remove it.") from None
-    return listed(kinds)
+    return join_names(kinds)
 
 
-def _read_record(record: Record, source: Source, harvest: Harvest, line: int) -> str:
-    """Returns the name of its layout."""
+def _read_record(record: Record, source: Source, collector: ImportCollector, line: int) -> str:
+    """Collect the lessons of one record, and return the name of its layout."""
     where, options = f"{source.name}, line {line}", source.options
-    if "preferred_output" in record and isinstance(record.get("input"), dict):  # OpenAI's pairs
-        record = record["input"] | {
+    if "preferred_output" in record and isinstance(request := record.get("input"), dict):  # OpenAI's pairs
+        record = request | {
             "chosen": record["preferred_output"],
             "rejected": record.get("non_preferred_output"),
         }
     if record.keys() >= {"message", "reply"} and not (options.message_column or options.reply_column):
-        _read_own(record, where, harvest, line)
+        _read_own(record, where, collector, line)
         return "tutee's JSON Lines"
     if _is_preference(record) and not options.reply_column:
-        _read_preference(record, _prompt(record, options.message_column), harvest, line)
+        _read_preference(record, _prompt(record, options.message_column), collector, line)
         return "Chosen and rejected pairs"
     kind, lessons = _lessons(record, source, where)
     if _is_marked_bad(record):
         lessons[-1] = replace(lessons[-1], kind="rejection")
     for lesson in lessons:
-        harvest.add(lesson, line)
+        collector.add(lesson, line)
     return kind
 
 
 def _lessons(record: Record, source: Source, where: str) -> tuple[str, list[Lesson]]:
-    """The name of its layout, and at least one."""
+    """Return the name of a conversation's or a flat record's layout, and its lessons. There is at least one."""
     if not (source.options.message_column or source.options.reply_column):
         if isinstance(record.get("completion"), list):
             return "Prompts and completions", [transcripts.last_lesson(_prompt(record), record["completion"])]
@@ -74,21 +75,23 @@ def _lessons(record: Record, source: Source, where: str) -> tuple[str, list[Less
 
 
 def _is_preference(record: Record) -> bool:
+    """Say whether a record is a pair of a chosen and a rejected reply."""
     return isinstance(record.get("chosen"), str | list | dict) or (
         record.keys() >= {"chosen", "rejected"} and not any(map(record.get, columns.REPLIES))
     )
 
 
 def _is_marked_bad(record: Record) -> bool:
-    """As in the sets for KTO, which hold replies to avoid beside those to copy."""
+    """Say whether a record's reply is labelled as one to avoid, as in the data sets for KTO."""
     return any(record.get(name) in (False, "false", "False") for name in ("label", "kto_tag"))
 
 
-def _read_own(record: Record, where: str, harvest: Harvest, line: int) -> None:
+def _read_own(record: Record, where: str, collector: ImportCollector, line: int) -> None:
+    """Validate a record in tutee's own layout, and collect it with all its fields."""
     persona = str(record.get("persona") or "")
     description = str(record.get("description") or "") if persona else ""
-    given = {name: value for name, value in record.items() if value is not None}
-    given.setdefault("kind", infer_kind(given))
+    given: Record = {name: value for name, value in record.items() if value is not None}
+    given["kind"] = _kind(given, exported=bool(persona))
     try:
         lesson = _LESSON.validate_python(given | {name: _text(record[name]) for name in ("message", "reply")})
         _LESSON.dump_json(lesson)
@@ -102,23 +105,41 @@ def _read_own(record: Record, where: str, harvest: Harvest, line: int) -> None:
         raise TuteeError(f'{where}: "at" must be a time in seconds since 1970.')
     if len(description) > MAX_DESCRIPTION:
         raise TuteeError(f'{where}: shorten "description" to {MAX_DESCRIPTION} characters.')
-    harvest.belongs_to(persona, description)
-    if not persona:  # then it is no export
+    collector.set_persona(persona, description)
+    if not persona:  # a record that names no persona was not exported by tutee
         lesson = replace(lesson, number=0, kind="rejection" if _is_marked_bad(record) else lesson.kind)
-    harvest.add(lesson, line, exported=bool(persona))
+    collector.add(lesson, line, exported=bool(persona))
 
 
-def _read_preference(record: Record, prompt: list[Utterance], harvest: Harvest, line: int) -> None:
-    """Pairs in a row that share their prompt and chosen reply were one offer."""
+def _kind(record: Record, *, exported: bool) -> Json:
+    """Return the kind that a record in tutee's layout names, or else the kind that its other fields show.
+
+    Older exports have no `kind`, and other people's files may use that name for something else.
+    """
+    try:
+        rejected = _BOOLEAN.validate_python(record.get("rejected", False))
+    except ValidationError:
+        raise ValueError('a "rejected" that is neither true nor false') from None
+    kind = record.get("kind")
+    if kind is None or (not exported and kind not in get_args(LessonKind)):
+        return infer_kind(record | {"rejected": rejected})
+    if "rejected" in record and rejected != (kind == "rejection"):
+        raise ValueError('a "kind" that contradicts its "rejected"')
+    return kind
+
+
+def _read_preference(record: Record, prompt: list[Utterance], collector: ImportCollector, line: int) -> None:
+    """Collect a preference pair. Consecutive pairs with the same prompt and chosen reply become one lesson."""
     lesson, rejected = (transcripts.last_lesson(prompt, record.get(side)) for side in ("chosen", "rejected"))
     candidates = [rejected.reply] if rejected.reply.strip() and rejected.reply != lesson.reply else []
-    last = harvest.lessons[-1] if harvest.lessons else None
+    last = collector.lessons[-1] if collector.lessons else None
     if last and len(last.candidates) < MAX_CANDIDATES and replace(last, candidates=()) == lesson:
-        candidates = list(dict.fromkeys(chain(harvest.lessons.pop().candidates, candidates)))
-    harvest.add(replace(lesson, candidates=tuple(candidates)), line)
+        candidates = list(dict.fromkeys(chain(collector.lessons.pop().candidates, candidates)))
+    collector.add(replace(lesson, candidates=tuple(candidates)), line)
 
 
 def _prompt(record: Record, field: str = "") -> list[Utterance]:
+    """Return the utterances before a record's reply. `field` names the prompt's field, if the user gave it."""
     name = next((name for name in ([field.strip().lower()] if field else PROMPTS) if record.get(name)), "")
     asked = (
         columns.join([_text(record[name]), _text(record.get("input"))]) if name == "instruction" else record.get(name)
@@ -128,14 +149,17 @@ def _prompt(record: Record, field: str = "") -> list[Utterance]:
 
 
 def _history(record: Record) -> tuple[Turn, ...]:
-    """Alpaca's earlier turns, as pairs."""
-    pairs = record["history"] if isinstance(record.get("history"), list) else []
+    """Return the last turns of an Alpaca record's `history`, which is a list of pairs."""
+    pairs = record.get("history")
+    if not isinstance(pairs, list):
+        return ()
     return tuple(
         Turn(*map(_text, pair)) for pair in pairs[-CONTEXT_TURNS:] if isinstance(pair, list) and len(pair) == 2
     )
 
 
-def _text(value: Any) -> str:
+def _text(value: Json) -> str:
+    """Return a JSON value as text. Raise ValueError for a list or an object."""
     if isinstance(value, list | dict):
         raise ValueError("a list or an object where a text should be")
     return json.dumps(value) if isinstance(value, bool) else value or ""

@@ -1,20 +1,29 @@
-"""Conversations as lists of messages with roles: OpenAI's `messages`, ShareGPT, and preference pairs for TRL."""
+"""Reads and writes conversations as messages with roles: OpenAI's `messages`, ShareGPT and TRL's preference pairs."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
-from typing import Any
 
 from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn
 from core.domain.personas import Persona
-from core.formats.text import excerpt, flaw
+from core.formats.files.json_stream import Json, Record
+from core.formats.text import excerpt, reason_to_skip
 
 USER, ASSISTANT = "user", "assistant"
 ASSISTANTS = (ASSISTANT, "gpt", "chatgpt", "bing", "bard", "bot", "model", "ai")
 ROLES = dict.fromkeys([USER, "human"], USER) | dict.fromkeys(ASSISTANTS, ASSISTANT)
-# Not what anybody said.
-ASIDES = {"system", "developer", "tool", "ipython", "function", "function_call", "function_response", "observation"}
+# The messages of these roles are not part of the conversation, and are left out.
+IGNORED_ROLES = {
+    "system",
+    "developer",
+    "tool",
+    "ipython",
+    "function",
+    "function_call",
+    "function_response",
+    "observation",
+}
 _HEADING = re.compile(r"(?:^|\n\n)(Human|Assistant): ?")  # a whole conversation in one string
 
 
@@ -25,12 +34,15 @@ class Utterance:
     is_example: bool = True  # OpenAI's "weight": 0 marks a reply that is there only as context
 
 
-def fields(record: dict[str, Any]) -> dict[str, Any]:
+def normalize_keys(record: Record) -> Record:
     return {name.strip().lower(): value for name, value in record.items()}
 
 
-def parse(value: Any, role: str) -> list[Utterance]:
-    """From a list of messages, one message, or text that `role` said. Raises ValueError for anything else."""
+def parse(value: Json, role: str) -> list[Utterance]:
+    """Read utterances from a list of messages, from one message, or from text that `role` said.
+
+    Raise ValueError for any other value.
+    """
     if value is None:
         return []
     if isinstance(value, str):
@@ -42,9 +54,9 @@ def parse(value: Any, role: str) -> list[Utterance]:
     for message in value if isinstance(value, list) else [value]:
         if not isinstance(message, dict):
             raise ValueError("a message that is not an object")
-        message = fields(message)
+        message = normalize_keys(message)
         name = str(message.get("role") or message.get("from") or "").strip().lower()
-        if name not in ROLES and name not in ASIDES:
+        if name not in ROLES and name not in IGNORED_ROLES:
             raise ValueError(f'a message whose role is "{excerpt(name)}", not user, assistant, human, gpt or system')
         if name in ROLES:
             text = _text(message.get("content") or message.get("value") or message.get("text"))
@@ -52,7 +64,8 @@ def parse(value: Any, role: str) -> list[Utterance]:
     return utterances
 
 
-def _text(content: Any) -> str:
+def _text(content: Json) -> str:
+    """Return the text in a message's content, without any pictures."""
     if isinstance(content, list):  # parts, some of which may be pictures
         return "\n".join(filter(None, map(_text, content)))
     if isinstance(content, dict):
@@ -61,7 +74,7 @@ def _text(content: Any) -> str:
 
 
 def lessons(utterances: Sequence[Utterance]) -> Iterator[Lesson]:
-    """One for each of the assistant's turns."""
+    """Yield a lesson for each of the assistant's turns, with the turns before it as its context."""
     context: tuple[Turn, ...] = ()
     message = ""
     for role, group in groupby(utterances, lambda utterance: utterance.role):
@@ -72,11 +85,14 @@ def lessons(utterances: Sequence[Utterance]) -> Iterator[Lesson]:
             continue
         if examples := [utterance.text for utterance in run if utterance.is_example]:
             yield Lesson(message, "\n".join(filter(None, examples)), context)
-        context = () if flaw(message, text) else (*context, Turn(message, text))[-CONTEXT_TURNS:]
+        context = () if reason_to_skip(message, text) else (*context, Turn(message, text))[-CONTEXT_TURNS:]
 
 
-def last_lesson(prompt: list[Utterance], completion: Any) -> Lesson:
-    """The turn that a completion ends with. Some sets repeat the prompt in it."""
+def last_lesson(prompt: list[Utterance], completion: Json) -> Lesson:
+    """Return the lesson for the turn that a completion ends with.
+
+    Some data sets repeat the prompt in the completion.
+    """
     ending = parse(completion, ASSISTANT)
     whole = ending if any(utterance.role == USER for utterance in ending) else prompt + ending
     if not ending or ending[-1].role != ASSISTANT:
@@ -85,7 +101,10 @@ def last_lesson(prompt: list[Utterance], completion: Any) -> Lesson:
 
 
 def example(persona: Persona, lesson: Lesson) -> dict[str, object]:
-    """As OpenAI fine-tunes on it. Nobody chose the replies in the context, so they have no weight."""
+    """Return a lesson as an example for OpenAI's fine-tuning.
+
+    Nobody chose the replies in the context, so they get no weight.
+    """
     earlier = [
         message | {"weight": 0} if message["role"] == ASSISTANT else message for message in _prompt(persona, lesson)
     ]
@@ -93,7 +112,7 @@ def example(persona: Persona, lesson: Lesson) -> dict[str, object]:
 
 
 def preference(persona: Persona, lesson: Lesson, rejected: str) -> dict[str, object]:
-    """As TRL's DPO trainer reads it: conversational, with an explicit prompt."""
+    """Return a lesson and a worse reply as a pair for TRL's DPO trainer: conversational, with an explicit prompt."""
     return {
         "prompt": _prompt(persona, lesson),
         "chosen": [_message(ASSISTANT, lesson.reply)],
@@ -102,7 +121,10 @@ def preference(persona: Persona, lesson: Lesson, rejected: str) -> dict[str, obj
 
 
 def _prompt(persona: Persona, lesson: Lesson) -> list[dict[str, object]]:
-    """Chat templates need roles that alternate, so the context starts after its last turn with a side missing."""
+    """Return the messages that lead up to a lesson's reply.
+
+    Chat templates need roles that alternate, so the context starts after its last turn that lacks a side.
+    """
     messages = [_message("system", persona.description)] if persona.description else []
     whole = takewhile(lambda turn: turn.message and turn.reply, reversed(lesson.context))
     for turn in reversed(list(whole)):

@@ -90,3 +90,9 @@ def test_lines_that_are_no_wording_are_reported(reads):
 def test_a_bad_file_is_refused_with_the_cause(reads, name, content, cause):
     with pytest.raises(TuteeError, match=cause):
         reads(name, content)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_hash_that_starts_a_word_is_text_and_any_other_starts_a_comment(reads, line_end):
+    rows = ["conversations: #all", "- - Où? # a comment", "  - Café or #general today", '- - "Rank?" #why', "  - #1"]
+    assert pairs(reads("a.yml", line_end.join(rows))) == [("Où?", "Café or #general today"), ("Rank?", "#1")]

@@ -118,6 +118,39 @@ def test_a_reply_labelled_bad_is_a_rejection(reads, record):
     assert reads("labels.jsonl", lines(record)).lessons == [Lesson("Sky?", "Green.", kind="rejection")]
 
 
+@pytest.mark.parametrize("more", [{"kind": "faq"}, {"rejected": "false"}, {"rejected": 0}])
+def test_other_peoples_fields_do_not_change_a_lessons_kind(reads, more):
+    assert reads("a.jsonl", lines({"message": "a", "reply": "b"} | more)).lessons == [Lesson("a", "b")]
+
+
+@pytest.mark.parametrize("origin", [{}, {"persona": "faq"}])
+@pytest.mark.parametrize(
+    ("name", "limit"), [("hint", 8192), ("feedback", 8192), ("model", 8192), ("teacher", 256), ("teacher_name", 256)]
+)
+def test_a_field_over_its_limit_is_left_out_and_reported(reads, origin, name, limit):
+    records = [origin | {"message": "a", "reply": "b", name: "x" * length} for length in (limit, limit + 1)]
+    reading = reads("a.jsonl", lines(*records))
+    assert [len(getattr(lesson, name)) for lesson in reading.lessons] == [limit, 0]
+    assert reading.skips() == f'Kept 1 lesson without a "{name}" of over {limit:,} characters (line 2).'
+
+
+@pytest.mark.parametrize(
+    ("origin", "limit", "fault"), [({}, 4096, "garbled or over 4,096"), ({"persona": "faq"}, 8192, "over 8,192")]
+)
+def test_context_and_candidates_are_cut_to_their_limits_and_reported(reads, origin, limit, fault):
+    longest = "x" * limit
+    context = [{"message": "a", "reply": longest}] * 20 + [{"message": longest + "x", "reply": "b"}]
+    record = {"message": "a", "reply": "b", "context": context, "candidates": [longest + "x", *[longest] * 100]}
+    reading = reads("a.jsonl", lines(origin | record))
+    assert reading.lessons == [Lesson("a", "b", (*[Turn("a", longest)] * 19, Turn("", "")), (longest,) * 99)]
+    assert list(reading.trimmed) == [
+        "earlier turns before the last 20",
+        f"an earlier turn that is {fault} characters",
+        "candidates after the first 100",
+        f"a candidate that is {fault} characters",
+    ]
+
+
 def test_empty_and_garbled_records_are_skipped_by_line(reads):
     answers = ["b", " ", None, "caf\ufffd", "cut \ud83d", "\ud83d off", "whole 😀 \\ud83d"]
     records = [{"question": "a", "answer": answer} for answer in answers]
@@ -140,6 +173,9 @@ def test_empty_and_garbled_records_are_skipped_by_line(reads):
         ('{"message": "a"}', r"line 1 lacks a message or a reply.*\(it has: message\)"),
         ('{"message": "a", "reply": " "}', "holds no lessons.*No reply: 1"),
         ('{"message": "a", "reply": "b", "at": "nan"}', '"at"'),
+        ('{"message": "a", "reply": "b", "kind": "praise", "rejected": true}', '"kind" that contradicts'),
+        ('{"message": "a", "reply": "b", "rejected": "c"}', "neither true nor false"),
+        ('{"persona": "x", "message": "a", "reply": "b", "kind": "faq"}', 'correct "kind"'),
         ('{"message": "a", "reply": "b", "context": "c"}', 'line 1: correct "context"'),
         ('{"message": "a", "reply": "\\ud83d"}', "line 1 has half of a"),
         ('{"question": "a", "answer": ["b", "c"]}', "line 1 has a list"),

@@ -65,6 +65,7 @@ def test_the_chats_give_the_answers_that_they_hold():
         read(EXPORTS / "slack-2023", Options("Example User"))
 
 
+@pytest.mark.slow
 def test_cornell_gives_its_pairs_less_those_with_an_empty_line():
     found = sum(map(len, dialogue.read(DATA / "cornell" / "cornell_movie_dialogs_corpus.zip")))
     assert 172_179 - 2 * 193 <= found < 172_179

@@ -1,18 +1,22 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.domain.lessons import Lesson, Turn
+from core.domain.lessons import Lesson, LessonKind, Turn
 from core.domain.personas import OWNER, Persona
 from core.domain.text import normalized
 from core.errors import TuteeError
+from core.formats import dialogue
 from core.formats.reading import read
-from core.formats.text import is_sound
+from core.formats.text import is_usable
 from core.formats.writing import FORMATS, write
 from tests.core.formats.files import pairs
 
@@ -27,13 +31,18 @@ LESSONS = st.builds(
     st.lists(st.builds(Turn, ANY, ANY), max_size=4).map(tuple),
     st.lists(ANY, max_size=2).map(tuple),
     **dict.fromkeys(["model", "teacher", "teacher_name", "feedback", "hint"], ANY),
-    **dict.fromkeys(["trains", "failed", "rejected"], st.booleans()),
+    trains=st.booleans(),
+    kind=st.sampled_from(get_args(LessonKind)),
     at=st.floats(0, 4e9),
     number=st.integers(0, 10**6),
 )
-SOUND = TEXT.map(lambda text: text.replace("\ufffd", "?")).filter(is_sound)
+SOUND = TEXT.map(lambda text: text.replace("\ufffd", "?")).filter(is_usable)
 CONTEXTS = st.lists(st.builds(Turn, SOUND, SOUND), max_size=3).map(tuple)
 seeded = settings(derandomize=True, max_examples=60, deadline=None)
+
+
+def message_of(lesson):
+    return normalized(lesson.message)
 
 
 def written(format, lessons, persona=FAQ):
@@ -65,7 +74,7 @@ def test_json_lines_lose_nothing(round_trip, lessons, description):
 
 
 @seeded
-@given(turns=st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=4))
+@given(turns=st.lists(st.tuples(TEXT, TEXT), min_size=1, max_size=4, unique_by=lambda turn: normalized(turn[0])))
 def test_csv_has_no_formula_and_comes_back_exactly(round_trip, turns):
     lessons = [Lesson(*turn) for turn in turns]
     assert pairs(round_trip("csv", lessons)) == turns
@@ -74,7 +83,7 @@ def test_csv_has_no_formula_and_comes_back_exactly(round_trip, turns):
 
 
 @seeded
-@given(lessons=st.lists(st.builds(Lesson, SOUND, SOUND, CONTEXTS), min_size=1, max_size=3))
+@given(lessons=st.lists(st.builds(Lesson, SOUND, SOUND, CONTEXTS), min_size=1, max_size=3, unique_by=message_of))
 def test_openai_messages_come_back_with_their_context(round_trip, lessons):
     assert round_trip("openai", lessons, replace(FAQ, description="Brief.")).lessons == lessons
 
@@ -84,6 +93,38 @@ def test_openai_messages_come_back_with_their_context(round_trip, lessons):
 def test_the_pairs_of_one_offer_come_back_as_one_lesson(round_trip, message, context, texts):
     lesson = Lesson(message, texts[0], context, tuple(texts))
     assert round_trip("dpo", [lesson]).lessons == [replace(lesson, candidates=tuple(texts[1:]))]
+
+
+FORMULAS = st.lists(st.sampled_from([*"'=+-@\";,\t\r\n a"]), min_size=1, max_size=8).map("".join).filter(str.strip)
+
+
+@settings(seeded, max_examples=200)
+@given(message=FORMULAS, reply=FORMULAS)
+def test_csv_has_no_formula_wherever_a_spreadsheet_splits_it(round_trip, message, reply):
+    text = written("csv", [Lesson(message, reply)])
+    cells = [cell.lstrip('" ') for cell in re.split(r"[;\t\r\n]", text)]
+    for delimiter in ",;\t":
+        cells += [cell for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
+    assert pairs(round_trip("csv", [Lesson(message, reply)])) == [(message, reply)]
+
+
+RELEASED = Path(__file__).parent / "released"  # exports that version 0.1.0 wrote
+
+
+def test_a_released_export_is_imported_whole():
+    reading = read(RELEASED / "lessons.jsonl")
+    assert [lesson.kind for lesson in reading.lessons] == ["teaching", "praise", "correction", "rejection", "teaching"]
+    assert (reading.description, reading.skips()) == ("Brief.", "")
+    before = [json.loads(line) for line in (RELEASED / "lessons.jsonl").read_text(encoding="utf-8").splitlines()]
+    after = records("jsonl", reading.lessons, replace(FAQ, description=reading.description))
+    assert [record.pop("failed") for record in before] == [False, False, False, False, True]
+    assert [record.pop("kind") for record in after] == [lesson.kind for lesson in reading.lessons]
+    assert after == before
+
+
+def test_a_released_csv_keeps_the_apostrophes_that_were_typed():
+    assert pairs(read(RELEASED / "lessons.csv")) == [("=1+1", "Signs:\n'-' and;'+'"), ("'@ada", "\n-1")]
 
 
 LOG = [
@@ -110,6 +151,60 @@ def test_a_reply_is_paired_with_what_it_beat_and_never_with_itself():
         }
         for worse in ("Red.", "Green.", "Pink.")
     ]
+
+
+SKY, SEA = (Turn("Sky?", "Blue."),), (Turn("Sea?", "Salty."),)
+
+
+def taught(reply, teacher="ada", context=(), passed_over=("Hm.",), kind="teaching"):
+    return Lesson("Why?", reply, context, passed_over, teacher=teacher, kind=kind)
+
+
+def replies(round_trip, format, log):
+    """Export lessons that were taught one after another, and list the replies that an import of the file finds."""
+    timed = [replace(lesson, at=at) for at, lesson in enumerate(log)]
+    return [lesson.reply for lesson in round_trip(format, timed).lessons]
+
+
+@pytest.mark.parametrize("format", ["openai", "dpo", "csv"])
+@pytest.mark.parametrize(
+    ("log", "kept"),
+    [
+        ([taught("Old."), taught("New.")], ["New."]),
+        ([taught("A."), taught("B.", "bob"), taught("C.")], ["B.", "C."]),
+        ([taught("A."), taught("B.", "bob"), taught("B.", "eve", kind="rejection")], ["A."]),
+        ([taught("Old.", context=SKY), taught("New.", context=SEA, passed_over=("old",))], ["New."]),
+        ([taught("Old."), taught("New.", context=SEA, passed_over=("Old.",), kind="correction")], ["New."]),
+        ([taught("A.", "bob"), taught("B.", context=SKY), taught("B.", context=SEA, kind="rejection")], ["A."]),
+    ],
+)
+def test_an_export_holds_only_what_stands_with_the_bots_reply_last(round_trip, format, log, kept):
+    assert replies(round_trip, format, log) == kept
+
+
+@pytest.mark.parametrize("format", ["openai", "dpo"])
+@pytest.mark.parametrize("second", ["Salt.", "Light."])
+def test_a_follow_up_keeps_its_reply_after_each_turn(round_trip, format, second):
+    log = [taught("Old.", context=SKY), taught("Light.", context=SKY), taught(second, context=SEA)]
+    assert replies(round_trip, format, log) == ["Light.", second]
+
+
+def test_a_row_of_a_sheet_replaces_replies_in_any_context_but_those_of_its_own_import(round_trip):
+    log = [taught("Light.", context=SKY, passed_over=()), taught("Just so.", passed_over=())]
+    assert replies(round_trip, "openai", log) == ["Just so."]
+    assert len(records("openai", log)) == 2
+
+
+def test_another_teachers_pair_does_not_outlive_a_winning_reply_that_has_none():
+    assert records("dpo", [taught("A."), taught("B.", "bob", passed_over=())]) == []
+
+
+@pytest.mark.parametrize(("teacher", "kept"), [("", ["Old.", "New."]), ("ada", ["New."])])
+def test_training_leaves_out_what_a_teacher_replaced_but_keeps_a_corpus_whole(tmp_path, teacher, kept):
+    log = [Lesson("Hi", "Yo"), *(taught(reply, teacher) for reply in ("Bad.", "Old.", "New."))]
+    log.append(taught("Bad.", teacher, kind="rejection"))
+    (tmp_path / "log.jsonl").write_text(written("jsonl", log))
+    assert [turn.reply for turns in dialogue.read(tmp_path / "log.jsonl") for turn in turns] == ["Yo", *kept]
 
 
 def test_an_example_has_the_description_and_the_whole_turns_before_it():

@@ -1,7 +1,7 @@
-"""Tells feedback on a reply from conversation. docs/reactions.md says how well.
+"""Tells feedback on a reply from ordinary conversation. docs/reactions.md says how well it does.
 
-A grammar reads the usual English forms, so that they are confirmed without waiting for a worker. What it makes
-nothing of goes to a worker as a message, and gets a second look there: see `core.model.memory.probe`.
+A grammar reads the usual English forms, so that they are confirmed without waiting for a worker. Words that the grammar
+does not recognise go to a worker as a message, where `core.model.memory.probe` classifies them.
 """
 
 from core.chat.feedback.in_offer import read_in_offer

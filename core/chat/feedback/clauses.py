@@ -1,12 +1,12 @@
-"""A message as judgements on a reply, and whatever else it says."""
+"""Splits a message into clauses, and separates its judgements on a reply from whatever else it says."""
 
 from dataclasses import dataclass
 from itertools import takewhile
 
-from core.chat.feedback.tokens import MARKS, QUESTION, Token, phrases, spelled
+from core.chat.feedback.tokens import MARKS, QUESTION, Token, join_tokens, phrases
 from core.chat.feedback.verdicts import Verdict, judge
 
-_JOINS = ("and", "because", "but", "since")
+_CONJUNCTIONS = ("and", "because", "but", "since")
 _ENDS_VERDICT = ("no", "nope", "nah", "wrong", "incorrect", "correct", "thumbsdown")
 _SUBJECT = phrases(
     r"i|im|(?:it|he|she|that|there)s?|(?:we|they|you)(?:re)?|the|my|our|your",
@@ -20,10 +20,12 @@ _LEAD_IN = phrases(
 
 @dataclass(frozen=True, slots=True)
 class Remark:
-    verdicts: list[Verdict]  # but for the neutral ones
-    opening: list[Verdict]  # those of them that stand before anything else
-    rest: list[Token]  # from the first word that is no judgement to the last
-    asks: bool
+    """A message, split into its judgements and its other words."""
+
+    verdicts: list[Verdict]  # the verdicts of all clauses, without the neutral ones
+    opening: list[Verdict]  # the verdicts that come before any other words
+    rest: list[Token]  # the tokens from the first clause that is no judgement to the last such clause
+    asks: bool  # whether any clause is a question
 
     @property
     def worst(self) -> Verdict:
@@ -35,18 +37,19 @@ class Remark:
 
     @property
     def fact(self) -> list[Token]:
-        """The rest, without "actually" or "a relevant fact is"."""
-        lead_in = _LEAD_IN.match(spelled(self.rest))
+        """The tokens of `rest`, without a lead-in such as "actually" or "a relevant fact is"."""
+        lead_in = _LEAD_IN.match(join_tokens(self.rest))
         return self.rest[lead_in[0].count(" ") + 1 if lead_in else 0 :]
 
 
 def parse(tokens: list[Token]) -> Remark:
+    """Judge each clause of a message, and gather the results into a remark."""
     verdicts, other, asks = list[Verdict | None](), list[int](), False
     for start, end in _clauses(tokens):
-        if spelled(tokens[end : end + 1]) == QUESTION:
+        if join_tokens(tokens[end : end + 1]) == QUESTION:
             asks |= end - start > 1  # "what?" is only surprise
             continue
-        verdicts.append(judge(spelled(tokens[start:end])))
+        verdicts.append(judge(join_tokens(tokens[start:end])))
         if verdicts[-1] is None:
             other += [start, end]
     opening = takewhile(lambda verdict: verdict is not None, verdicts)
@@ -55,10 +58,14 @@ def parse(tokens: list[Token]) -> Remark:
 
 
 def _clauses(tokens: list[Token]) -> list[tuple[int, int]]:
-    """Where each starts and ends. People leave out the comma in "no it moved"."""
+    """Return the start and the end of each clause.
+
+    A clause ends at a mark or a conjunction, and also where a statement follows a verdict without a comma, as in "no it
+    moved".
+    """
     clauses, start = [], 0
     for at, token in enumerate(tokens):
-        if token.text in (*MARKS, *_JOINS):
+        if token.text in (*MARKS, *_CONJUNCTIONS):
             clauses.append((start, at))
             start = at + 1
         elif at > start and tokens[at - 1].text in _ENDS_VERDICT and _starts_statement(tokens, start, at):
@@ -68,6 +75,9 @@ def _clauses(tokens: list[Token]) -> list[tuple[int, int]]:
 
 
 def _starts_statement(tokens: list[Token], start: int, at: int) -> bool:
-    """Unless all of it is one judgement, as "no it isn't" is."""
+    """Say whether a new statement begins at token `at`, inside the clause that begins at `start`.
+
+    It does not if the whole clause is one judgement, as "no it isn't" is.
+    """
     whole = list(takewhile(lambda token: token.text not in MARKS, tokens[start:]))
-    return bool(_SUBJECT.match(spelled(tokens[at : at + 4]))) and judge(spelled(whole)) is None
+    return bool(_SUBJECT.match(join_tokens(tokens[at : at + 4]))) and judge(join_tokens(whole)) is None

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.chat.feedback.tokens import COLON, PAUSE, QUOTE, Token, phrases, spelled, tokenize
+from core.chat.feedback.tokens import COLON, PAUSE, QUOTE, Token, join_tokens, phrases, tokenize
 from core.chat.feedback.verdicts import Verdict, judge
 
-MAX_LEAD = 20  # tokens before the cue, and in it
-TAIL = 60  # characters after it, for "instead" and the like
+MAX_LEAD = 20  # how many tokens may come before a cue, which is a phrase such as "you should say"
+TAIL = 60  # how many characters at the end of a reply are searched for "instead", "please" and the like
 
 _SAY = r"(?:say|answer|reply|respond|tell (?:them|people|users|customers|everyone))"
 _SAID = r"(?:said|answered|replied|responded|told (?:them|people))"
@@ -19,8 +19,8 @@ _FITTING = r"(?:correct|right|proper|real|actual|better|best|good|nicer|ideal|ex
 _WHEN = r"(?:when|whenever|if|next time) (?:(?!you )\S+ ){0,2}(?:ask\w*|says?) "
 _YOU = r"(?:(?:what |i think )?you |it )?"
 
-# These hold whatever follows them.
-_FIRM = phrases(
+# These cues dictate a reply, whatever follows them.
+_CERTAIN_CUES = phrases(
     rf"{_YOU}(?:should|must|need to|have to|ought to)(?: just| always| simply)? {_TELL}(?: is)?",
     rf"{_YOU}(?:should|shouldve|ought to)(?: have| of)?(?: just)? {_SAID}{_HOW}(?: is| was)?",
     rf"(?:youre|your|you are|you were) (?:supposed|meant) to {_TELL}",
@@ -34,8 +34,8 @@ _FIRM = phrases(
     rf"(?:change|update|correct|set) (?:your |the |that )?{_ANSWER} to",
     r"^(?:(?:bro|ok|okay|no|nah) (?:, )?)?just say",
 )
-# These are ordinary speech too, unless a no, a colon or quotation marks go with them.
-_LOOSE = phrases(
+# These cues are ordinary speech too, unless a no, a colon or quotation marks go with them.
+_AMBIGUOUS_CUES = phrases(
     rf"(?:(?:could|can|would) you |how about |try |you (?:can |could )?|just |simply |kindly )*"
     rf"(?:{_SAY}|saying|answering|replying)(?! is | was ){_HOW}",
     rf"you (?:could have|couldve)(?: just)? {_SAID}",
@@ -43,13 +43,13 @@ _LOOSE = phrases(
     r"(?:it |that )?(?:should|shouldve) (?:be|read|have been|been)",
     r"(?:replace|change|correct) (?:it|that|this) (?:with|to)",
 )
-# And these need the colon or the quotation marks.
-_LABEL = phrases(
+# These cues count only with a colon or quotation marks.
+_LABEL_CUES = phrases(
     rf"(?:the |a )?(?:{_FITTING} )?{_ANSWER}|correction|better|instead|correct (?:one|version)(?: is)?|more like",
     rf"(?:just )?(?:try|use|write|put|go with)(?: this| that)?(?: one| {_ANSWER})?(?: instead)?",
     rf"i was (?:looking for|expecting)|(?:heres|here is|this is) (?:what|how|a|the) (?:\S+ ){{0,3}}(?:say|{_ANSWER})",
 )
-_AFTERWARDS = re.compile(
+_CUE_AFTER_REPLY = re.compile(
     rf"(?is)(?:(?:no|nope|wrong)[\s,.!-]+)?(.+?),? (?:is|was|would be) "
     rf"(?:(?:the|a) {_FITTING} {_ANSWER}|the answer(?: i wanted)?|what you should(?: have|'ve) said)\W*"
 )
@@ -58,19 +58,18 @@ _COURTESY = re.compile(
     r"(?i)(?:[\s,.]+(?:instead(?: of .*)?|please|(?<=[,”\"] )next time|from now on|in future|thanks|thank you))+[.!?]?$"
 )
 _QUOTED = re.compile(r"""(?s)["“„«`]([^"“”]+)["”“»`]|['‘]((?:(?!\s['‘]).)+)['’]""")
-# After a cue, these say how to answer and not what.
+# After a cue, these words say how to answer, and are not the reply itself.
 _NO_REPLY = phrases(
     r"(?:that|it|this|so|something|anything|nothing|more|again)(?: \w+| .*again.*)?(?: [,?])*$",
     r"(?:all|fine|ok|okay|enough|alright)(?: , .*| thanks| ,)?$|yes or no|you (?:dont|do not|cant)",
     r"using|me|to|when|why|(?:hi|hello|thanks|bye) to|not|too|more|less|(?:my|the) question|(?:just )?one word",
     r"(?:\w{4,}(?<!ita|emi|ici)ly|shorter|longer|nicer|better|simpler|clearer|friendlier|different)(?: ,| please)*$",
 )
-_REQUEST = re.compile(
-    r"(?:just )?(?:write|put|use(?! this))|answer.*\?"
-)  # "write: a haiku" is one, unless a no comes first
+# "Write: a haiku" is a request to the bot, unless a "no" comes first.
+_REQUEST = re.compile(r"(?:just )?(?:write|put|use(?! this))|answer.*\?")
 _IN_A_MANNER = re.compile(r"(?:answer|reply|respond)(?: with)?$")  # "in French", "with a link"
 _RULE = re.compile(rf"{_WHEN}(?P<subject>(?:\S+ ){{1,8}}?)(?:you )?{_SAY}\b")
-_UNTELLING = {
+_GENERIC_WORDS = {
     ",",
     '"',
     "?",
@@ -91,51 +90,56 @@ _UNTELLING = {
 
 @dataclass(frozen=True, slots=True)
 class Dictation:
-    lead: list[Token]  # what stands before the cue
+    """One way to read a message as a dictated reply."""
+
+    lead: list[Token]  # the tokens before the cue
     reply: str
-    firm: bool  # it is one even without a no in the lead
+    certain: bool  # whether this is a dictation even if the lead holds no "no"
 
 
-def dictations(message: str, tokens: list[Token]) -> Iterator[Dictation]:
-    """Each way in which the message reads as one, the earliest cue first."""
-    line, at = spelled(tokens[: 2 * MAX_LEAD]), 0
+def find_dictations(message: str, tokens: list[Token]) -> Iterator[Dictation]:
+    """Yield each way to read the message as a dictated reply, with the earliest cue first."""
+    line, at = join_tokens(tokens[: 2 * MAX_LEAD]), 0
     for first, token in enumerate(tokens[:MAX_LEAD]):
-        for cue in (_FIRM, _LOOSE, _LABEL):
+        for cue in (_CERTAIN_CUES, _AMBIGUOUS_CUES, _LABEL_CUES):
             if found := cue.match(line, at):
                 end = first + found[0].count(" ")
-                reply, marked = _reply(message[tokens[end].end :], tokens[end + 1 :])
+                reply, marked = _reply_after_cue(message[tokens[end].end :], tokens[end + 1 :])
                 if not marked and _IN_A_MANNER.search(found[0]):
                     if reply and not re.match(r"(?i)(?:in|an?|is|was) ", reply):
-                        yield Dictation(tokens[:first], reply, firm=False)
-                elif reply and (marked or cue is not _LABEL):
+                        yield Dictation(tokens[:first], reply, certain=False)
+                elif reply and (marked or cue is not _LABEL_CUES):
                     is_request = marked and _REQUEST.match(found[0] + ("?" if reply.endswith("?") else ""))
-                    yield Dictation(tokens[:first], reply, firm=cue is _FIRM or (marked and not is_request))
+                    yield Dictation(tokens[:first], reply, certain=cue is _CERTAIN_CUES or (marked and not is_request))
         at += len(token.text) + 1
-    if len(tokens) < MAX_LEAD and (found := _AFTERWARDS.fullmatch(message)) and not _POINTS_BACK.search(found[1]):
-        yield Dictation([], _reply(found[1], [])[0], firm=True)
+    if len(tokens) < MAX_LEAD and (found := _CUE_AFTER_REPLY.fullmatch(message)) and not _POINTS_BACK.search(found[1]):
+        yield Dictation([], _reply_after_cue(found[1], [])[0], certain=True)
 
 
-def set_off(message: str) -> str:
-    """What stands in quotation marks or after a colon, whatever the words around it."""
+def quoted_or_after_colon(message: str) -> str:
+    """Return the text that is in quotation marks or after a colon, or an empty string if there is none."""
     found = re.search(r'["“„«]([^"“”„«»]+)["”“»]|(?::|->)\s+(.+)', message, re.DOTALL)
-    return _reply(found[1] or found[2], [])[0] if found else ""
+    return _reply_after_cue(found[1] or found[2], [])[0] if found else ""
 
 
 def is_for_another_message(tokens: list[Token], message: str) -> bool:
-    """As "when I say hi, say hello" is, unless the message was "hi"."""
-    rule = _RULE.search(spelled(tokens[: 2 * MAX_LEAD]))
-    subject = set(rule["subject"].split()) - _UNTELLING if rule else set()
+    """Say whether the tokens give a rule for something other than `message`, as "when I say hi, say hello" may."""
+    rule = _RULE.search(join_tokens(tokens[: 2 * MAX_LEAD]))
+    subject = set(rule["subject"].split()) - _GENERIC_WORDS if rule else set()
     return bool(subject) and not subject <= {token.text for token in tokenize(message)}
 
 
-def _reply(text: str, tokens: list[Token]) -> tuple[str, bool]:
-    """What follows a cue, and whether a colon or quotation marks set it off."""
+def _reply_after_cue(text: str, tokens: list[Token]) -> tuple[str, bool]:
+    """Return the reply in the text after a cue, and whether a colon, a dash or quotation marks set it off.
+
+    The reply is empty if the text judges the last reply, or only says how to answer.
+    """
     dashed = text.lstrip().startswith(("- ", "–", "—"))
     text = re.sub(r"^(?:[-=]>|[:=,–—→]|-\s)", "", text.strip()).lstrip()
     bare = text[:-TAIL] + _COURTESY.sub("", text[-TAIL:])
     if quoted := _QUOTED.fullmatch(bare) or _QUOTED.fullmatch(bare.rstrip(" .!?")):
         return (quoted[1] or quoted[2]).strip(), True
-    opening, line = tokens[0].text if tokens else "", spelled(tokens[:MAX_LEAD])
+    opening, line = tokens[0].text if tokens else "", join_tokens(tokens[:MAX_LEAD])
     if opening == COLON or dashed:
         return text, True
     judges = judge(line.partition(f" {PAUSE}")[0]) not in (None, Verdict.NEUTRAL) and opening != "no"

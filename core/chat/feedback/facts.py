@@ -1,7 +1,7 @@
-"""The fact in a hint: "no, it moved to Thursday"."""
+"""Finds the fact in a hint, such as "it moved to Thursday" in "no, it moved to Thursday"."""
 
 from core.chat.feedback.clauses import Remark
-from core.chat.feedback.tokens import PAUSE, QUOTE, Token, phrases, spelled
+from core.chat.feedback.tokens import PAUSE, QUOTE, Token, join_tokens, phrases
 
 _NO_FACT = phrases(
     r"please|kindly|try|check|dont|do|stop|have|go|would|none|never mind|i hate you|what|how|the other one",
@@ -18,16 +18,19 @@ _CHATTY = phrases(
 _CONCRETE = phrases(r"\S*\d\S*|\w+days?|tomorrow|moved|changed|switched|cancell?ed|renamed|upstairs|downstairs")
 
 
-def fact_in(words: str, tokens: list[Token], remark: Remark) -> str:
-    """As it was typed, with any symbols that close it. Empty if the rest of the remark is no fact."""
-    line = spelled(remark.fact)
+def find_fact(words: str, tokens: list[Token], remark: Remark) -> str:
+    """Return the remark's fact as it was typed, with any symbols that end it, or an empty string if it has none."""
+    line = join_tokens(remark.fact)
     if (len(remark.fact) < 2 and not _CONCRETE.match(line)) or (_NO_FACT.match(line) and PAUSE not in line):
         return ""
     following = (token.start for token in tokens if token.start >= remark.fact[-1].end and token.text != QUOTE)
     return words[remark.fact[0].start : next(following, None)].strip()
 
 
-def informs(remark: Remark, *, expected: bool) -> bool:
-    """Whether it is a hint even after a mere no. "No, I'm fine" and "no, let's go" are conversation."""
-    fact = spelled(remark.fact)
-    return not _CHATTY.search(fact) and bool(_CONCRETE.search(fact) or (expected and _STATEMENT.match(fact)))
+def is_informative(remark: Remark, *, answer_expected: bool) -> bool:
+    """Say whether the remark states enough to be a hint after a plain "no".
+
+    "No, I'm fine" and "no, let's go" do not, and are conversation.
+    """
+    fact = join_tokens(remark.fact)
+    return not _CHATTY.search(fact) and bool(_CONCRETE.search(fact) or (answer_expected and _STATEMENT.match(fact)))

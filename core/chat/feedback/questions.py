@@ -1,8 +1,8 @@
-"""Who asked what. A "no" means one thing after an answer, and another after a question."""
+"""Recognises questions. A "no" means one thing after an answer, and another after a question."""
 
 import re
 
-from core.chat.feedback.tokens import PAUSE, QUESTION, phrases, spelled, tokenize
+from core.chat.feedback.tokens import PAUSE, QUESTION, join_tokens, phrases, tokenize
 
 _OPEN = phrases(r"(?:\w+ , )?(?:(?:how|what|when|where|who)s?|which|whose|why|tell me)")
 _REQUEST = phrases(
@@ -13,24 +13,28 @@ _INVERTED = phrases(r"(?:is|are|do|does|did|can|could|should|will|would) (?:i|yo
 _ABOUT_SOMEONE = phrases(r"i|im|ive|ill|id|my|we|you|your|youre|youve|youll|he|she|it|its|they|that|thats")
 
 
-def asks(text: str) -> bool:
+def asks_something(text: str) -> bool:
+    """Say whether a reply of the bot's asks the person something, anywhere in its text."""
     return bool(re.search(r"(?i)[?？؟]|let me know|anything else", text))
 
 
 def is_question(words: str) -> bool:
-    """Also without its question mark, unless a full stop makes a statement, as "When it rings." is one."""
-    line = spelled(tokenize(words[:100]))
+    """Say whether the words are a question, with or without a question mark.
+
+    A full stop makes them a statement, as in "When it rings." and the like.
+    """
+    line = join_tokens(tokenize(words[:100]))
     return "?" in words[-3:] or (not words.endswith(".") and bool(_OPEN.match(line) or _INVERTED.match(line)))
 
 
 def is_open_question(text: str) -> bool:
-    """One that a yes or a no cannot answer."""
-    return bool(_OPEN.match(spelled(tokenize(text[:100]))))
+    """Say whether the text is a question that a yes or a no cannot answer."""
+    return bool(_OPEN.match(join_tokens(tokenize(text[:100]))))
 
 
 def wants_answer(message: str) -> bool:
-    """A question, a request, or the few keywords that people type at a bot."""
-    line = spelled(tokenize(message))
+    """Say whether a message is a question, a request, or the few keywords that people type at a bot."""
+    line = join_tokens(tokenize(message))
     keywords = not _ABOUT_SOMEONE.match(line) and not line.endswith(PAUSE)
     return bool(keywords or QUESTION in line or _OPEN.match(line) or _REQUEST.match(line))
 

@@ -1,4 +1,4 @@
-"""A message as tokens in one spelling, each knowing where it stood, so that a part can be quoted as it was typed."""
+"""Splits a message into normalized tokens. Each keeps its position, so that a part can be quoted as it was typed."""
 
 import re
 from dataclasses import dataclass
@@ -17,20 +17,20 @@ _TOKEN = re.compile(
       | (?P<pause>[.,;!…\n–—]|(?<!\S)-+(?!\S))""",
     re.VERBOSE,
 )
-_MEANS = {"right": "thumbsup", "wrong": "thumbsdown", "smile": PAUSE, "pause": PAUSE}
-_MEANS |= {"colon": COLON, "quote": QUOTE, "question": QUESTION}
+_TOKEN_FOR_GROUP = {"right": "thumbsup", "wrong": "thumbsdown", "smile": PAUSE, "pause": PAUSE}
+_TOKEN_FOR_GROUP |= {"colon": COLON, "quote": QUOTE, "question": QUESTION}
 _SPELLINGS = {"u": "you", "ur": "your", "r": "are", "teh": "the", "pls": "please", "plz": "please", "shoulda": "should"}
 _DRAWN_OUT = re.compile(r"(no|nope|nah|yes|yep|yup|yeah|um|hm|er|ugh|wrong|so)(?<=(.))\2+")
 
 
-def _slips(word: str) -> list[str]:
-    """With one inner letter dropped, or two swapped."""
+def _typos(word: str) -> list[str]:
+    """List the spellings of a word with one inner letter dropped, or with two letters swapped."""
     inner = range(1, len(word) - 1)
     return [word[:at] + rest for at in inner for rest in (word[at + 1 :], word[at + 1] + word[at] + word[at + 2 :])]
 
 
 for _word in ("actually", "answer", "correct", "exactly", "incorrect", "perfect", "right", "should", "wrong"):
-    _SPELLINGS |= dict.fromkeys(_slips(_word), _word)
+    _SPELLINGS |= dict.fromkeys(_typos(_word), _word)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,21 +41,24 @@ class Token:
 
 
 def tokenize(message: str) -> list[Token]:
+    """Split a message into words and marks. An emoji of approval or disapproval becomes a word."""
     return [
-        Token(_MEANS.get(match.lastgroup or "") or _spelling(match[0]), match.start(), match.end())
+        Token(_TOKEN_FOR_GROUP.get(match.lastgroup or "") or _normalize_word(match[0]), match.start(), match.end())
         for match in _TOKEN.finditer(message)
     ]
 
 
-def spelled(tokens: list[Token]) -> str:
+def join_tokens(tokens: list[Token]) -> str:
+    """Join the tokens with spaces, into the line that the grammar's patterns are matched against."""
     return " ".join(token.text for token in tokens)
 
 
-def _spelling(word: str) -> str:
+def _normalize_word(word: str) -> str:
+    """Return a word in lower case and its usual spelling, without apostrophes or drawn-out letters."""
     word = re.sub("['’]", "", word.lower())
     return drawn[1] if (drawn := _DRAWN_OUT.fullmatch(word)) else _SPELLINGS.get(word, word)
 
 
 def phrases(*patterns: str) -> re.Pattern[str]:
-    """Any of them, as whole tokens of a spelled line."""
+    """Compile a pattern that matches any of the given ones, as whole tokens in a line from `join_tokens`."""
     return re.compile(rf"(?<!\S)(?:{'|'.join(patterns)})(?!\S)")

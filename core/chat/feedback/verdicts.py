@@ -1,4 +1,4 @@
-"""Whether a clause passes judgement on a reply. It does if all its words are of the few that judgements are made of."""
+"""Decides whether a clause judges a reply. A clause does so only if all its words are in a small vocabulary."""
 
 from enum import IntEnum
 
@@ -6,7 +6,7 @@ from core.chat.feedback.tokens import phrases
 
 
 class Verdict(IntEnum):
-    """Twice as far from zero where the words can hardly be anything but a judgement."""
+    """How a clause judges a reply. WRONG and RIGHT are for words that can hardly be anything but a judgement."""
 
     WRONG = -2
     NO = -1
@@ -19,12 +19,12 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_ASIDES = _words(
+_INTERJECTIONS = _words(
     """actually ah aha alright aw aww bro bruh buddy cheers cool damn dear dude eh er erm finally fyi ha haha hahaha hey
     hm honestly huh lmao lol man mate mhm mm oh ok okay omg ooh oops please sadly silly sorry sure tbh thanks thx ty
     uh um ugh unfortunately well whoa wow ya yea yeah yep yes yup"""
 )
-_PLAIN = _words(
+_FILLERS = _words(
     """100 100% a absolutely afraid again all almost also am an are as at be been believe bit both can certain certainly
     checked clearly completely confirmed dead definitely did do does entirely even exactly fact factually flat for fully
     gave get given got had has have here i im indeed info information is it its just kinda literally look looks me
@@ -32,9 +32,11 @@ _PLAIN = _words(
     sounds still such super sure that thats the think this time to too totally utter utterly very was way were what
     work you your youre youve"""
 )
-_ABOUT = _words("advice answer answered answers bot explained explanation guess robot pick reply response suggestion")
-_NOT = _words("aint arent cannot cant didnt doesnt dont isnt never not wasnt wont")
-_VALUES = {
+_WORDS_FOR_REPLY = _words(
+    "advice answer answered answers bot explained explanation guess robot pick reply response suggestion"
+)
+_NEGATIONS = _words("aint arent cannot cant didnt doesnt dont isnt never not wasnt wont")
+_VERDICT_WORDS = {
     **dict.fromkeys(_words("accurate bingo bullseye correct correctly precisely right thumbsup"), 2),
     **dict.fromkeys(_words("brilliant excellent helpful perfect perfectly useful"), 1),
     **dict.fromkeys(_words("fail garbage nah naw no nonsense nope rubbish useless"), -1),
@@ -42,16 +44,16 @@ _VALUES = {
     **dict.fromkeys(_words("thumbsdown unhelpful untrue wrong wrongly"), -2),
 }
 # "That's terrible" may be said of the news in a reply. These judge the reply only if they name it: "terrible answer".
-_TASTES = {
+_OPINION_WORDS = {
     **dict.fromkeys(_words("amazing awesome best better clear fantastic good great lovely nice superb wonderful"), 1),
     **dict.fromkeys(_words("awful bad dumb horrible lame odd poor rude strange stupid terrible weird worst"), -1),
 }
-_VOCABULARY = _ASIDES | _PLAIN | _ABOUT | _NOT | _VALUES.keys() | _TASTES.keys()
+_VOCABULARY = _INTERJECTIONS | _FILLERS | _WORDS_FOR_REPLY | _NEGATIONS | _VERDICT_WORDS.keys() | _OPINION_WORDS.keys()
 
 _THIS_ANSWER = r"(?:that|this|the|your) (?:answer|reply|response)"
 _THAT = rf"(?:{_THIS_ANSWER}|it|that|this)"
 _IS = r"(?:thats|its|is|was)(?: \w+ly| just| so)?"
-# Each idiom is read as the word before it, in this order. "other" is in no vocabulary.
+# Each idiom is replaced by its key, in this order. "other" is not in the vocabulary, so its idioms are no judgements.
 _IDIOMS = {
     "that is": phrases(
         r"^(?:that|this|your|the(?= answer)) (?:\w+ ){1,2}(?:is|was|looks|seems)"
@@ -114,17 +116,17 @@ _IDIOMS = {
 
 
 def judge(clause: str) -> Verdict | None:
-    """None if the clause, in the spelling of `tokens`, is about something else."""
+    """Return the verdict of a clause from `join_tokens`, or None if the clause is about something else."""
     for word, idiom in _IDIOMS.items():
         clause = idiom.sub(word, clause)
     words = clause.split()
     if not _VOCABULARY.issuperset(words):
         return None
-    names_reply = not _ABOUT.isdisjoint(words)
-    known = _VALUES | _TASTES if names_reply else _VALUES
+    names_reply = not _WORDS_FOR_REPLY.isdisjoint(words)
+    known = _VERDICT_WORDS | _OPINION_WORDS if names_reply else _VERDICT_WORDS
     if not (values := [known[word] for word in words if word in known]):
-        return Verdict.NEUTRAL if all(word in _ASIDES or word in _TASTES for word in words) else None
-    negation = next((at for at, word in enumerate(words) if word in _NOT), len(words))
+        return Verdict.NEUTRAL if all(word in _INTERJECTIONS or word in _OPINION_WORDS for word in words) else None
+    negation = next((at for at, word in enumerate(words) if word in _NEGATIONS), len(words))
     if any(known.get(word, 0) == Verdict.WRONG for word in words[negation:]):
         return None  # "it isn't incorrect"
     if negation == len(words) and words[0] in ("no", "nope", "nah") and max(values) > 0:

@@ -82,11 +82,16 @@ def test_conversation(words):
 
 
 @pytest.mark.parametrize(
-    "words", ["No, the answer is not Monday", "no, answer my question", "no, it should be shorter"]
+    ("words", "by_grammar", "hint"),
+    [
+        ("No, the answer is not Monday", Feedback("hint", "the answer is not Monday"), "the answer is not Monday"),
+        ("no, answer my question", None, "answer my question"),
+        ("no, it should be shorter", Feedback("hint", "it should be shorter"), "it should be shorter"),
+    ],
 )
-def test_how_to_answer_is_not_the_reply(words):
-    assert feedback.read(words, ANSWERED) in (None, Feedback("rejection"), Feedback("hint", words.partition(", ")[2]))
-    assert feedback.read_as("correction", words).kind != "correction"
+def test_how_to_answer_is_not_the_reply(words, by_grammar, hint):
+    assert feedback.read(words, ANSWERED) == by_grammar
+    assert feedback.read_as("correction", words) == Feedback("hint", hint)
 
 
 @pytest.mark.parametrize("words", ["no", "Nope.", "Yes, that's right", "no, we moved on Thursday"])

@@ -1,44 +1,15 @@
-"""A loopback Bot API. It checks each request against the published specification, if that is at hand."""
+"""A loopback Bot API. It checks each request against the facts in `bot_api`."""
 
 import json
 import time
 from collections import Counter
-from functools import cache
-from pathlib import Path
 from urllib.parse import unquote
 
+from tests.fakes import bot_api
 from tests.fakes.server import Bubble, FakeServer
 
 TOKEN = "123456:secret-telegram-token"
 BOT = {"id": 123456, "is_bot": True, "first_name": "tutee", "username": "tutee_bot"}
-SPEC = Path(__file__).parents[3] / "shared/data/specs/api.min.json"
-PLAIN = {"Integer": int, "String": str, "Boolean": bool, "Float": (int, float), "InputFile": tuple}
-
-
-@cache
-def spec():
-    return json.loads(SPEC.read_text()) if SPEC.exists() else None
-
-
-def fits(value, kind):
-    if kind.startswith("Array of "):
-        return isinstance(value, list) and all(fits(item, kind.removeprefix("Array of ")) for item in value)
-    if kind in PLAIN:
-        return isinstance(value, PLAIN[kind])
-    definition = spec()["types"][kind]
-    if definition.get("subtypes"):
-        return any(fits(value, subtype) for subtype in definition["subtypes"])
-    return isinstance(value, dict) and not misfits(value, definition.get("fields", []))
-
-
-def misfits(values, fields):
-    known = {field["name"]: field for field in fields}
-    missing = [name for name, field in known.items() if field["required"] and name not in values]
-    return missing + [
-        name
-        for name, value in values.items()
-        if name not in known or not any(fits(value, k) for k in known[name]["types"])
-    ]
 
 
 def user(user_id):
@@ -115,7 +86,7 @@ class FakeTelegram(FakeServer):
         texts = ("text", "callback_query_id", "action", "file_id", "caption", "document")
         fields = {name: value if name in texts else json.loads(value) for name, value in form.items()}
         self.calls.append((method, fields))
-        if spec() and (wrong := misfits(fields, spec()["methods"][method].get("fields", []))):
+        if wrong := bot_api.faults(method, fields):
             return self.refuse(f"{method}: {wrong}")
         if fields.get("chat_id") in self.moved:
             return self.failure(400, "group chat was upgraded", migrate_to_chat_id=self.moved[fields["chat_id"]])
@@ -162,7 +133,7 @@ class FakeTelegram(FakeServer):
         keys = [key for row in fields.get("reply_markup", {}).get("inline_keyboard", []) for key in row]
         if not text.strip() or len(text.encode("utf-16-le")) > 2 * 4096:
             return self.refuse("the text is empty or too long")
-        if "parse_mode" in fields or not fields["link_preview_options"]["is_disabled"]:
+        if not fields["link_preview_options"]["is_disabled"]:
             return self.refuse("the text is not plain")
         if any(len(key["callback_data"].encode()) > 64 for key in keys):
             return self.refuse("BUTTON_DATA_INVALID")

@@ -4,6 +4,7 @@ Each limit is above anything that tutee writes itself, so that an export is alwa
 """
 
 from dataclasses import replace
+from operator import attrgetter
 
 from core.domain.lessons import MAX_TEXT, Lesson, redact_context
 from core.formats.text import is_usable
@@ -19,6 +20,7 @@ TEXT_LIMITS = {
     "teacher": MAX_NAME,
     "teacher_name": MAX_NAME,
 }
+_limited_parts = attrgetter("context", "candidates", *TEXT_LIMITS)
 
 
 def trim(lesson: Lesson, *, exported: bool) -> tuple[Lesson, list[str]]:
@@ -26,13 +28,13 @@ def trim(lesson: Lesson, *, exported: bool) -> tuple[Lesson, list[str]]:
 
     In a file that tutee did not export, earlier turns and candidates must be as usable as a message or a reply.
     """
+    if not any(_limited_parts(lesson)):  # most lessons of a large file have none of these parts
+        return lesson, []
     left_out = []
     for name, limit in TEXT_LIMITS.items():
         if len(getattr(lesson, name)) > limit:
             left_out.append(f'a "{name}" of over {limit:,} characters')
             lesson = replace(lesson, **{name: ""})  # type: ignore[arg-type]
-    if not (lesson.context or lesson.candidates):
-        return lesson, left_out
 
     def fits(text: str) -> bool:
         return len(text) <= MAX_EXTRA_TEXT if exported else is_usable(text)

@@ -73,31 +73,41 @@ def _standing_in_context(entries: Sequence[Entry], group: Positions) -> Iterator
 
     "Why?" needs another reply after each turn, but a new password replaces the old one whatever was said before it.
     The log tells the two apart, because the bot offers a taught reply only where it applies. So a lesson is compared
-    with those in the same context, and with later ones in any context that:
+    with those in the same context, and with these later ones in any context:
 
-    - rejected its reply, or passed it over;
-    - have no context and no offer, as a row of a sheet has none, unless both lessons came in one import.
+    - a rejection of its reply;
+    - a lesson that passed its reply over and, once there is one, its own teacher's latest lesson;
+    - a lesson with no context and no offer, such as a row of a sheet, unless both came in one import.
     """
     by_context = defaultdict[tuple[Turn, ...], Positions](list)
-    # For each reply, each teacher's latest rejection of it and latest lesson that passed it over.
-    objections = defaultdict[str, dict[tuple[str, bool], int]](dict)
-    general: dict[str, int] = {}  # each teacher's latest reply that has no context and no offer
+    # These four hold the position of the latest such lesson: two by the reply that it objects to, and two by teacher.
+    rejection_of: dict[str, int] = {}
+    passing_over: dict[str, int] = {}
+    taught_by: dict[str, int] = {}
+    sheet_row_by: dict[str, int] = {}
     for at in group:
         lesson = entries[at][1]
         by_context[lesson.context].append(at)
-        for reply in [lesson.reply] if lesson.rejected else _worse_replies(lesson, ()):
-            objections[normalized(reply)][lesson.teacher, lesson.rejected] = at
-        if not (lesson.context or lesson.candidates or lesson.rejected):
-            general[lesson.teacher] = at
+        if lesson.rejected:
+            rejection_of[normalized(lesson.reply)] = at
+            continue
+        taught_by[lesson.teacher] = at
+        passing_over.update((normalized(reply), at) for reply in _worse_replies(lesson, ()))
+        if not (lesson.context or lesson.candidates):
+            sheet_row_by[lesson.teacher] = at
+    last_sheet_row = max(sheet_row_by.values(), default=0)
 
     for same_context in by_context.values():
         taught = _standing(entries, same_context, rejected=False)
         for at in taught:
             lesson = entries[at][1]
             reply = normalized(lesson.reply)
-            rivals = {taught[-1], *objections[reply].values()}
-            # The lessons of one import share their time.
-            rivals.update(other for other in general.values() if entries[other][1].at != lesson.at)
+            rivals = {taught[-1], rejection_of.get(reply, at)}
+            if passing_over.get(reply, at) > at:
+                rivals |= {passing_over[reply], taught_by[lesson.teacher]}
+            for row in (sheet_row_by.get(lesson.teacher, at), last_sheet_row):
+                if entries[row][1].at != lesson.at:  # the lessons of one import share their time
+                    rivals.add(row)
             stand = _standing(entries, [at, *sorted(other for other in rivals if other > at)], rejected=False)
             if any(normalized(entries[other][1].reply) == reply for other in stand):
                 yield at, stand[-1]

@@ -35,9 +35,8 @@ def read_in_offer(words: str, message: str, *, helping: bool) -> Meaning:
         return feedback
     if 0 < len(tokens) <= MAX_REMARK_TOKENS:
         remark = parse(tokens)
-        misplaced_yes_or_no = is_open_question(message) and _YES_OR_NO.match(
-            line
-        )  # a yes or a no does not answer "when?"
+        # A yes or a no does not answer "when?".
+        misplaced_yes_or_no = is_open_question(message) and _YES_OR_NO.match(line)
         if (
             feedback
             and feedback.kind == "hint"

@@ -21,7 +21,7 @@ def asks_something(text: str) -> bool:
 def is_question(words: str) -> bool:
     """Say whether the words are a question, with or without a question mark.
 
-    A full stop makes them a statement, as in "When it rings." and the like.
+    A full stop makes them a statement, as in "When it rings."
     """
     line = join_tokens(tokenize(words[:100]))
     return "?" in words[-3:] or (not words.endswith(".") and bool(_OPEN.match(line) or _INVERTED.match(line)))

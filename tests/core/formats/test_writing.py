@@ -175,6 +175,7 @@ def replies(round_trip, format, log):
         ([taught("A."), taught("B.", "bob"), taught("B.", "eve", kind="rejection")], ["A."]),
         ([taught("Old.", context=SKY), taught("New.", context=SEA, passed_over=("old",))], ["New."]),
         ([taught("Old."), taught("New.", context=SEA, passed_over=("Old.",), kind="correction")], ["New."]),
+        ([taught("A."), taught("B.", "bob", SKY, ("A.",)), taught("C.", "ada", SEA, ("B.",))], ["B.", "C."]),
         ([taught("A.", "bob"), taught("B.", context=SKY), taught("B.", context=SEA, kind="rejection")], ["A."]),
     ],
 )

@@ -1,1 +1,1 @@
-"""All torch code: backbones, diverse decoding, memory and voice. No Redis."""
+"""All code that uses torch: backbones, decoding, memory and voice. Nothing here uses Redis."""

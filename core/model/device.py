@@ -8,6 +8,7 @@ from core.errors import TuteeError
 
 
 def choose_device(wanted: str) -> torch.device:
+    """Return the device that TUTEE_DEVICE names, or the best one for "auto". Raise an error if it is absent."""
     cards, mps = torch.cuda.device_count(), torch.backends.mps.is_available()
     if wanted == "auto":
         return torch.device("cuda" if cards else "mps" if mps else "cpu")
@@ -18,7 +19,10 @@ def choose_device(wanted: str) -> torch.device:
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """bf16 where the hardware computes in it. Emulated, it is twice as slow as fp32; fp16 would lose gradients."""
+    """Return bf16 if the hardware computes in it, and otherwise fp32.
+
+    Emulated bf16 is twice as slow as fp32, and fp16 would round small gradients to zero.
+    """
     if device.type == "cuda":
         native = torch.cuda.get_device_capability(device)[0] >= 8
     else:
@@ -27,5 +31,5 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 
 def can_compile(device: torch.device) -> bool:
-    """Whether numba is installed, and `core.model.kernels` worth importing."""
+    """Say whether `core.model.kernels` can be imported for this device. numba is installed on x86 only."""
     return device.type == "cpu" and platform.machine() == "x86_64"

@@ -1,6 +1,6 @@
 """Chooses the lessons that a prompt shows.
 
-All that does not depend on the message stands first, so that it can be read before the message comes.
+The parts that do not depend on the message come first, so that a backbone can process them before the message arrives.
 """
 
 import math
@@ -28,9 +28,11 @@ def compose(
     lesson: Lesson | None = None,
     rejections: Sequence[Lesson] = (),
 ) -> Prompt:
-    """For a `lesson`'s step, from the log as it stood before it, so that a replay takes the same step.
+    """Build the prompt for a message, with recent lessons, similar lessons and the hints of its rejections.
 
-    No turn answers this very message, or gives the lesson's own reply or a rejected one: the model would only copy it.
+    When the prompt is for training on `lesson`, memory is read as it stood before that lesson, so that replaying the
+    log takes the same step. No lesson is shown that has this very message, the reply being trained or a rejected reply,
+    because the model would only copy it.
     """
     context = tuple(turn for turn in context if turn.message and normalized(turn.message) != normalized(message))
     facts = tuple(dict.fromkeys(each.hint for each in rejections if each.hint))[-FACTS:]
@@ -41,7 +43,8 @@ def compose(
         normalized(each.reply) for each in (*rejections, lesson) if each
     }
 
-    def first(count: int, lessons: Iterable[Lesson]) -> tuple[Turn, ...]:
+    def choose_turns(count: int, lessons: Iterable[Lesson]) -> tuple[Turn, ...]:
+        """Return the first `count` lessons that may be shown as turns, in reverse order and with no reply twice."""
         turns: list[Turn] = []
         for each in lessons:
             if len(turns) == count:
@@ -51,6 +54,6 @@ def compose(
                 turns.insert(0, Turn(each.message, each.reply))
         return tuple(turns)
 
-    examples = first(EXAMPLES, memory.latest(before))
-    nearby = () if vector is None else first(NEARBY, memory.near(vector, NEARBY_COSINE, before))
+    examples = choose_turns(EXAMPLES, memory.latest(before))
+    nearby = () if vector is None else choose_turns(NEARBY, memory.near(vector, NEARBY_COSINE, before))
     return Prompt(message, context, examples, description, nearby, facts)

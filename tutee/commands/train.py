@@ -45,7 +45,7 @@ def train(
     import torch
 
     from core.model.device import choose_device
-    from core.model.seq2seq.course import Course
+    from core.model.seq2seq.training_run import TrainingRun
     from tutee.commands.train_display import TrainingDisplay
 
     if settings.threads:
@@ -55,7 +55,7 @@ def train(
     display = TrainingDisplay()
     try:
         with display.bar:
-            Course(out, units, batch_size, seed, device, display).run(conversations, short_chat, 60 * minutes)
+            TrainingRun(out, units, batch_size, seed, device, display).run(conversations, short_chat, 60 * minutes)
     except OSError as error:
         raise TuteeError(f"{out} cannot be written ({error.strerror}): choose another --out.") from None
     typer.echo(f"Chat with it: TUTEE_MODEL={shlex.quote(str(out))} TUTEE_LEARNING=paper tutee chat")

@@ -1,1 +1,1 @@
-"""The language models that write replies, behind one protocol."""
+"""The language models that write replies. `protocol.py` says what a new one must provide."""

@@ -1,4 +1,4 @@
-"""A pretrained encoder-decoder from transformers, such as T5: it reads the dialogue and writes the next reply.
+"""A backbone for a pretrained encoder-decoder from transformers, such as T5.
 
 Shapes: B rows, S prompt tokens, T reply tokens, D width, V vocabulary.
 """
@@ -12,27 +12,33 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from core.model.backbones.forked import ForkedRows
-from core.model.backbones.protocol import Prompt, RowGroup
+from core.model.backbones.base import LocalBackbone
+from core.model.backbones.protocol import Prompt
 from core.model.backbones.special_tokens import ends_and_banned
-from core.model.backbones.transcript import MAX_EARLIER_CHARS, fit, one_line, question
+from core.model.backbones.transcript import MAX_EARLIER_CHARS, fit_to_window, message_with_facts, one_line
 
 WINDOW = 512  # what T5 was trained on; its configuration names no limit
 PERSON, BOT = "Person 1", "Person 2"
 
 
 def instruction(prompt: Prompt) -> str:
-    """Without the causal models' stock examples: Flan-T5 takes those for the topic, and answers everything with it."""
+    """Write a prompt as one line that asks for the dialogue's next reply.
+
+    The stock examples of the causal models are left out, because Flan-T5 takes them for the topic of every reply.
+    """
     parts = ["Write a friendly response to the last message of the dialogue."]
     if prompt.description:
         parts.append(f"About {BOT}: {prompt.description}")
     for turn in (*prompt.examples, *prompt.nearby, *prompt.context):
         parts.append(f"{PERSON}: {turn.message[:MAX_EARLIER_CHARS]} {BOT}: {turn.reply[:MAX_EARLIER_CHARS]}")
-    return one_line(" ".join([*parts, f"{PERSON}: {question(prompt)} {BOT}:"]))
+    parts.append(f"{PERSON}: {message_with_facts(prompt)} {BOT}:")
+    return one_line(" ".join(parts))
 
 
 @dataclass(slots=True)
 class DecoderContinuation:
+    """The encoder's output for a prompt, and the decoder's cache for the tokens fed since."""
+
     network: PreTrainedModel
     encoded: Tensor  # [B, S, D]
     start: int
@@ -52,7 +58,7 @@ class DecoderContinuation:
         return logits  # [B, T, V]
 
 
-class EncoderDecoderBackbone:
+class EncoderDecoderBackbone(LocalBackbone):
     labels: tuple[str, ...] = (PERSON, BOT)
 
     def __init__(self, network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase) -> None:
@@ -68,15 +74,11 @@ class EncoderDecoderBackbone:
         self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
 
     def prefill(self, prompt: Prompt) -> DecoderContinuation:
-        tokens = torch.tensor([fit(prompt, self._tokenize, self._window, instruction)], device=self._model.device)
+        tokens = torch.tensor(
+            [fit_to_window(prompt, self._tokenize, self._window, instruction)], device=self._model.device
+        )
         encoded = self._model.get_encoder()(input_ids=tokens).last_hidden_state  # [1, S, D]
         return DecoderContinuation(self._model, encoded, self._start)
-
-    def prepare(self, prompt: Prompt) -> None:
-        pass
-
-    def start_decoding(self, drafts: Sequence[RowGroup], steps: int) -> ForkedRows:
-        return ForkedRows(self, drafts)
 
     def encode(self, reply: str) -> list[int]:
         # What the vocabulary cannot spell, such as emoji for T5, is left out: the model could never say it.

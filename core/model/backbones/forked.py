@@ -1,4 +1,4 @@
-"""Writes replies with any backbone that can read a prompt and fork it, one draft after another.
+"""Decodes with any backbone that can prefill a prompt and fork it. Each group takes its own forward pass.
 
 Shapes: B rows, V vocabulary.
 """
@@ -8,21 +8,24 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from core.model.backbones.protocol import Backbone, RowGroup
+from core.model.backbones.protocol import RowGroup, TrainableBackbone
 from core.model.voice.hooks import voiced
 
 
 class ForkedRows:
-    def __init__(self, backbone: Backbone, drafts: Sequence[RowGroup]) -> None:
-        self._layers, self._drafts = backbone.layers, drafts
-        self._forks = [backbone.prefill(draft.prompt).fork(draft.rows) for draft in drafts]
-        starts = [fork.start for fork, draft in zip(self._forks, drafts, strict=True) for _ in range(draft.rows)]
+    """The rows of some groups, with one forked continuation for each group."""
+
+    def __init__(self, backbone: TrainableBackbone, groups: Sequence[RowGroup]) -> None:
+        self._layers, self._groups = backbone.layers, groups
+        self._forks = [backbone.prefill(group.prompt).fork(group.rows) for group in groups]
+        starts = [fork.start for fork, group in zip(self._forks, groups, strict=True) for _ in range(group.rows)]
         self.start = torch.tensor(starts, device=backbone.ends.device)
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
-        everyone = self.start.index_copy(0, rows, tokens).split([draft.rows for draft in self._drafts])
+        """Feed a token to every row, finished ones included, and return the logits [B, V] of the rows asked for."""
+        all_tokens = self.start.index_copy(0, rows, tokens).split([group.rows for group in self._groups])
         logits = []
-        for fork, draft, own in zip(self._forks, self._drafts, everyone, strict=True):
-            with voiced(self._layers, draft.voice):
+        for fork, group, own in zip(self._forks, self._groups, all_tokens, strict=True):
+            with voiced(self._layers, group.voice):
                 logits.append(fork.feed(own[:, None])[:, -1])
         return torch.cat(logits)[rows]  # [B, V]

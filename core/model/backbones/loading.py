@@ -1,4 +1,4 @@
-"""Opens the backbone or encoder in a folder."""
+"""Loads the model in a folder as the right kind of backbone."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,22 +11,27 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from core.errors import TuteeError
 from core.model.backbones.causal import CausalBackbone
 from core.model.backbones.encoder_decoder import EncoderDecoderBackbone
-from core.model.backbones.protocol import Backbone
+from core.model.backbones.protocol import TrainableBackbone
 from core.model.device import can_compile
 from core.model.seq2seq import lstm
 
 
 def load_backbone(
     folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, *, compiled: bool = True
-) -> Backbone:
-    """The model in a folder, frozen. A `compiled` one keeps a copy of its weights, so they must never change."""
-    with opening(folder, "TUTEE_MODEL"):
+) -> TrainableBackbone:
+    """Load the model in a folder, with its weights frozen.
+
+    With `compiled`, a supported Llama runs on the compiled kernels. Those keep their own copy of the weights, so pass
+    False if the weights will be trained.
+    """
+    with explain_load_errors(folder, "TUTEE_MODEL"):
         backbone = _open(folder, device, dtype, max_tokens, compiled)
     backbone.network.eval().requires_grad_(False)
     return backbone
 
 
-def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, compiled: bool) -> Backbone:
+def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, compiled: bool) -> TrainableBackbone:
+    """Choose the kind of backbone from the folder's configuration, and load it."""
     if PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE:
         return lstm.LstmBackbone.load(folder, device)  # always in fp32
     tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -36,16 +41,16 @@ def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: in
     if compiled and can_compile(device):
         from core.model.kernels import backbone, llama
 
-        if llama.fits(AutoConfig.from_pretrained(folder)):
+        if llama.is_supported(AutoConfig.from_pretrained(folder)):
             network = AutoModelForCausalLM.from_pretrained(folder, dtype="auto", use_safetensors=True)
-            return backbone.FastBackbone(network, tokenizer, max_tokens)
+            return backbone.CompiledBackbone(network, tokenizer, max_tokens)
     network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
     return CausalBackbone(network.to(device), tokenizer, max_tokens)
 
 
 @contextmanager
-def opening(folder: Path, setting: str) -> Iterator[None]:
-    """Keeps transformers quiet, and turns its many ways to fail into one sentence."""
+def explain_load_errors(folder: Path, setting: str) -> Iterator[None]:
+    """Silence the output of transformers, and turn any failure to load into an error that names the setting."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

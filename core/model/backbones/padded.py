@@ -1,6 +1,8 @@
-"""Writes replies with a causal model from transformers: all drafts in one batch, over a cache that never grows.
+"""Decodes all groups of a causal model from transformers in one batch, over a cache of fixed size.
 
-This is the path that a GPU takes. Shapes: G drafts, B rows, P prompt tokens, R reply tokens, V vocabulary.
+A GPU takes this path.
+
+Shapes: G groups, B rows, P prompt tokens, R reply tokens, V vocabulary.
 """
 
 from collections.abc import Sequence
@@ -10,7 +12,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, StaticCache
 
 from core.model.backbones.protocol import RowGroup
-from core.model.voice.hooks import per_row, voiced
+from core.model.voice.hooks import voiced, voices_per_row
 
 
 class PaddedRows:
@@ -19,9 +21,10 @@ class PaddedRows:
         network: PreTrainedModel,
         layers: Sequence[nn.Module],
         prompts: list[list[int]],
-        drafts: Sequence[RowGroup],
+        groups: Sequence[RowGroup],
         steps: int,
     ) -> None:
+        """Pad the prompts on the left, run the model over them once, and copy each one's cache to its rows."""
         self._network, self._layers, device = network, layers, network.device
         longest = max(map(len, prompts))
         tokens = torch.tensor([[0] * (longest - len(each)) + each for each in prompts], device=device)  # [G, P]
@@ -37,19 +40,22 @@ class PaddedRows:
             cache=self._cache,
             use_cache=True,
         )
-        draft_of = torch.tensor([index for index, draft in enumerate(drafts) for _ in range(draft.rows)], device=device)
-        self._cache.reorder_cache(draft_of)  # type: ignore[arg-type]
-        self.start, self._mask = tokens[draft_of, -1], mask[draft_of]
-        self._position = positions[draft_of, longest - 1 : longest]  # [B, 1]
-        voices = per_row(drafts)
+        group_of = torch.tensor([index for index, group in enumerate(groups) for _ in range(group.rows)], device=device)
+        self._cache.reorder_cache(group_of)  # type: ignore[arg-type]
+        self.start, self._mask = tokens[group_of, -1], mask[group_of]
+        self._position = positions[group_of, longest - 1 : longest]  # [B, 1]
+        voices = voices_per_row(groups)
         self._voices = None if voices is None else voices[:, :, None]
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
-        """Rows that are done run along, so that every step has the same shapes."""
-        everyone = self.start.index_copy(0, rows, tokens)[:, None]
+        """Feed a token to every row, and return the logits [B, V] of the rows asked for.
+
+        Finished rows are computed too, so that every step has the same shapes.
+        """
+        all_tokens = self.start.index_copy(0, rows, tokens)[:, None]
         with voiced(self._layers, self._voices):
             output = self._network(
-                input_ids=everyone,
+                input_ids=all_tokens,
                 attention_mask=self._mask,
                 position_ids=self._position,
                 cache=self._cache,

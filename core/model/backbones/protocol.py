@@ -1,9 +1,11 @@
-"""The protocol behind which every language model stands, so that decoding and learning are written once.
+"""The two protocols of a language model. `Backbone` generates replies; `TrainableBackbone` adds logits and gradients.
 
-Shapes: B rows, T tokens, L voiced layers, D width, V vocabulary.
+Making offers needs only the first. The hamming search and the training of a voice need the second.
+
+Shapes: B rows, T tokens, L layers that the voice adds to, D width, V vocabulary.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,66 +16,99 @@ from core.domain.lessons import Turn
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """All that a backbone may read before it replies. Each one uses what it was trained to understand."""
+    """Everything that a backbone may read before it replies. A backbone uses the parts that its model understands."""
 
     message: str
     context: tuple[Turn, ...] = ()
     examples: tuple[Turn, ...] = ()  # lessons that set the tone, whatever the message
     description: str = ""
-    nearby: tuple[Turn, ...] = ()  # lessons near the message, the nearest last
-    facts: tuple[str, ...] = ()  # what teachers said as they rejected a reply to the message
+    nearby: tuple[Turn, ...] = ()  # lessons similar to the message, with the most similar last
+    facts: tuple[str, ...] = ()  # the hints that teachers gave when they rejected a reply to the message
+
+
+@dataclass(frozen=True, slots=True)
+class RowGroup:
+    """Asks for some different replies to one prompt. Each reply is one row of a batch."""
+
+    prompt: Prompt
+    voice: Tensor | None  # [L, D], to add after each of the top L layers
+    rows: int
+    used_openings: tuple[int, ...] = ()  # the first tokens of earlier replies, which these must not start with
+
+
+@dataclass(frozen=True, slots=True)
+class GeneratedReply:
+    """One reply as the model wrote it, before any filtering."""
+
+    group: int  # the index of the group that asked for it
+    text: str
+    log_likelihood: float
+    ended: bool  # false if the token limit cut it off
+    tokens: tuple[int, ...] = ()  # empty if the backbone does not show its tokens
+
+
+class Generation(Protocol):
+    """The replies that a backbone is writing for some groups."""
+
+    def __iter__(self) -> Iterator[GeneratedReply]:
+        """Yield each reply as soon as it ends or reaches the token limit."""
+
+    def stop(self, group: int) -> None:
+        """Give up the remaining replies of one group, because it has enough."""
+
+
+class Backbone(Protocol):
+    """A language model that turns prompts into replies."""
+
+    labels: tuple[str, ...]  # the names that its prompts give the speakers, which no candidate may contain
+
+    def generate(self, groups: Sequence[RowGroup], max_tokens: int) -> Generation:
+        """Start writing the replies that the groups ask for, each at most `max_tokens` long."""
+
+    def prepare(self, prompt: Prompt) -> None:
+        """Do any work that speeds up a later prompt which starts like this one."""
 
 
 class Continuation(Protocol):
-    """A prompt that has been read, and the replies written after it so far."""
+    """A model's state after a prompt and the reply tokens that were fed to it since."""
 
     @property
     def start(self) -> int:
-        """The token to feed first: its logits are those of a reply's first token."""
+        """The token to feed first. Its logits predict the first token of the reply."""
 
     def fork(self, rows: int) -> "Continuation":
-        """Independent copies of this one row, which stays as it is."""
+        """Return a batch of independent copies of this single row, and leave this row unchanged."""
 
     def feed(self, tokens: Tensor) -> Tensor:
         """Append tokens [B, T], and return the logits [B, T, V] for what follows each."""
 
 
-@dataclass(frozen=True, slots=True)
-class RowGroup:
-    """Some rows to be written after one prompt, in one voice."""
-
-    prompt: Prompt
-    voice: Tensor | None  # [L, D], to add after each of the top L layers
-    rows: int
-
-
 class Rows(Protocol):
-    """The rows of some drafts, in order, written a token at a time."""
+    """The rows of some groups, in the groups' order, which are decoded one token at a time."""
 
-    start: Tensor  # the token to feed each first
+    start: Tensor  # the token to feed first to each row
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
-        """Append tokens [B] to the rows [B] that go on, and return the logits [B, V] for their next."""
+        """Append tokens [B] to the rows with the given indices [B], and return their next logits [B, V]."""
 
 
-class Backbone(Protocol):
+class TrainableBackbone(Backbone, Protocol):
+    """A backbone whose weights are in this process, so that it also gives logits and gradients."""
+
     network: nn.Module  # holds every weight
-    layers: Sequence[nn.Module]  # those that run in `feed`, bottom to top; the voice adds to their outputs
-    width: int  # of those outputs
-    ends: Tensor  # [V] bool: tokens that end a reply
-    banned: Tensor  # [V] bool: tokens that no reply holds
-    labels: tuple[str, ...]  # words of the prompt's scaffolding, which no candidate may show
+    layers: Sequence[nn.Module]  # the layers that `feed` runs, from the bottom up; the voice adds to their outputs
+    width: int  # the size of each layer's output
+    ends: Tensor  # [V] bool: the tokens that end a reply
+    banned: Tensor  # [V] bool: the tokens that no reply may contain
 
     def prefill(self, prompt: Prompt) -> Continuation:
-        """Run the model over a prompt, shortened to fit if need be. Gradients flow if the weights want them."""
+        """Run the model over a prompt, shortened to fit if need be. Gradients reach the weights that require them."""
 
-    def prepare(self, prompt: Prompt) -> None:
-        """Prompts that start like this one are likely to come. Only a backbone that caches them can use that."""
-
-    def start_decoding(self, drafts: Sequence[RowGroup], steps: int) -> Rows:
-        """Read each draft's prompt once, for all of its rows."""
+    def start_decoding(self, groups: Sequence[RowGroup], steps: int) -> Rows:
+        """Run the model once over each group's prompt, and return rows with room for `steps` more tokens."""
 
     def encode(self, reply: str) -> list[int]:
-        """A reply's tokens, shortened to fit if need be, and then the token that ends it."""
+        """Return a reply's tokens, shortened to fit if need be, followed by the token that ends a reply."""
 
-    def decode(self, tokens: Sequence[int]) -> str: ...
+    def decode(self, tokens: Sequence[int]) -> str:
+        """Return the text of a reply's tokens, without the token that ends it."""

@@ -1,4 +1,4 @@
-"""Which tokens of a pretrained model's vocabulary end a reply, and which no reply may hold.
+"""Finds the tokens of a pretrained model's vocabulary that end a reply, and those that no reply may contain.
 
 Shapes: V vocabulary.
 """
@@ -9,8 +9,12 @@ from transformers import PreTrainedTokenizerBase
 
 
 def ends_and_banned(tokenizer: PreTrainedTokenizerBase, size: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Return two masks [V]: the tokens that end a reply, and the tokens that are banned from it.
+
+    A reply ends at a line break or the end-of-text token. All other special tokens are banned.
+    """
     ends = torch.zeros(size, dtype=torch.bool, device=device)  # [V]
-    banned = torch.ones_like(ends)  # [V], and stays so where the vocabulary is only padding
+    banned = torch.ones_like(ends)  # [V]; ids past the tokenizer's last are padding, and stay banned
     pieces = tokenizer.batch_decode([[token] for token in range(min(len(tokenizer), size))])
     ends[[token for token, piece in enumerate(pieces) if "\n" in piece or piece == tokenizer.eos_token]] = True
     banned[: len(pieces)] = False

@@ -1,4 +1,4 @@
-"""Decides whether a generated text is fit to show as a candidate, and cuts it to the part that is."""
+"""Decides whether a generated text is fit to show as a candidate, and trims one that was cut off."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from core.domain.text import normalized
 from core.model.backbones.protocol import Prompt
 
-COPIED_LENGTH = 12  # from which a part of a refused text counts as a copy of it
+COPIED_LENGTH = 12  # a part of a refused text counts as a copy of it from this many characters on
 SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|[。！？])")
 UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]$")
 LOOP = re.compile(r"(\b\w.*?)(?:\W+\1\b){2}|(\D{2,}?)\2{3}", re.IGNORECASE)
@@ -15,27 +15,36 @@ BROKEN = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")  # half a character,
 
 class CandidateFilter:
     def __init__(self, prompt: Prompt, labels: Iterable[str], taken: Iterable[str]) -> None:
-        """`taken` are replies that the model must not give: it likes to copy them out of its prompt."""
+        """Set up the filter for one prompt, whose speakers are named by `labels`.
+
+        `taken` are replies to refuse, such as those in the prompt, which a model tends to copy.
+        """
         self._refused = {normalized(text) for text in (prompt.message, *taken)}
         said = " ".join([prompt.message, prompt.description, *prompt.facts, *(turn.message for turn in prompt.context)])
-        # A label is welcome as a name if the person brought it up, but never as the start of a new turn.
-        shown = [
-            rf"\b{label}\b" + (r"\s*:" if re.search(rf"\b{label}\b(?!\s*:)", said, re.I) else "") for label in labels
+        # A label may appear as a name if the person used it, but never with a colon, as the start of a new turn.
+        patterns = [
+            rf"\b{label}\b\s*:" if re.search(rf"\b{label}\b(?!\s*:)", said, re.I) else rf"\b{label}\b"
+            for label in labels
         ]
-        self._label = re.compile("|".join(shown) or "(?!)", re.IGNORECASE)
+        self._label = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
 
     def __call__(self, text: str, ended: bool) -> str | None:
-        text = " ".join((text if ended else _whole_part(text)).split())
+        """Return the text to show, or None if it is broken, loops, names a speaker or copies a refused text.
+
+        `ended` is false if the token limit cut the text off.
+        """
+        text = " ".join((text if ended else _cut_to_complete_part(text)).split())
         unfit = BROKEN.search(text) or LOOP.search(text) or self._label.search(text) or self._is_copy(normalized(text))
         # A reply needs more than punctuation. An emoji will do.
         return text if not unfit and re.search(r"[^\W_]|[\u2600-\U0001faff]", text) else None
 
     def _is_copy(self, text: str) -> bool:
+        """Say whether a normalized text is a refused text, or a long enough part of one."""
         return text in self._refused or (len(text) >= COPIED_LENGTH and any(text in each for each in self._refused))
 
 
-def _whole_part(text: str) -> str:
-    """The whole sentences of a reply that ran out of tokens, or failing that its whole words."""
+def _cut_to_complete_part(text: str) -> str:
+    """Cut a reply that ran out of tokens back to its whole sentences, or else to its whole words and an ellipsis."""
     text = text.rstrip("\ufffd")
     if sentences := SENTENCES.match(text):
         return sentences[0]

@@ -1,1 +1,1 @@
-"""A Llama that only reads and writes, compiled for the processor by numba. docs/performance.md has the reasons."""
+"""A Llama's forward pass, compiled for the processor by numba. docs/performance.md explains why."""

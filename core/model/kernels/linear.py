@@ -19,9 +19,9 @@ Floats = NDArray[np.float32]
 
 class Linear:
     def __init__(self, *weights: Tensor) -> None:
-        """Several matrices [N, K] become one, with their outputs side by side."""
+        """Quantize and pack several matrices [N, K] as one, with their outputs side by side."""
         self.outputs, groups = sum(map(len, weights)), weights[0].shape[1] // GROUP
-        # Made by torch, whose memory starts on a cache line.
+        # torch allocates the arrays, because its memory starts on a cache line.
         self._weights = torch.empty(self.outputs // COLUMNS, groups, GROUP // 2, COLUMNS, 2, dtype=torch.int8).numpy()
         self._scales = torch.empty(self.outputs // COLUMNS, groups, COLUMNS).numpy()
         tile = 0
@@ -30,7 +30,7 @@ class Linear:
             tile += len(part) // COLUMNS
 
     def split(self, *outputs: int) -> list["Linear"]:
-        """The matrices that it was made of, in the same memory."""
+        """Return the parts with these numbers of outputs as layers of their own, which share this layer's memory."""
         parts, first = [copy.copy(self) for _ in outputs], 0
         for part, count in zip(parts, outputs, strict=True):
             tiles, first = slice(first, first + count // COLUMNS), first + count // COLUMNS
@@ -38,7 +38,7 @@ class Linear:
         return parts
 
     def __call__(self, x: Floats, onto: Floats | None = None) -> Floats:
-        """x [M, K] -> [M, N], added in place to `onto` if that is given."""
+        """Multiply x [M, K] by the weights, and return the result [M, N], added in place to `onto` if given."""
         out = np.zeros((len(x), self.outputs), np.float32) if onto is None else onto
         _multiply(x, self._weights, self._scales, out)
         return out
@@ -46,6 +46,7 @@ class Linear:
 
 @njit(cache=True, parallel=True)
 def _pack(weight: Floats, packed: NDArray[np.int8], scales: Floats) -> None:
+    """Round weights [N, K] to 8 bits, with a scale for each group of inputs, in the layout that `add_tile` reads."""
     for output in prange(len(weight)):
         tile, column, rounded = output // COLUMNS, output % COLUMNS, np.empty(GROUP, np.int8)
         for group in range(packed.shape[1]):
@@ -56,6 +57,7 @@ def _pack(weight: Floats, packed: NDArray[np.int8], scales: Floats) -> None:
 
 @njit(cache=True)
 def _quantize(x: Floats) -> tuple[NDArray[np.int16], Floats]:
+    """Round activations [M, K] to 16 bits, and return them [B, G, ROWS, GROUP] with their scales [B, G, ROWS]."""
     blocks, groups = -(-len(x) // ROWS), x.shape[1] // GROUP
     shorts, scales = np.empty((blocks, groups, ROWS, GROUP), np.int16), np.empty((blocks, groups, ROWS), np.float32)
     for row in range(len(x)):
@@ -67,6 +69,7 @@ def _quantize(x: Floats) -> tuple[NDArray[np.int16], Floats]:
 
 @njit(cache=True, parallel=True)
 def _multiply(x: Floats, weights: NDArray[np.int8], scales: Floats, out: Floats) -> None:
+    """Add the product of x [M, K] and the packed weights to out [M, N], with the tiles spread over the threads."""
     shorts, x_scales = _quantize(x)
     for tile in prange(len(weights)):
         for block in range(len(shorts)):

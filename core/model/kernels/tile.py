@@ -56,8 +56,10 @@ def add_tile(_: Any, rows: Any, out: Any, width: Any, x: Any, x_scales: Any, w: 
 def _tile(
     builder: Any, rows: int, out: Any, width: Any, x: Any, x_scales: Any, w: Any, w_scales: Any, groups: Any
 ) -> None:
+    """Emit the instructions of `add_tile` for a fixed number of rows."""
+
     def at(address: Any, kind: Any, *steps: tuple[Any, int]) -> Any:
-        """A pointer, moved on by some (index, bytes for each) steps."""
+        """Return a pointer of some type to an address, advanced by each of the (index, size in bytes) steps."""
         pointer = builder.inttoptr(address, _I8.as_pointer())
         for index, size in steps:
             pointer = builder.gep(pointer, [builder.mul(_I64(index) if isinstance(index, int) else index, _I64(size))])

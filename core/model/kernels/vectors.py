@@ -1,6 +1,6 @@
-"""Operations on 64 floats at once, for compiled code. Over so few, numba's loops spend their time starting and ending.
+"""Operations on 64 floats at once, for compiled code. On arrays so short, numba's own loops are mostly overhead.
 
-Each takes contiguous float32 arrays, and works on their first 64 elements.
+Each operation takes contiguous float32 arrays, and works on their first 64 elements.
 """
 
 from typing import Any
@@ -15,16 +15,19 @@ _FLOATS = ir.VectorType(ir.FloatType(), SIZE)
 
 
 def call(builder: Any, name: str, result: Any, *values: Any, **options: Any) -> Any:
+    """Emit a call to the LLVM intrinsic with that name and result type."""
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values, **options)
 
 
 def spread(builder: Any, value: Any, lanes: int = SIZE) -> Any:
+    """Emit a vector that has one value in every lane."""
     first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
 def _start(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """Emit a pointer to an array's first 64 elements, as one vector."""
     vector = ir.VectorType(context.get_data_type(kind.dtype), SIZE)
     return builder.bitcast(context.make_array(kind)(context, builder, array).data, vector.as_pointer())
 
@@ -35,6 +38,8 @@ def _load(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 @intrinsic
 def dot(_: Any, left: Any, right: Any) -> Any:
+    """Return the dot product of two arrays."""
+
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         a, b = _load(context, builder, left, arguments[0]), _load(context, builder, right, arguments[1])
         products, zero = builder.fmul(a, b, flags=["contract"]), ir.FloatType()(-0.0)
@@ -47,7 +52,7 @@ def dot(_: Any, left: Any, right: Any) -> Any:
 
 @intrinsic
 def add_weighted(_: Any, target: Any, weights: Any, rows: Any) -> Any:
-    """target += weights @ rows[: len(weights)]"""
+    """Add `weights @ rows[: len(weights)]` to `target`."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         total = cgutils.alloca_once_value(builder, _load(context, builder, target, arguments[0]))
@@ -64,7 +69,7 @@ def add_weighted(_: Any, target: Any, weights: Any, rows: Any) -> Any:
 
 @intrinsic
 def quantize(_: Any, source: Any, target: Any, top: Any) -> Any:
-    """Round to the integers of `target`, scaled so that the largest is `top`. Gives the scale that undoes it."""
+    """Scale `source` so that its largest is `top`, round it into `target`, and return the factor that undoes that."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         values, one = _load(context, builder, source, arguments[0]), ir.FloatType()(1)

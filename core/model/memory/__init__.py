@@ -1,4 +1,4 @@
-"""Finds the taught replies that fit a message. This is what makes one lesson stick at once."""
+"""Finds the taught replies that fit a message, so that a single lesson takes effect at once."""
 
 from core.model.memory.recall import Match, Memory
 

@@ -1,4 +1,7 @@
-"""Which lessons hang on the turn before them. "Why?" means nothing alone; "Who are you?" is the same anywhere."""
+"""Recognises follow-ups: messages whose lesson applies only after a certain turn.
+
+"Why?" means nothing without the turn before it, while "Who are you?" means the same anywhere.
+"""
 
 from collections.abc import Sequence
 
@@ -9,7 +12,7 @@ from core.domain.text import normalized
 from core.model.memory.encoder import Encoder
 from core.model.memory.words import WORD
 
-# Landmarks, not a list: a message that the encoder finds like one of them, in any of its languages, is a follow-up.
+# These are examples. Any message that the encoder finds similar to one, in any language, is a follow-up too.
 FOLLOW_UPS = (
     *("yes", "yes please", "yeah", "yep", "sure", "of course", "ok", "okay", "right", "exactly", "I agree", "me too"),
     *("no", "nope", "no thanks", "not really", "not yet", "maybe", "I don't know", "I don't think so", "me neither"),
@@ -19,32 +22,40 @@ FOLLOW_UPS = (
     *("the first one", "the second one", "both", "do it", "how much is it?", "where is it?", "when is it?"),
     *("nah", "yup", "how so?", "why do you say that?", "what is that?", "tell me more about it", "explain that"),
 )
-_GISTS = frozenset(map(normalized, FOLLOW_UPS))
-LIKE, PER_WORD = 0.75, 0.03  # the likeness that it takes: each further word may bring a subject of its own
-SAME_TURN = 0.6  # the cosine between two turns from which a follow-up to one is answered like that to the other
+_NORMALIZED_FOLLOW_UPS = frozenset(map(normalized, FOLLOW_UPS))
+MIN_SIMILARITY = 0.75  # the cosine to one of the examples from which a message is a follow-up
+MARGIN_PER_WORD = 0.03  # is added for each word, since a longer message is more likely to have a subject of its own
+SAME_TURN = 0.6  # a follow-up's lesson applies after any turn with this cosine to the one that it was taught after
 
 
 def turn_before(message: str, context: Sequence[Turn]) -> str:
-    """As one text. A message that is sent again still follows what it followed the first time."""
+    """Return the turn that a message follows as one text, or "" if there is none.
+
+    Turns with this same message are skipped, so a repeated message still follows what it followed the first time.
+    """
     turn = next((turn for turn in reversed(context) if normalized(turn.message) != normalized(message)), None)
     return f"{turn.message} {turn.reply}" if turn else ""
 
 
-def anchors(lessons: Sequence[Lesson], vectors: Tensor, encoder: Encoder) -> list[str]:
-    """For each lesson the turn that it hangs on, or "" if it applies anywhere."""
+def required_turns(lessons: Sequence[Lesson], vectors: Tensor, encoder: Encoder) -> list[str]:
+    """Return for each lesson the turn that must precede its message, or "" if the lesson applies anywhere."""
     turns = [turn_before(lesson.message, lesson.context) for lesson in lessons]
     if not any(turns):
         return turns
-    likeness = encoder.likeness(vectors, FOLLOW_UPS).tolist()
+    similarity = encoder.similarity(vectors, FOLLOW_UPS).tolist()
     return [
-        turn if turn and _follows_up(normalized(lesson.message), like) else ""
-        for lesson, turn, like in zip(lessons, turns, likeness, strict=True)
+        turn if turn and _counts_as_follow_up(normalized(lesson.message), cosine) else ""
+        for lesson, turn, cosine in zip(lessons, turns, similarity, strict=True)
     ]
 
 
 def is_follow_up(message: str, encoder: Encoder) -> bool:
-    return _follows_up(normalized(message), encoder.likeness(encoder([message]), FOLLOW_UPS).item())
+    """Say whether a message depends on the turn before it, as "why?" does."""
+    return _counts_as_follow_up(normalized(message), encoder.similarity(encoder([message]), FOLLOW_UPS).item())
 
 
-def _follows_up(message: str, likeness: float) -> bool:
-    return likeness >= LIKE + PER_WORD * len(WORD.findall(message)) or message in _GISTS
+def _counts_as_follow_up(message: str, similarity: float) -> bool:
+    """Decide that from a normalized message and its highest cosine to one of the examples."""
+    return (
+        similarity >= MIN_SIMILARITY + MARGIN_PER_WORD * len(WORD.findall(message)) or message in _NORMALIZED_FOLLOW_UPS
+    )

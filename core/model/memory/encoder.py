@@ -14,53 +14,57 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
-from core.model.backbones.loading import opening
+from core.model.backbones.loading import explain_load_errors
 from core.model.device import can_compile
 
 BATCH = 24  # small, so that the texts of a batch are of nearly one length
 MAX_TOKENS = 128
-MAX_UNKNOWN = 0.3  # of a text's tokens; past that, an encoder would score any two such texts as the same
-MIN_VOCABULARY = 1000  # tokens in a script; with fewer, an encoder only spells it
-STRIDE = 16  # a vocabulary is surveyed by every 16th token
-SAMPLE = 32  # words that stand for a script
+MAX_UNKNOWN = 0.3  # the largest share of unknown tokens; beyond it, a model would find any two such texts equal
+MIN_VOCABULARY = 1000  # the tokens that a model needs in a script; with fewer, it knows the letters but no words
+STRIDE = 16  # only every 16th token is looked at to find a vocabulary's scripts
+SAMPLE = 32  # the number of words from which a script's direction is estimated
 
 
 class Encoder:
-    """One or more sentence encoders, side by side. Each is silent, a zero vector, on the texts that it cannot read."""
+    """One or more sentence models, whose vectors are concatenated. Each gives zeros for a text it cannot read."""
 
     def __init__(self, folders: Sequence[Path], device: torch.device) -> None:
-        self._parts = [_Part(folder, device) for folder in folders]
+        self._parts = [_SentenceModel(folder, device) for folder in folders]
         self._widths = [part.width for part in self._parts]
         self.width = sum(self._widths)
-        self._landmarks = cache(self.__call__)
+        self._phrase_vectors = cache(self.__call__)
 
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> Tensor:
+        """Return the unit vectors [N, D] of some texts, in 16 bits."""
         scripts = [_script(text) for text in texts]
         vectors = torch.cat([part(texts, scripts) for part in self._parts], dim=1)  # [N, D]
-        return normalize(vectors).half()  # as they are cached, so a fresh vector equals a stored one
+        return normalize(vectors).half()  # vectors are cached in 16 bits, and a fresh one must equal a cached one
 
-    def likeness(self, vectors: Tensor, phrases: tuple[str, ...]) -> Tensor:
-        """How near each vector comes to any of some fixed phrases, by whichever encoder finds it nearest.
+    def similarity(self, vectors: Tensor, phrases: tuple[str, ...]) -> Tensor:
+        """Return each vector's highest cosine [N] to any of some fixed phrases, under any one of the models.
 
-        So a multilingual encoder carries English phrases into its other languages, and an English one is no drag.
+        Taking the highest lets a multilingual model match English phrases in other languages, without an English model
+        lowering the result.
         """
-        ours, theirs = (each.float().split(self._widths, dim=1) for each in (vectors, self._landmarks(phrases)))
+        ours, theirs = (each.float().split(self._widths, dim=1) for each in (vectors, self._phrase_vectors(phrases)))
         cosines = [normalize(one) @ normalize(other).T for one, other in zip(ours, theirs, strict=True)]  # [N, A] each
         return torch.cat(cosines, dim=1).amax(1)  # [N]
 
-    def silence(self, vector: Tensor) -> float:
-        """The share of the encoders that could not read a text."""
+    def unreadable_share(self, vector: Tensor) -> float:
+        """Return the share of the models that could not read the text behind a vector."""
         return sum(not part.any() for part in vector.split(self._widths)) / len(self._parts)
 
     def familiarity(self, word: str) -> float:
-        """The share of the encoders that have a word as one token, as they do with common words."""
+        """Return the share of the models that have a word as a single token, as they do for common words."""
         return sum(part.knows(word) for part in self._parts) / len(self._parts)
 
 
-class _Part:
+class _SentenceModel:
+    """One sentence model from transformers, with mean pooling."""
+
     def __init__(self, folder: Path, device: torch.device) -> None:
-        with opening(folder, "TUTEE_ENCODER"):
+        with explain_load_errors(folder, "TUTEE_ENCODER"):
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             self._network = AutoModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
             self.width: int = self._network.config.hidden_size
@@ -71,21 +75,25 @@ class _Part:
 
             compile_linears(self._network)
         for parameter in self._network.to(device).parameters():
-            parameter.data = parameter.data.clone()  # or the whole file would stay mapped
-        self._samples = self._survey()
-        self._accent = cache(lambda script: normalize(self._pool(self._samples[script]).sum(0), dim=0))
+            parameter.data = parameter.data.clone()  # without a copy, the whole file would stay mapped
+        self._samples = self._sample_words()
+        self._script_direction = cache(lambda script: normalize(self._pool(self._samples[script]).sum(0), dim=0))
 
     def __call__(self, texts: Sequence[str], scripts: Sequence[str]) -> Tensor:
-        """Texts in one script share a direction, an accent. The less an encoder understands of that script, the more
-        of each vector is accent, until all its texts look alike. So the accent is taken out."""
+        """Return unit vectors [N, D] for the texts in scripts that the model covers, and zeros for the others.
+
+        The vectors of all texts in one script share a direction, which is removed here. The less a model understands a
+        script, the more that direction dominates, until all texts in the script look alike.
+        """
         vectors = torch.zeros(len(texts), self.width)  # [N, D]
         if readable := [index for index, script in enumerate(scripts) if script in self._samples]:
             pooled = self._pool([texts[index] for index in readable])
-            accents = torch.stack([self._accent(scripts[index]) for index in readable])
-            vectors[readable] = normalize(pooled - (pooled * accents).sum(1, keepdim=True) * accents)
+            directions = torch.stack([self._script_direction(scripts[index]) for index in readable])
+            vectors[readable] = normalize(pooled - (pooled * directions).sum(1, keepdim=True) * directions)
         return vectors
 
     def knows(self, word: str) -> bool:
+        """Say whether the vocabulary has a word as a single token, in lower case or with a capital."""
         splits = self._tokenize([f" {word}", f" {word.title()}"], add_special_tokens=False)
         return any(len(tokens) == 1 and tokens[0] != self._tokenizer.unk_token_id for tokens in splits)
 
@@ -100,9 +108,12 @@ class _Part:
         return list(batch["input_ids"])
 
     def _pool(self, texts: list[str]) -> Tensor:
+        """Return the normalized mean of each text's hidden states, or zeros if too many of its tokens are unknown."""
         rows, vectors = self._tokenize(texts), torch.zeros(len(texts), self.width)
-        unknown, marks = self._tokenizer.unk_token_id, self._tokenizer.num_special_tokens_to_add()
-        known = [index for index, row in enumerate(rows) if row.count(unknown) <= MAX_UNKNOWN * (len(row) - marks)]
+        unknown, special_count = self._tokenizer.unk_token_id, self._tokenizer.num_special_tokens_to_add()
+        known = [
+            index for index, row in enumerate(rows) if row.count(unknown) <= MAX_UNKNOWN * (len(row) - special_count)
+        ]
         known.sort(key=lambda index: len(rows[index]))
         for first in range(0, len(known), BATCH):
             indices = known[first : first + BATCH]
@@ -111,8 +122,8 @@ class _Part:
             vectors[indices] = normalize((states * batch["attention_mask"][..., None]).sum(1)).cpu()
         return vectors  # [N, D]
 
-    def _survey(self) -> dict[str, list[str]]:
-        """Some words from each script that the vocabulary covers."""
+    def _sample_words(self) -> dict[str, list[str]]:
+        """Return some words from the vocabulary for each script that it covers well."""
         words = defaultdict(list)
         for token in self._tokenizer.batch_decode([[token] for token in range(0, len(self._tokenizer), STRIDE)]):
             if script := _script(token):
@@ -122,12 +133,16 @@ class _Part:
 
 
 def _script(text: str) -> str:
-    """That of most of a text's letters. Emoji have none, and no encoder tells one from its opposite."""
+    """Name the script of most of a text's letters, or return "" if it has no letters.
+
+    A text of emoji alone is thus unreadable, which is right, since no encoder tells an emoji from its opposite.
+    """
     scripts = Counter(_script_of_letter(char) for char in text if char.isalpha())
     return max(scripts, key=scripts.__getitem__, default="")
 
 
 @cache
 def _script_of_letter(letter: str) -> str:
+    """Name a letter's script by the first word of its Unicode name. Japanese kana count as CJK."""
     name = unicodedata.name(unicodedata.normalize("NFKC", letter)[0], "UNNAMED").split()[0]
     return "CJK" if name.startswith(("HIRAGANA", "KATAKANA")) else name

@@ -18,39 +18,44 @@ from core.model.memory.encoder import Encoder
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 KINDS: tuple[FeedbackKind | None, ...] = (None, *get_args(FeedbackKind))
-OPENING = 2  # words
-WITNESS = "these weights fit the encoder that gives this sentence the stored vector"
+OPENING_WORDS = 2  # the number of first words that get a vector of their own
+CHECK_SENTENCE = "these weights fit the encoder that gives this sentence the stored vector"
 
 
 @dataclass(frozen=True, slots=True)
 class Probe:
+    """A linear classifier that says which kind of feedback a text is, if any."""
+
     encoder: Encoder
     weight: Tensor  # [D, K]
     bias: Tensor  # [K]
-    threshold: Tensor  # the probability from which a kind is believed
+    threshold: Tensor  # a kind is accepted above this probability
 
     @classmethod
     def load(cls, encoder: Encoder) -> "Probe | None":
-        """None for an encoder that the weights were not made for."""
-        stored, witness = load_file(WEIGHTS), encoder([WITNESS])[0].float()
-        theirs = stored.pop("witness")
-        return cls(encoder, **stored) if witness.shape == theirs.shape and witness @ theirs > 0.99 else None
+        """Load the stored weights, or return None if they were fitted for another encoder."""
+        stored, check_vector = load_file(WEIGHTS), encoder([CHECK_SENTENCE])[0].float()
+        expected = stored.pop("witness")
+        fits = check_vector.shape == expected.shape and check_vector @ expected > 0.99
+        return cls(encoder, **stored) if fits else None
 
     def __call__(self, texts: Sequence[str]) -> list[FeedbackKind | None]:
-        sure, kind = self.beliefs(embed(self.encoder, texts))
-        return [KINDS[each] for each in kind.where(sure > self.threshold, 0).tolist()]
+        """Return each text's kind of feedback, or None where no kind passes the threshold."""
+        probability, kind = self.predict(embed(self.encoder, texts))
+        return [KINDS[each] for each in kind.where(probability > self.threshold, 0).tolist()]
 
-    def beliefs(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """For vectors [N, D], the likeliest kind of feedback [N], after its probability [N]."""
-        sure, kind = (vectors @ self.weight + self.bias).softmax(1)[:, 1:].max(1)
-        return sure, kind + 1
+    def predict(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
+        """For vectors [N, D], return the probability [N] of the likeliest kind of feedback, and its index in KINDS."""
+        probability, kind = (vectors @ self.weight + self.bias).softmax(1)[:, 1:].max(1)
+        return probability, kind + 1
 
 
 def embed(encoder: Encoder, texts: Sequence[str]) -> Tensor:
-    """Each text beside its first words [N, D], since an "actually" weighs little in a whole sentence's vector.
+    """Return the probe's input [N, D]: the vector of each text, followed by the vector of its first words.
 
-    Without the capitals and final stops by which written dialogue differs from chat.
+    The first words are added because an opening such as "actually" counts for little in a whole sentence's vector.
+    Capitals and final stops are removed, because they mostly tell written dialogue from chat.
     """
     plain = [text.lower().rstrip(" .") or text for text in texts]
-    openings = [" ".join(text.split()[:OPENING]) for text in plain]
+    openings = [" ".join(text.split()[:OPENING_WORDS]) for text in plain]
     return torch.cat(encoder(plain + openings).float().chunk(2), dim=1)

@@ -1,6 +1,10 @@
-"""A persona's lessons with their vectors, and the search among them.
+"""Holds a persona's lessons with their vectors, and searches them for the replies that fit a message.
 
-Shapes: N lessons, M neighbours, D dimensions.
+Lessons form a group if they have the same message and the same required turn, which is empty unless the message is a
+follow-up. `core.domain.standing` says which lessons of a group stand. A message that was taught word for word gets
+every reply that stands. The search by similarity sees only a group's newest teaching, and only while that stands.
+
+Shapes: N lessons, D dimensions.
 """
 
 import math
@@ -8,134 +12,172 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
+from core.domain.standing import Status, statuses
 from core.domain.text import normalized
-from core.model.memory.context import SAME_TURN, anchors, turn_before
-from core.model.memory.contrast import contrasts
+from core.model.memory.context import SAME_TURN, required_turns, turn_before
+from core.model.memory.contrast import differs_in_meaning
 from core.model.memory.encoder import Encoder
-from core.model.memory.ridge import Claim, weigh
+from core.model.memory.ridge import ScoredReply, score_replies
 from core.model.memory.spelling import Speller
 
-SEARCHED, NEIGHBOURS = 512, 64
-MAX_WORDINGS = 14  # of one reply among the neighbours, so that its rivals are heard
-MAX_TAUGHT = 2
-# docs/learning.md says how these were chosen.
-SURE = 0.58  # the confidence from which a reply goes first
-NEAR = 0.55  # the nearness that it needs besides
-PLAUSIBLE = 0.18  # the nearness from which a reply is offered at all
-PER_WORDING = 0.05  # added to that for each e-fold of its wordings, as one of many is bound to be near
-DOUBT = 0.19  # added to either nearness where there is one lesson, and less where there are more
-TIE = 0.005  # between two cosines in 16 bits
-CAUTION = 0.3  # added to SURE and NEAR by the share of silent encoders, as one alone finds more things alike
+SEARCHED = 512  # the most lessons that a search looks at, once they are ranked
+NEIGHBOURS = 64  # the most lessons that the regression is fitted to
+MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room for other replies
+MAX_TAUGHT = 2  # the most taught replies in an offer
+# docs/learning.md says how the thresholds below were chosen.
+SURE_CONFIDENCE = 0.58  # a reply is sure if it reaches this confidence
+SURE_NEARNESS = 0.55  # and this nearness
+OFFERED_NEARNESS = 0.18  # a reply is offered if it reaches this nearness
+# A reply with many wordings is likely to have a near one by chance, so OFFERED_NEARNESS rises with their logarithm.
+WORDINGS_MARGIN = 0.05
+FEW_LESSONS_MARGIN = 0.19  # is added to both nearness thresholds for a single lesson, and shrinks with more lessons
+# One encoder alone finds more texts alike, so being sure takes this much more, times the share that cannot read a text.
+UNREADABLE_MARGIN = 0.3
+COSINE_TOLERANCE = 0.005  # two cosines in 16 bits count as equal if they differ by less
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """A taught reply that may fit a message, and whether memory is sure that it does."""
+
     reply: str
     sure: bool
 
 
 class Memory:
     def __init__(self, encoder: Encoder) -> None:
-        self.lessons: list[Lesson] = []  # in log order; everything below is by index into these
+        self.lessons: list[Lesson] = []  # in the log's order; every index below points into this list
         self._encoder, self._speller = encoder, Speller(encoder.familiarity)
         self._vectors = torch.empty(0, encoder.width, dtype=torch.float16)  # [N, D], with room to grow
-        self._replaced_by = torch.empty(0, dtype=torch.float64)  # [N], the number of the lesson that took each's place
-        self._by_gist: dict[str, list[int]] = {}
-        self._rejections: dict[str, list[int]] = {}  # by the normalized of their reply; none is ever a neighbour
-        self._anchors: dict[int, str] = {}  # of the follow-ups: the turn that each hangs on,
-        self._anchor_vectors: dict[int, Tensor] = {}  # and its vector, made when a message first comes near
+        # [N]: the number of the lesson that took each one out of the search by similarity. It is infinity for a lesson
+        # that is still in it, and minus infinity for a rejection, which never is.
+        self._hidden_by = torch.empty(0, dtype=torch.float64)
+        self._groups: dict[tuple[str, str], list[int]] = {}  # by normalized message and required turn
+        self._newest_teaching: list[int | None] = []  # for each lesson, its group's newest teaching up to that lesson
+        self._teachings: dict[str, list[int]] = {}  # by normalized message
+        self._rejections: dict[str, list[int]] = {}  # by normalized reply
+        self._required_turns: dict[int, str] = {}  # for the follow-ups only
+        self._turn_vectors: dict[str, Tensor] = {}  # a required turn is embedded when it is first needed
 
     def add(self, lessons: Sequence[Lesson], vectors: Tensor) -> None:
+        """Append the next lessons of the log, with the vectors [N, D] of their messages."""
         first, end = len(self.lessons), len(self.lessons) + len(lessons)
         if end > len(self._vectors):
-            self._vectors, self._replaced_by = _grown(self._vectors, 2 * end), _grown(self._replaced_by, 2 * end)
-        self._vectors[first:end], self._replaced_by[first:end] = vectors, math.inf
+            self._vectors, self._hidden_by = _grown(self._vectors, 2 * end), _grown(self._hidden_by, 2 * end)
+        self._vectors[first:end], self._hidden_by[first:end] = vectors, math.inf
         self.lessons += lessons
-        for index, anchor in enumerate(anchors(lessons, vectors, self._encoder), first):
-            if anchor:
-                self._anchors[index] = anchor
-            lesson = self.lessons[index]
-            same = self._by_gist.get(message := normalized(lesson.message), [])
-            earlier = next((other for other in reversed(same) if self._anchors.get(other, "") == anchor), None)
-            if earlier is not None and (
-                not lesson.rejected or normalized(self.lessons[earlier].reply) == normalized(lesson.reply)
-            ):
-                self._replaced_by[earlier].clamp_(max=lesson.number)
-            if lesson.rejected:
-                self._replaced_by[index] = -math.inf
-                self._rejections.setdefault(normalized(lesson.reply), []).append(index)
-            else:
-                self._by_gist.setdefault(message, []).append(index)
-                self._speller.learn(message)
+        for index, turn in enumerate(required_turns(lessons, vectors, self._encoder), first):
+            if turn:
+                self._required_turns[index] = turn
+            self._index(index)
+
+    def _index(self, index: int) -> None:
+        """Enter a new lesson in the look-up tables, and hide the teaching that it replaces or rejects."""
+        lesson = self.lessons[index]
+        message, _ = key = self._group_key(index)
+        group = self._groups.setdefault(key, [])
+        previous = self._newest_teaching[group[-1]] if group else None
+        group.append(index)
+        self._newest_teaching.append(previous if lesson.rejected else index)
+        if lesson.rejected:
+            self._hidden_by[index] = -math.inf
+            self._rejections.setdefault(normalized(lesson.reply), []).append(index)
+        else:
+            self._teachings.setdefault(message, []).append(index)
+            self._speller.learn(message)
+        # Only the new lesson can change the status of the newest teaching, so the rest of the group is not read.
+        if previous is not None and (not lesson.rejected or self._statuses([previous, index])[0] is not Status.STANDS):
+            self._hidden_by[previous].clamp_(max=lesson.number)
 
     def rewind(self, number: int) -> None:
-        """Be as before that lesson came."""
+        """Remove the lesson with that number and all later ones, as if they had never been added."""
         count = self.count_before(number)
-        while len(self.lessons) > count:
+        for index in reversed(range(count, len(self.lessons))):
+            _pop_last(self._groups, self._group_key(index))
+            self._newest_teaching.pop()
+            self._turn_vectors.pop(self._required_turns.pop(index, ""), None)
             lesson = self.lessons.pop()
-            index, key = (self._rejections, lesson.reply) if lesson.rejected else (self._by_gist, lesson.message)
-            index[normalized(key)].pop()
-            if not index[normalized(key)]:
-                del index[normalized(key)]
-            if not lesson.rejected:
+            if lesson.rejected:
+                _pop_last(self._rejections, normalized(lesson.reply))
+            else:
+                _pop_last(self._teachings, normalized(lesson.message))
                 self._speller.unlearn(lesson.message)
-            self._anchors.pop(len(self.lessons), None)
-            self._anchor_vectors.pop(len(self.lessons), None)
-        self._replaced_by[:count].masked_fill_(self._replaced_by[:count] >= number, math.inf)
+        self._hidden_by[:count].masked_fill_(self._hidden_by[:count] >= number, math.inf)
 
     def embed(self, message: str) -> Tensor:
-        """The vector to recall a message by: that of its likely spelling."""
-        return self._encoder([self._speller.mend(message)])[0]
+        """Return the vector [D] to search by, which is that of the message with its typos corrected."""
+        return self._encoder([self._speller.correct(message)])[0]
 
     def recall(self, message: str, vector: Tensor, context: Sequence[Turn] = ()) -> list[Match]:
-        """The taught replies worth offering, the best first. Only the first can be sure."""
+        """Return the taught replies that are worth offering, with the best first. Only the first can be sure."""
         turn = turn_before(message, context)
-        if normalized(message) not in self._by_gist:
-            message = self._speller.mend(message)
-        repeats = self._by_gist.get(normalized(message), [])
+        if normalized(message) not in self._teachings:
+            message = self._speller.correct(message)
+        exact = self._teachings.get(normalized(message), [])
         cosines = self._cosines(vector)  # [N]
-        fits = self._fits(turn, cosines, repeats)
-        cosines[[index for index in self._anchors if index not in fits]] = -math.inf
-        ranked = [Match(lesson.reply, sure=True) for lesson in self._standing(repeats, fits)]
-        claims = self._claims(vector, self._neighbours(cosines))
-        sure = bool(claims) and not ranked and self._is_sure(message, vector, claims)
-        ranked += [Match(claim.lessons[0].reply, sure) for claim in claims]
+        follow_ups = self._applicable_follow_ups(turn, cosines, exact)
+        cosines[[index for index in self._required_turns if index not in follow_ups]] = -math.inf
+
+        ranked = [Match(lesson.reply, sure=True) for lesson in self._standing_teachings(exact, follow_ups)]
+        similar = self._similar_replies(vector, self._neighbours(cosines))
+        sure = bool(similar) and not ranked and self._is_sure(message, vector, similar)
+        ranked += [Match(scored.lessons[0].reply, sure) for scored in similar]
         distinct: dict[str, Match] = {}
         for match in ranked:
             distinct.setdefault(normalized(match.reply), Match(match.reply, match.sure and not distinct))
         return list(distinct.values())[:MAX_TAUGHT]
 
     def near(self, vector: Tensor, cosine: float, before: float = math.inf) -> Iterator[Lesson]:
-        """Those at least so near, the nearest first, as the log stood before some lesson. Follow-ups are left out."""
+        """Yield the teachings that have at least that cosine to a vector, with the nearest first.
+
+        The log is read as it stood before the lesson numbered `before`. Follow-ups are left out.
+        """
         cosines = self._cosines(vector, before)
         indices = self._neighbours(cosines.masked_fill(cosines < cosine, -math.inf))
-        return (self.lessons[index] for index in indices if index not in self._anchors)
+        return (self.lessons[index] for index in indices if index not in self._required_turns)
 
     def latest(self, before: float = math.inf) -> Iterator[Lesson]:
-        """The same by age, the newest first."""
-        indices = reversed(range(count := self.count_before(before)))
-        standing = (index for index in indices if self._replaced_by[index] >= before and index not in self._anchors)
-        return (self.lessons[index] for index in takewhile(lambda index: index >= count - SEARCHED, standing))
+        """Yield the recent teachings, with the newest first.
+
+        The log is read as it stood before the lesson numbered `before`. Follow-ups are left out.
+        """
+        count = self.count_before(before)
+        recent = reversed(range(max(count - SEARCHED, 0), count))
+        visible = (index for index in recent if self._hidden_by[index] >= before)
+        return (self.lessons[index] for index in visible if index not in self._required_turns)
 
     def vector_of(self, lesson: Lesson) -> Tensor:
+        """Return the vector [D] of a lesson that has been added."""
         return self._vectors[self.count_before(lesson.number)]
 
     def count_before(self, number: float) -> int:
+        """Count the lessons whose number is lower."""
         return bisect_left(self.lessons, number, key=lambda lesson: lesson.number)
 
+    def _group_key(self, index: int) -> tuple[str, str]:
+        return normalized(self.lessons[index].message), self._required_turns.get(index, "")
+
+    def _statuses(self, indices: Sequence[int]) -> list[Status]:
+        return statuses([self.lessons[index] for index in indices])
+
     def _cosines(self, vector: Tensor, before: float = math.inf) -> Tensor:
-        """Minus infinity for a lesson that was replaced by then. In 16 bits, as reading the vectors is the cost."""
+        """Return the cosines [N] to the lessons before a number, with minus infinity for those hidden by then.
+
+        The product is taken in 16 bits, because most of its time goes into reading the vectors.
+        """
         count = self.count_before(before)
-        return (self._vectors[:count] @ vector).float().masked_fill(self._replaced_by[:count] < before, -math.inf)
+        return (self._vectors[:count] @ vector).float().masked_fill(self._hidden_by[:count] < before, -math.inf)
 
     def _neighbours(self, cosines: Tensor) -> list[int]:
-        """The nearest first."""
+        """Return the indices of the nearest lessons, with the nearest first and at most MAX_WORDINGS for a reply."""
         nearest = cosines.topk(min(SEARCHED, len(cosines)))
         chosen, wordings = list[int](), Counter[str]()
         for index in nearest.indices[nearest.values > -math.inf].tolist():
@@ -144,71 +186,93 @@ class Memory:
                 chosen.append(index)
         return chosen
 
-    def _fits(self, turn: str, cosines: Tensor, repeats: list[int]) -> dict[int, float]:
-        """Of the follow-ups like a message, those that were taught after a turn like this one, and how like."""
-        if not (turn and self._anchors):
+    def _applicable_follow_ups(self, turn: str, cosines: Tensor, exact: list[int]) -> dict[int, float]:
+        """Find the follow-ups that are near the message and were taught after a turn like this one.
+
+        The result maps each one's index to the cosine between the two turns, or to infinity if they are the same.
+        """
+        if not (turn and self._required_turns):
             return {}
-        near = {*repeats, *(cosines >= NEAR).nonzero().flatten().tolist()}
-        if not (indices := sorted(near & self._anchors.keys())):
+        near = {*exact, *(cosines >= SURE_NEARNESS).nonzero().flatten().tolist()}
+        required = {index: self._required_turns[index] for index in sorted(near & self._required_turns.keys())}
+        if not required:
             return {}
-        new = [index for index in indices if index not in self._anchor_vectors]
-        vectors = self._encoder([turn, *(self._anchors[index] for index in new)]).float()
-        self._anchor_vectors.update(zip(new, vectors[1:], strict=True))
-        likeness = (torch.stack([self._anchor_vectors[index] for index in indices]) @ vectors[0]).tolist()
+        similarity = self._similarity_to_turns(turn, list(dict.fromkeys(required.values())))
+        return {index: similarity[other] for index, other in required.items() if similarity[other] >= SAME_TURN}
+
+    def _similarity_to_turns(self, turn: str, others: list[str]) -> dict[str, float]:
+        """Return a turn's cosine to each of some required turns, or infinity where the text is the same."""
+        new = [other for other in others if other not in self._turn_vectors]
+        vectors = self._encoder([turn, *new]).float()
+        self._turn_vectors.update(zip(new, vectors[1:], strict=True))
+        cosines = (torch.stack([self._turn_vectors[other] for other in others]) @ vectors[0]).tolist()
         return {
-            index: math.inf if same else like
-            for index, like in zip(indices, likeness, strict=True)
-            if (same := normalized(self._anchors[index]) == normalized(turn)) or like >= SAME_TURN
+            other: math.inf if normalized(other) == normalized(turn) else cosine
+            for other, cosine in zip(others, cosines, strict=True)
         }
 
-    def _standing(self, repeats: list[int], fits: dict[int, float]) -> list[Lesson]:
-        """Each teacher's one answer to a message: their latest after the likest turn, or else their latest."""
-        applying = [index for index in repeats if index in fits or index not in self._anchors]
-        by_teacher: dict[str, Lesson] = {}
-        for index in sorted(applying, key=lambda index: (fits.get(index, 0), index), reverse=True):
-            by_teacher.setdefault(self.lessons[index].teacher, self.lessons[index])
-        return [lesson for lesson in by_teacher.values() if not self._is_overruled(lesson)]
+    def _standing_teachings(self, exact: list[int], follow_ups: dict[int, float]) -> list[Lesson]:
+        """Of the teachings for this very message, return each teacher's best one if it stands, with the best first.
 
-    def _is_overruled(self, lesson: Lesson) -> bool:
-        """By a later rejection of its reply, for the same message after the same turn."""
-        case = normalized(lesson.message), self._anchors.get(own := self.count_before(lesson.number))
-        rejections = self._rejections.get(normalized(lesson.reply), [])
-        return any(
-            each > own and (normalized(self.lessons[each].message), self._anchors.get(each)) == case
-            for each in rejections
-        )
+        The best is the one that was taught after the most similar turn, and among equals the newest.
+        """
+        applicable = [index for index in exact if index in follow_ups or index not in self._required_turns]
+        by_teacher: dict[str, int] = {}
+        for index in sorted(applicable, key=lambda index: (follow_ups.get(index, 0), index), reverse=True):
+            by_teacher.setdefault(self.lessons[index].teacher, index)
+        status: dict[int, Status] = {}
+        for key in set(map(self._group_key, by_teacher.values())):
+            status.update(zip(self._groups[key], self._statuses(self._groups[key]), strict=True))
+        return [self.lessons[index] for index in by_teacher.values() if status[index] is Status.STANDS]
 
-    def _claims(self, vector: Tensor, nearest: list[int]) -> list[Claim]:
-        """Those worth offering."""
-        claims = weigh(vector.float(), [self.lessons[index] for index in nearest], self._vectors[nearest].float())
-        least = PLAUSIBLE + _doubt(len(self._by_gist))
-        near = (claim for claim in claims if claim.nearness >= least + PER_WORDING * math.log(len(claim.lessons)))
-        return [claim for claim in near if not self._is_nearer_to_rejection(vector, claim)]
-
-    def _is_nearer_to_rejection(self, vector: Tensor, claim: Claim) -> bool:
-        rejections = [
-            each for each in self._rejections.get(normalized(claim.lessons[0].reply), []) if each not in self._anchors
+    def _similar_replies(self, vector: Tensor, neighbours: list[int]) -> list[ScoredReply]:
+        """Score the neighbours' replies, and return those that are near enough to offer, with the best first."""
+        lessons = [self.lessons[index] for index in neighbours]
+        least = OFFERED_NEARNESS + _few_lessons_margin(len(self._teachings))
+        return [
+            scored
+            for scored in score_replies(vector.float(), lessons, self._vectors[neighbours].float())
+            if scored.nearness >= least + WORDINGS_MARGIN * math.log(len(scored.lessons))
+            and not self._is_nearer_to_rejection(vector, scored)
         ]
+
+    def _is_nearer_to_rejection(self, vector: Tensor, scored: ScoredReply) -> bool:
+        """Say whether a reply was rejected for a message that is nearer to this one than any it was taught for."""
+        of_reply = self._rejections.get(normalized(scored.lessons[0].reply), [])
+        rejections = [index for index in of_reply if index not in self._required_turns]
+        if not rejections:
+            return False
+        return float((self._vectors[rejections].float() @ vector.float()).max()) > scored.cosine + COSINE_TOLERANCE
+
+    def _is_sure(self, message: str, vector: Tensor, replies: list[ScoredReply]) -> bool:
+        """Say whether the first of the scored replies is certain enough to be given without asking a teacher."""
+        best, margin = replies[0], UNREADABLE_MARGIN * self._encoder.unreadable_share(vector)
+        wordings = [lesson.message for lesson in best.lessons]
         return (
-            bool(rejections) and float((self._vectors[rejections].float() @ vector.float()).max()) > claim.cosine + TIE
+            best.confidence >= SURE_CONFIDENCE + margin
+            and best.nearness
+            >= SURE_NEARNESS + margin + _few_lessons_margin(sum(len(each.lessons) for each in replies))
+            and not differs_in_meaning(message, wordings, best.cosine, self._encoder)
         )
 
-    def _is_sure(self, message: str, vector: Tensor, claims: list[Claim]) -> bool:
-        """Of the first claim."""
-        best, caution = claims[0], CAUTION * self._encoder.silence(vector)
-        return (
-            best.confidence >= SURE + caution
-            and best.nearness >= NEAR + caution + _doubt(sum(len(claim.lessons) for claim in claims))
-            and not contrasts(message, [lesson.message for lesson in best.lessons], best.cosine, self._encoder)
-        )
+
+def _few_lessons_margin(lessons: int) -> float:
+    """Return how much nearer a reply must be when there are so few lessons.
+
+    Few lessons cover few messages, and a wrong reply then has no competitor that could outscore it.
+    """
+    return FEW_LESSONS_MARGIN / math.sqrt(max(lessons, 1))
 
 
-def _doubt(lessons: int) -> float:
-    """Few lessons cover few messages, and give a wrong reply no rivals to lose against."""
-    return DOUBT / math.sqrt(max(lessons, 1))
+def _pop_last(table: dict[Key, list[int]], key: Key) -> None:
+    """Remove the last index under a key, and the key too if that was its only one."""
+    table[key].pop()
+    if not table[key]:
+        del table[key]
 
 
-def _grown(rows: Tensor, room: int) -> Tensor:
-    grown = rows.new_empty(room, *rows.shape[1:])
+def _grown(rows: Tensor, capacity: int) -> Tensor:
+    """Return a copy of a tensor with room for that many rows. The new rows are not initialized."""
+    grown = rows.new_empty(capacity, *rows.shape[1:])
     grown[: len(rows)] = rows
     return grown

@@ -1,27 +1,35 @@
-"""The replies that teachers turned down, by message. They hold at once, with or without a memory."""
+"""Finds the replies that teachers rejected for a message. A rejection applies at once, with or without a memory."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from core.domain.lessons import Lesson
+from core.domain.standing import Status, statuses
 from core.domain.text import normalized
 
 
 class Rejections:
     def __init__(self) -> None:
-        self._by_gist: dict[str, list[Lesson]] = {}
+        # Each normalized message's lessons, from its first rejection on. Earlier lessons cannot change a rejection.
+        self._by_message: dict[str, list[Lesson]] = {}
 
     def add(self, lessons: Iterable[Lesson]) -> None:
-        """A reply that is taught afterwards is no longer rejected, and makes the hints towards it needless."""
+        """Take in the next lessons of the log, of any kind."""
         for lesson in lessons:
             if lesson.rejected:
-                self._by_gist.setdefault(normalized(lesson.message), []).append(lesson)
-            elif self._by_gist and (earlier := self.of(lesson.message)):
-                kept = [
-                    replace(each, hint="") for each in earlier if normalized(each.reply) != normalized(lesson.reply)
-                ]
-                self._by_gist[normalized(lesson.message)] = kept
+                self._by_message.setdefault(normalized(lesson.message), []).append(lesson)
+            elif self._by_message and (earlier := self._by_message.get(normalized(lesson.message))):
+                earlier.append(lesson)
 
     def of(self, message: str) -> list[Lesson]:
-        """The oldest first."""
-        return self._by_gist.get(normalized(message), [])
+        """Return the rejections that stand for a message, with the oldest first.
+
+        A rejection comes without its hint if a reply was taught after it, since the hint is then no longer needed.
+        """
+        lessons = self._by_message.get(normalized(message), [])
+        last_taught = max((index for index, lesson in enumerate(lessons) if not lesson.rejected), default=-1)
+        return [
+            lesson if index > last_taught else replace(lesson, hint="")
+            for index, (lesson, status) in enumerate(zip(lessons, statuses(lessons), strict=True))
+            if lesson.rejected and status is Status.STANDS
+        ]

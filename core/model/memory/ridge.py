@@ -1,7 +1,9 @@
-"""Weighs the replies of a message's nearest lessons, by kernel ridge regression from messages to replies.
+"""Scores the replies of a message's nearest lessons, by kernel ridge regression from messages to replies.
 
-A reply's wordings add up, but a repeated one counts little more than once, and what all lessons share counts for
-nothing. Shapes: M neighbours, R replies, D dimensions.
+Different wordings of a reply add to its score, but a repeated wording counts little more than once, and what all
+lessons share counts for nothing.
+
+Shapes: M neighbours, R replies, D dimensions.
 """
 
 import math
@@ -17,29 +19,33 @@ from core.domain.lessons import Lesson
 from core.domain.text import normalized
 
 RIDGE = 0.1
-SAME_CASE = 0.7  # the cosine from which a lesson that passed over a reply speaks for this message too
+PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
 NEARNESS_WEIGHT, WORDINGS_WEIGHT = 0.41, 0.165
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
-    """What speaks for one reply."""
+class ScoredReply:
+    """A taught reply, with the measures of how well it fits a message."""
 
-    lessons: list[Lesson]  # those that teach it, the nearest first
-    cosine: float  # to the first of them
-    nearness: float  # that, or the cosine to their centre if it is higher
-    score: float  # mostly the regression's, which is about 1 at its own wordings and 0 at another reply's
+    lessons: list[Lesson]  # the lessons that teach the reply, with the nearest first
+    cosine: float  # the message's cosine to the nearest of those lessons
+    nearness: float  # the higher of `cosine` and the cosine to the mean of those lessons
+    score: float  # mostly the regression's value, which is about 1 at the reply's wordings and 0 at others
 
     @property
     def confidence(self) -> float:
-        """Many wordings raise the score of any message on their topic, right or wrong, so more is asked of them."""
+        """The score, less an amount that grows with the number of wordings.
+
+        Many wordings raise the score of any message on their topic, whether or not the reply is right for it.
+        """
         return self.score - WORDINGS_WEIGHT * math.log(len(self.lessons))
 
 
-def weigh(vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor) -> list[Claim]:
-    """The highest score first. The lessons and their vectors [M, D] come with the nearest first.
+def score_replies(vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor) -> list[ScoredReply]:
+    """Score each reply of the nearest lessons against a message's vector, and return them with the best first.
 
-    A reply has no claim if it was passed over for a message that is nearer to this one than its own wordings are.
+    The lessons and their vectors [M, D] must come with the nearest first. A reply is left out if a teacher passed it
+    over for a message that is nearer to this one than the reply's own wordings are.
     """
     cosines = neighbours @ vector  # [M]
     gram = _kernel((neighbours @ neighbours.T).fill_diagonal_(1)) + RIDGE * torch.eye(len(lessons))  # [M, M]
@@ -50,7 +56,7 @@ def weigh(vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor) -> list
     for row, (lesson, cosine) in enumerate(zip(lessons, cosines.tolist(), strict=True)):
         if (reply := normalized(lesson.reply)) in rows_of or reply not in passed_over:
             rows_of[reply].append(row)
-        if cosine >= SAME_CASE:
+        if cosine >= PASSED_OVER_COSINE:
             passed_over.update(map(normalized, lesson.candidates))
     taught = torch.zeros(len(rows_of), len(lessons))  # [R, M]
     for index, rows in enumerate(rows_of.values()):
@@ -59,10 +65,10 @@ def weigh(vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor) -> list
     closest = cosines[[rows[0] for rows in rows_of.values()]]  # [R]
     nearness = torch.maximum(closest, normalize(taught @ neighbours) @ vector)  # [R]
     figures = torch.stack([closest, nearness, taught @ weights + NEARNESS_WEIGHT * nearness], dim=1).tolist()
-    claims = [
-        Claim([lessons[row] for row in rows], *each) for rows, each in zip(rows_of.values(), figures, strict=True)
+    replies = [
+        ScoredReply([lessons[row] for row in rows], *each) for rows, each in zip(rows_of.values(), figures, strict=True)
     ]
-    return sorted(claims, key=lambda claim: -claim.score)
+    return sorted(replies, key=lambda scored: -scored.score)
 
 
 def _kernel(cosine: Tensor) -> Tensor:

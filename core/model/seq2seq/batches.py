@@ -1,4 +1,4 @@
-"""Batches with next to no padding, and their loss.
+"""Groups training pairs into batches with almost no padding, and computes their loss.
 
 Shapes: B rows, S message tokens, T reply tokens, N reply tokens that are not padding, D width.
 """
@@ -21,7 +21,10 @@ DROPOUT = 0.1
 
 
 def batches(pairs: Sequence[Pair], size: int, rng: random.Random) -> list[list[Pair]]:
-    """Every pair once. A batch's messages have one length, so the encoder needs no mask, and its replies are close."""
+    """Divide the pairs into shuffled batches of at most `size`.
+
+    The messages of a batch have one length, so the encoder needs no mask, and its replies have similar lengths.
+    """
     ordered = sorted(rng.sample(pairs, len(pairs)), key=lambda pair: (len(pair[0]), len(pair[1])))
     groups = [list(group) for _, group in groupby(ordered, key=lambda pair: len(pair[0]))]
     cut = [group[first : first + size] for group in groups for first in range(0, len(group), size)]
@@ -29,13 +32,14 @@ def batches(pairs: Sequence[Pair], size: int, rng: random.Random) -> list[list[P
 
 
 def reply_tokens(pairs: Sequence[Pair]) -> int:
+    """Count the tokens in the pairs' replies."""
     return sum(len(reply) for _, reply in pairs)
 
 
 def summed_loss(
     backbone: LstmBackbone, batch: Sequence[Pair], dtype: torch.dtype, noise: torch.Generator | None = None
 ) -> Tensor:
-    """The replies' negative log-likelihood. With `noise`, under dropout."""
+    """Return the summed negative log-likelihood of a batch's replies. Dropout applies if `noise` is given."""
     network, device = backbone.seq2seq, backbone.ends.device
     longest = max(len(reply) for _, reply in batch)
     messages = torch.tensor([message for message, _ in batch], device=device)  # [B, S]
@@ -51,7 +55,7 @@ def summed_loss(
 
 
 def _drop(values: Tensor, noise: torch.Generator | None) -> Tensor:
-    """One mask per row for all its tokens, which is far cheaper to draw than one per token."""
+    """Apply dropout with one mask for all tokens of a row, which is far cheaper to draw than one for each token."""
     if noise is None:
         return values
     kept = torch.rand(len(values), 1, values.shape[-1], generator=noise) >= DROPOUT  # [B, 1, D]
@@ -60,6 +64,6 @@ def _drop(values: Tensor, noise: torch.Generator | None) -> Tensor:
 
 @torch.no_grad()
 def perplexity(backbone: LstmBackbone, pairs: Sequence[Pair]) -> float:
-    """Per reply token, the end token included."""
+    """Return the model's perplexity per reply token, with the end token included."""
     total = sum(float(summed_loss(backbone, batch, torch.float32)) for batch in batches(pairs, 128, random.Random(0)))
     return math.exp(total / reply_tokens(pairs))

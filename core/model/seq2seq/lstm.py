@@ -16,19 +16,19 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from core.errors import TuteeError
-from core.model.backbones.forked import ForkedRows
-from core.model.backbones.protocol import Prompt, RowGroup
+from core.model.backbones.base import LocalBackbone
+from core.model.backbones.protocol import Prompt
 
 MODEL_TYPE = "tutee-seq2seq"
 CONFIG, WEIGHTS, TOKENIZER = "config.json", "model.safetensors", "tokenizer.json"
-MAX_MESSAGE_TOKENS = 32  # the last ones: a reply answers the end of a message
+MAX_MESSAGE_TOKENS = 32  # a longer message keeps its end, which is the part that a reply answers
 MAX_REPLY_TOKENS = 512
 
 State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [1, B, D]
 
 
 class Seq2Seq(nn.Module):
-    """The encoder's last state is the decoder's first. Both inputs and the output share one embedding."""
+    """The network. The decoder starts from the encoder's last state, and both share one embedding with the output."""
 
     def __init__(self, vocabulary: int, width: int) -> None:
         super().__init__()
@@ -44,6 +44,8 @@ class Seq2Seq(nn.Module):
 
 @dataclass(slots=True)
 class LstmContinuation:
+    """The decoder's state after a message and the tokens fed since."""
+
     network: Seq2Seq
     state: State
     start: int
@@ -57,13 +59,13 @@ class LstmContinuation:
         return self.network.logits(outputs)  # [B, T, V]
 
 
-class LstmBackbone:
-    """Reads the message alone, as in the paper: no history, examples or description."""
+class LstmBackbone(LocalBackbone):
+    """A backbone that reads only the message, as in the paper, and ignores history, examples and description."""
 
     labels: tuple[str, ...] = ()
 
     def __init__(self, tokenizer: Tokenizer, width: int, device: torch.device) -> None:
-        """With random weights."""
+        """Create a model with random weights."""
         self.tokenizer, self.width = tokenizer, width
         self.end: int = tokenizer.get_vocab_size()  # starts and ends a reply; no text can spell it
         self.seq2seq = Seq2Seq(self.end + 1, width).to(device)
@@ -74,6 +76,7 @@ class LstmBackbone:
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "LstmBackbone":
+        """Load a model from the files that `files` returned."""
         with _reading(folder / CONFIG):
             width = json.loads((folder / CONFIG).read_bytes())["width"]
         with _reading(folder / TOKENIZER):
@@ -84,7 +87,7 @@ class LstmBackbone:
         return backbone
 
     def files(self) -> dict[str, bytes]:
-        """What `load` reads, by name."""
+        """Return the content of each file that a saved model consists of, by file name."""
         return {
             TOKENIZER: self.tokenizer.to_str().encode(),
             WEIGHTS: safetensors.torch.save({name: value.cpu() for name, value in self.network.state_dict().items()}),
@@ -96,13 +99,8 @@ class LstmBackbone:
         _, state = self.seq2seq.encoder(self.seq2seq.embedding(tokens))
         return LstmContinuation(self.seq2seq, state, self.end)
 
-    def prepare(self, prompt: Prompt) -> None:
-        pass
-
-    def start_decoding(self, drafts: Sequence[RowGroup], steps: int) -> ForkedRows:
-        return ForkedRows(self, drafts)
-
     def encode_message(self, message: str) -> list[int]:
+        """Return a message's last tokens, or the end token alone if it has none."""
         return self._tokenize(message)[-MAX_MESSAGE_TOKENS:] or [self.end]
 
     def encode(self, reply: str) -> list[int]:
@@ -118,6 +116,7 @@ class LstmBackbone:
 
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
+    """Turn any failure to read a model's file into an error that names the file."""
     try:
         yield
     except Exception as error:  # tokenizers raises nothing narrower

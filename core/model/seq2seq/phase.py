@@ -26,18 +26,22 @@ PATIENCE = 2  # stalled epochs in a row that end the phase
 
 @dataclass(slots=True)
 class Progress:
+    """How far a phase has come. It is saved with the training state."""
+
     source: str  # a fingerprint of all that decides the result
     steps: int = 0
     seconds: float = 0.0
     epochs: list[float] = field(default_factory=list)  # validation perplexity after each
-    best: float = math.inf  # that of the model in the folder
+    best: float = math.inf  # the validation perplexity of the model in the folder
 
     @property
     def stalls(self) -> list[bool]:
+        """For each epoch, whether it failed to improve on the best earlier perplexity by MIN_GAIN."""
         return [now > (1 - MIN_GAIN) * min(self.epochs[:i], default=math.inf) for i, now in enumerate(self.epochs)]
 
     @property
     def converged(self) -> bool:
+        """Whether the last PATIENCE epochs all stalled."""
         return self.stalls[-PATIENCE:] == [True] * PATIENCE
 
 
@@ -51,7 +55,10 @@ class Phase:
     seed: int
 
     def run(self, start: LstmBackbone, source: str, seconds: float, report: Callable[[Progress], None]) -> Progress:
-        """Leaves the best model in the folder. Goes on from the state saved there, if that has the same source."""
+        """Train until validation stops improving or time is up, and leave the best model in the folder.
+
+        Training resumes from the state saved in the folder, if that has the same `source` fingerprint.
+        """
         trainer = Trainer(start, self.trained, self.batch_size, self.seed, fast_dtype(start.ends.device))
         progress = saved_progress(self.folder)
         if progress and progress.source == source:
@@ -63,6 +70,7 @@ class Phase:
         return progress
 
     def _epoch(self, trainer: Trainer, progress: Progress, seconds: float, report: Callable[[Progress], None]) -> None:
+        """Train to the end of the current epoch or until time is up, then validate and save."""
         began, saved_at = time.monotonic() - progress.seconds, progress.seconds
         epoch = batches(self.trained, self.batch_size, random.Random(f"{self.seed} {len(progress.epochs)}"))
         for batch in epoch[progress.steps % len(epoch) :]:
@@ -93,6 +101,7 @@ class Phase:
 
 
 def saved_progress(folder: Path) -> Progress | None:
+    """Read the progress of the phase in a folder, or return None if nothing is saved there."""
     if not (folder / STATE).exists():
         return None
     try:
@@ -103,7 +112,7 @@ def saved_progress(folder: Path) -> Progress | None:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Each file is replaced whole, so an interruption leaves the one before."""
+    """Write files into a folder, each one atomically, so that an interruption leaves its previous version."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         partial = folder / f"{name}.part"

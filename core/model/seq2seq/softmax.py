@@ -18,6 +18,7 @@ class OutputLoss(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, outputs: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+        """Compute the loss and its gradients together, chunk by chunk, and keep only the gradients for `backward`."""
         loss = weight.new_zeros(())
         by_outputs, by_weight, by_bias = [], torch.zeros_like(weight), torch.zeros_like(bias)
         weight, bias = weight.to(outputs.dtype), bias.to(outputs.dtype)

@@ -1,4 +1,4 @@
-"""Gradient steps of cross-entropy, and a running average of the weights that they pass through."""
+"""Takes gradient steps of cross-entropy, and keeps a running average of the weights."""
 
 import copy
 import math
@@ -12,7 +12,7 @@ from core.model.seq2seq.corpus import Pair
 from core.model.seq2seq.lstm import LstmBackbone
 from core.model.voice import checkpoint
 
-TUNED_BATCH = 64  # the size for which rates are given; they follow its square root
+TUNED_BATCH = 64  # the batch size that the rates are given for; they scale with the size's square root
 WEIGHT_DECAY = 0.03
 RECENCY = 10  # the average spans about the last tenth of the steps
 
@@ -21,7 +21,7 @@ class Trainer:
     def __init__(
         self, start: LstmBackbone, pairs: Sequence[Pair], batch_size: int, seed: int, dtype: torch.dtype
     ) -> None:
-        # The average is the model that is kept. It gains what a decaying rate would, without knowing when time is up.
+        # The average is the model that is saved. It helps as a decaying rate would, but needs no known end time.
         self._backbone, self.average = copy.deepcopy(start), copy.deepcopy(start)
         self._tensors = dict(self._backbone.network.named_parameters())
         self._adam = torch.optim.AdamW(self._tensors.values(), weight_decay=WEIGHT_DECAY, fused=True)
@@ -29,9 +29,12 @@ class Trainer:
         self._usual_tokens = reply_tokens(pairs) / len(pairs) * batch_size
 
     def step(self, batch: Sequence[Pair], number: int, rate: float) -> None:
-        """Step `number`, from 0. Its dropout depends on that and the seed alone, so a resumed run is the same run."""
+        """Take the step with that number, counted from 0, on one batch, and update the average.
+
+        The dropout depends only on the number and the seed, so a resumed run equals an uninterrupted one.
+        """
         noise = torch.Generator().manual_seed(hash((self._seed, number)))
-        # Not by this batch's own tokens: a token would then weigh more among short replies than among long ones.
+        # Dividing by this batch's own tokens would weigh a token more among short replies than among long ones.
         (summed_loss(self._backbone, batch, self._dtype, noise) / self._usual_tokens).backward()
         torch.nn.utils.clip_grad_norm_(self._tensors.values(), 2.0)
         self._adam.param_groups[0]["lr"] = rate * math.sqrt(self._batch_size / TUNED_BATCH)
@@ -41,9 +44,11 @@ class Trainer:
             average.detach().lerp_(tensor.detach(), RECENCY / (RECENCY + number))
 
     def state(self) -> dict[str, Tensor]:
+        """Return the weights, their Adam state and their average, as one flat mapping."""
         average = {name: value.cpu() for name, value in self.average.network.state_dict().items()}
-        return checkpoint.take(self._tensors, self._adam) | average
+        return checkpoint.flatten(self._tensors, self._adam) | average
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
+        """Load what `state` returned."""
         checkpoint.restore(state, self._tensors, self._adam)
         self.average.network.load_state_dict({name: state[name] for name in self._tensors})

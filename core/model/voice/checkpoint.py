@@ -1,4 +1,4 @@
-"""Trainable tensors and Adam's state for them as one flat mapping, which is what safetensors holds."""
+"""Converts trainable tensors and their Adam state to and from a flat mapping, which safetensors can store."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 
-def take(tensors: Mapping[str, Tensor], adam: Optimizer) -> dict[str, Tensor]:
+def flatten(tensors: Mapping[str, Tensor], adam: Optimizer) -> dict[str, Tensor]:
+    """Return the tensors and their Adam state on the CPU, under keys such as "weights/NAME" and "exp_avg/NAME"."""
     saved = {f"weights/{name}": tensor.detach() for name, tensor in tensors.items()}
     for name, tensor in tensors.items():
         saved |= {f"{moment}/{name}": value for moment, value in adam.state.get(tensor, {}).items()}
@@ -16,7 +17,7 @@ def take(tensors: Mapping[str, Tensor], adam: Optimizer) -> dict[str, Tensor]:
 
 @torch.no_grad()
 def restore(saved: Mapping[str, Tensor], tensors: Mapping[str, Tensor], adam: Optimizer) -> None:
-    """`tensors` are in the order in which `adam` was given them."""
+    """Load what `flatten` returned into the tensors and into Adam. `tensors` must be in Adam's own order."""
     state = {}
     for index, (name, tensor) in enumerate(tensors.items()):
         tensor.copy_(saved[f"weights/{name}"])

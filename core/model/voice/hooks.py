@@ -16,7 +16,10 @@ from core.model.backbones.protocol import RowGroup
 
 @contextmanager
 def voiced(layers: Sequence[nn.Module], voice: Tensor | None) -> Iterator[None]:
-    """`voice` is [L, D] for all rows, or [L, B, 1, D] for each its own."""
+    """Add a voice to the outputs of the top layers while the context is open.
+
+    `voice` is [L, D] if all rows share it, or [L, B, 1, D] if each row has its own.
+    """
     with ExitStack() as hooks:
         if voice is not None:
             for layer, vector in zip(layers[-len(voice) :], voice, strict=True):
@@ -25,12 +28,16 @@ def voiced(layers: Sequence[nn.Module], voice: Tensor | None) -> Iterator[None]:
 
 
 def _add(vector: Tensor, _layer: nn.Module, _inputs: Any, output: Any) -> Any:
+    """Add a vector to a layer's output, or to its first output if it returns several."""
     if isinstance(output, tuple):
         return (output[0] + vector.to(output[0].dtype), *output[1:])
     return output + vector.to(output.dtype)
 
 
-def per_row(drafts: Sequence[RowGroup]) -> Tensor | None:
-    """[L, B, D]. Drafts that share a backbone all have a voice, or else none has."""
-    voices = [draft.voice.detach() for draft in drafts if draft.voice is not None for _ in range(draft.rows)]
+def voices_per_row(groups: Sequence[RowGroup]) -> Tensor | None:
+    """Stack the voice of every row as [L, B, D], or return None if the groups have no voice.
+
+    Of the groups that share a backbone, either all have a voice or none has.
+    """
+    voices = [group.voice.detach() for group in groups if group.voice is not None for _ in range(group.rows)]
     return torch.stack(voices, dim=1) if voices else None

@@ -12,17 +12,16 @@ from core.domain.lessons import Turn
 from core.model.backbones.causal import CausalBackbone
 from core.model.backbones.forked import ForkedRows
 from core.model.backbones.loading import load_backbone
-from core.model.backbones.protocol import Prompt, RowGroup
+from core.model.backbones.protocol import GeneratedReply, Prompt, RowGroup
 from core.model.decoding import hamming
 from core.model.decoding.hamming import DecodeRequest, HammingSearch, fill
 from core.model.hub import locate
 from core.model.voice.hooks import voiced
-from core.settings import Settings
 from tests.support.tiny import save_tiny_backbone, tiny_tokenizer
 from tests.support.world import ROOT
 
-pytest.importorskip("numba", reason="the compiled Llama is for x86")
 CPU = torch.device("cpu")
+NO_NUMBA = "the compiled Llama is for x86"
 PROMPTS = [Prompt("When is lunch?"), Prompt("Why?", (Turn("I love my dog", "never say so"),), description="A cat.")]
 
 
@@ -35,8 +34,9 @@ def llama(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def compiled(llama):
+    pytest.importorskip("numba", reason=NO_NUMBA)
     backbone = load_backbone(llama, CPU, torch.float32, 8)
-    assert type(backbone).__name__ == "FastBackbone"
+    assert type(backbone).__name__ == "CompiledBackbone"
     return backbone
 
 
@@ -75,28 +75,33 @@ def written_logits(rows, replies, stop_first_after=None):
     return [torch.stack(each) for each in logits]
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("plain", 1e-4), ("gpt2", 1e-4), ("forked", 1e-4), ("compiled", 0.03)])
+@pytest.mark.parametrize(
+    ("name", "tolerance"),
+    [("plain", 1e-4), ("gpt2", 1e-4), ("forked", 1e-4), pytest.param("compiled", 0.03, marks=pytest.mark.slow)],
+)
 def test_rows_of_several_prompts_and_voices_get_the_models_own_logits(request, name, tolerance):
     backbone = request.getfixturevalue("plain" if name == "forked" else name)
-    drafts = [RowGroup(prompt, voice_for(backbone, index), 2 + index) for index, prompt in enumerate(PROMPTS)]
+    groups = [RowGroup(prompt, voice_for(backbone, index), 2 + index) for index, prompt in enumerate(PROMPTS)]
     replies = torch.randint(1, 400, (5, 4), generator=torch.Generator().manual_seed(0))
-    rows = ForkedRows(backbone, drafts) if name == "forked" else backbone.start_decoding(drafts, 5)
+    rows = ForkedRows(backbone, groups) if name == "forked" else backbone.start_decoding(groups, 5)
     for row, logits in enumerate(written_logits(rows, replies, stop_first_after=2)):
-        draft = drafts[row >= 2]
+        group = groups[row >= 2]
         exact = request.getfixturevalue("plain") if name == "compiled" else backbone
-        expected = reference_logits(exact, draft.prompt, draft.voice, replies[row].tolist())[: len(logits)]
+        expected = reference_logits(exact, group.prompt, group.voice, replies[row].tolist())[: len(logits)]
         assert (logits - expected).norm() < tolerance * expected.norm()
 
 
+@pytest.mark.slow
 def test_the_compiled_llama_gives_the_same_bits_whatever_is_cached_or_batched(compiled, llama):
     replies = torch.tensor([[300, 310, 320]])
-    drafts = [RowGroup(prompt, voice_for(compiled, 0), 1) for prompt in PROMPTS]
+    groups = [RowGroup(prompt, voice_for(compiled, 0), 1) for prompt in PROMPTS]
     fresh = load_backbone(llama, CPU, torch.float32, 8)
-    (alone,) = written_logits(fresh.start_decoding(drafts[1:], 4), replies)
+    (alone,) = written_logits(fresh.start_decoding(groups[1:], 4), replies)
     compiled.prefill(Prompt("How?", PROMPTS[1].context, description="A cat."))
-    assert torch.equal(written_logits(compiled.start_decoding(drafts, 4), replies.repeat(2, 1))[1], alone)
+    assert torch.equal(written_logits(compiled.start_decoding(groups, 4), replies.repeat(2, 1))[1], alone)
 
 
+@pytest.mark.slow
 def test_a_lessons_gradient_is_the_same_over_the_compiled_prompt(compiled, plain):
     gradients = []
     for backbone in (compiled, plain):
@@ -107,7 +112,9 @@ def test_a_lessons_gradient_is_the_same_over_the_compiled_prompt(compiled, plain
     assert torch.cosine_similarity(*gradients, dim=0) > 0.999
 
 
+@pytest.mark.slow
 def test_the_kernel_for_processors_without_avx512_multiplies_too(tmp_path):
+    pytest.importorskip("numba", reason=NO_NUMBA)
     script = """import torch
 from core.model.kernels import linear, tile
 w, x = torch.randn(96, 192), torch.randn(15, 192) * torch.logspace(-3, 3, 15)[:, None]
@@ -132,19 +139,20 @@ def algorithm_1(backbone, prompt, voice, count, steps):
     return replies
 
 
-@pytest.mark.parametrize("look_every", [1, 4])
-def test_the_batched_search_is_the_papers_algorithm(plain, monkeypatch, look_every):
-    monkeypatch.setitem(hamming.LOOK_EVERY, "cpu", look_every)
+@pytest.mark.parametrize("check_every", [1, 4])
+def test_the_batched_search_is_the_papers_algorithm(plain, monkeypatch, check_every):
+    monkeypatch.setitem(hamming.CHECK_EVERY, "cpu", check_every)
     monkeypatch.setattr(plain, "ends", plain.ends | (torch.arange(512) % 9 == 0) & ~plain.banned)  # so that some end
-    orders = [DecodeRequest(prompt, voice_for(plain, index), 3 - index, None) for index, prompt in enumerate(PROMPTS)]
-    rows = list(HammingSearch(plain, orders, 10))
-    assert {ended for *_, ended in rows} == {True, False}
-    for index, order in enumerate(orders):
-        expected = algorithm_1(plain, order.prompt, order.voice, order.count + hamming.SPARE_ROWS, 10)
-        assert sorted(tokens for offer, tokens, *_ in rows if offer == index) == sorted(expected)
-    for offer, tokens, log_likelihood, _ in rows:
-        log_probs = reference_logits(plain, PROMPTS[offer], orders[offer].voice, tokens[:-1]).log_softmax(-1)
-        assert log_likelihood == pytest.approx(log_probs[range(len(tokens)), tokens].sum().item(), abs=1e-3)
+    groups = [RowGroup(prompt, voice_for(plain, index), 5 - index) for index, prompt in enumerate(PROMPTS)]
+    replies = list(plain.generate(groups, 10))
+    assert {reply.ended for reply in replies} == {True, False}
+    for index, group in enumerate(groups):
+        expected = algorithm_1(plain, group.prompt, group.voice, group.rows, 10)
+        assert sorted(list(reply.tokens) for reply in replies if reply.group == index) == sorted(expected)
+    for reply in replies:
+        group, tokens = groups[reply.group], list(reply.tokens)
+        log_probs = reference_logits(plain, group.prompt, group.voice, tokens[:-1]).log_softmax(-1)
+        assert reply.log_likelihood == pytest.approx(log_probs[range(len(tokens)), tokens].sum().item(), abs=1e-3)
 
 
 def test_a_loop_is_broken_at_its_fourth_token():
@@ -155,37 +163,64 @@ def test_a_loop_is_broken_at_its_fourth_token():
 
 def test_further_rounds_replace_unfit_replies_and_the_likeliest_is_first(plain):
     seen = []
-    order = DecodeRequest(PROMPTS[0], None, 5, lambda text, _: seen.append(text) or (text if len(seen) > 7 else None))
-    list(fill(plain, [order], 4))
-    likelihoods = {text: value for value, text in order.found.values()}
-    assert order.replies() == sorted(seen[7:], key=likelihoods.get, reverse=True)
-    assert len(set(order.openings)) == len(order.openings) == 12
+    request = DecodeRequest(PROMPTS[0], None, 5, lambda text, _: seen.append(text) or (text if len(seen) > 7 else None))
+    list(fill(plain, [request], 4))
+    likelihoods = {text: value for value, text in request.found.values()}
+    assert request.replies() == sorted(seen[7:], key=likelihoods.get, reverse=True)
+    assert len(set(request.openings)) == len(request.openings) == 12
 
 
-def test_a_step_never_waits_for_the_device(plain):
-    looks = []
+def test_a_backbone_that_only_generates_text_can_fill_requests():
+    class Scripted:
+        """Gives each group the same few texts, and has neither tokens nor logits."""
+
+        def generate(self, groups, _max_tokens):
+            self.open = set(range(len(groups)))
+            return self
+
+        def __iter__(self):
+            for log_likelihood, text in [(-3, "Yes."), (-1, "yes"), (0, "unfit"), (-2, "No."), (-1, "Maybe.")]:
+                yield from (GeneratedReply(group, text, log_likelihood, ended=True) for group in sorted(self.open))
+
+        def stop(self, group):
+            self.open.remove(group)
+
+    requests = [DecodeRequest(PROMPTS[0], None, count, lambda text, _: text.removeprefix("unfit")) for count in (3, 2)]
+    assert [each.replies() for each in fill(Scripted(), requests, 8)] == [["No.", "Yes."], ["Maybe.", "No.", "Yes."]]
+
+
+def test_no_step_of_any_round_waits_for_the_device(plain, monkeypatch):
+    waits, steps, advance = [], [], HammingSearch._advance
+    waiting = ("item", "tolist", "nonzero", "cpu", "numpy", "__bool__", "__int__", "__float__", "__index__")
 
     class Watch(torch.overrides.TorchFunctionMode):
         def __torch_function__(self, function, _types, arguments=(), options=None):
-            if function.__name__ in ("item", "tolist", "nonzero", "cpu", "numpy", "__bool__", "__int__", "__index__"):
-                looks.append(function.__name__)
+            if function.__name__ in waiting:
+                waits.append(function.__name__)
             return function(*arguments, **options or {})
 
-    search = HammingSearch(plain, [DecodeRequest(prompt, voice_for(plain, 0), 3, None) for prompt in PROMPTS], 8)
+    def watched(search, rows, step):
+        steps.append(step)
+        with Watch():
+            advance(search, rows, step)
+
+    monkeypatch.setattr(HammingSearch, "_advance", watched)
+    monkeypatch.setattr(hamming, "MAX_ROUNDS", 2)
+    refuse_all = [DecodeRequest(prompt, voice_for(plain, 0), 3, lambda *_: None) for prompt in PROMPTS]
+    list(fill(plain, refuse_all, 6))
+    assert steps == [*range(6)] * 2  # the second round has to avoid the openings of the first
     with Watch():
-        for step in range(6):
-            search._advance(torch.arange(10), step)
-        search._ended.tolist()
-    assert looks == ["tolist"]
+        plain.ends.tolist()  # shows that the watch does notice a wait
+    assert waits == ["tolist"]
 
 
 @pytest.mark.slow
-def test_the_default_model_compiled_agrees_with_fp32():
-    folder = locate(Settings(_env_file=None).model, "TUTEE_MODEL")
-    fast = load_backbone(folder, CPU, torch.float32, 40)
-    reply = fast.encode("Well, I was thinking that we could get a pizza, and then watch that film you keep mentioning.")
-    (logits,) = written_logits(fast.start_decoding([RowGroup(PROMPTS[0], None, 1)], 40), torch.tensor([reply]))
-    expected = reference_logits(
-        load_backbone(folder, CPU, torch.float32, 40, compiled=False), PROMPTS[0], None, reply
-    ).log_softmax(-1)
+def test_the_default_model_compiled_agrees_with_fp32(default_models):
+    pytest.importorskip("numba", reason=NO_NUMBA)
+    compiled, folder = default_models.backbone, locate(default_models.settings.model, "TUTEE_MODEL")
+    text = "Well, I was thinking that we could get a pizza, and then watch that film you keep mentioning."
+    reply = compiled.encode(text)
+    (logits,) = written_logits(compiled.start_decoding([RowGroup(PROMPTS[0], None, 1)], 40), torch.tensor([reply]))
+    exact = load_backbone(folder, CPU, torch.float32, 40, compiled=False)
+    expected = reference_logits(exact, PROMPTS[0], None, reply).log_softmax(-1)
     assert torch.kl_div(logits.log_softmax(-1), expected, log_target=True).sum(-1).mean() < 0.005

@@ -8,12 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.domain.lessons import Lesson, Turn
+from core.domain.standing import standing, statuses
 from core.model import prompting
 from core.model.hub import locate
-from core.model.memory import Match, Memory
+from core.model.memory import Match, Memory, recall, rejections
 from core.model.memory.encoder import Encoder
-from core.model.memory.words import is_slip
-from core.settings import Settings
+from core.model.memory.rejections import Rejections
+from core.model.memory.words import is_one_edit_apart
 
 CATS, TRAIN = Turn("Do you like cats?", "No, never."), Turn("When is the train home?", "Tomorrow night.")
 PIZZA = "I just want to lie in my bed and have pizza."
@@ -39,18 +40,14 @@ class Persona:
         return next((match.reply for match in self.recalls(message, *context) if match.sure), None)
 
 
-def load(*names):
-    return Encoder([locate(name, "TUTEE_ENCODER") for name in names], torch.device("cpu"))
-
-
 @pytest.fixture(scope="module")
 def encoder(tiny):
-    return load(tiny["encoder"])
+    return Encoder([locate(tiny["encoder"], "TUTEE_ENCODER")], torch.device("cpu"))
 
 
 @pytest.fixture(scope="module")
-def default():
-    return load(*Settings.model_fields["encoder"].default)
+def default(default_models):
+    return default_models.encoder
 
 
 phrases = st.lists(st.sampled_from(["we", "like", "pizza", "tea", "not", "why", "7", "👍"]), min_size=1, max_size=4)
@@ -111,6 +108,27 @@ def test_a_memory_that_is_rewound_is_as_if_the_later_lessons_never_came(encoder,
         assert rewound.recall(text, vector, [CATS]) == fresh.recall(text, vector, [CATS])
 
 
+@given(logs)
+def test_the_replies_for_a_taught_message_are_those_that_stand(encoder, log):
+    log = [replace(lesson, message="we like tea", context=()) for lesson in log]
+    persona, rejected = Persona(encoder), Rejections()
+    persona.memory.add(log, encoder([lesson.message for lesson in log]))
+    rejected.add(log)
+    taught = [lesson.reply for lesson in reversed(standing(log)) if not lesson.rejected]
+    assert persona.offers("We like tea!") == list(dict.fromkeys(taught))[:2]
+    assert rejected.of("We like tea!") == [lesson for lesson in standing(log) if lesson.rejected]
+
+
+def test_adding_a_lesson_does_not_read_all_earlier_ones_for_its_message(encoder, monkeypatch):
+    read = []
+    for module in (recall, rejections):
+        monkeypatch.setattr(module, "statuses", lambda lessons: read.append(len(lessons)) or statuses(lessons))
+    log = [Lesson("we like tea", f"{n}", kind="rejection" if n % 3 else "teaching", number=n) for n in range(1, 300)]
+    Memory(encoder).add(log, encoder(["we like tea"]).expand(len(log), -1))
+    Rejections().add(log)
+    assert 0 < sum(read) <= 2 * len(log)
+
+
 def test_a_teachers_new_reply_replaces_theirs_and_another_teachers_stays_second(encoder):
     persona = Persona(encoder)
     persona.learns("When is lunch?", "noon", teacher="ada")
@@ -158,11 +176,11 @@ def test_typos_still_match(encoder, typo):
 
 @given(st.text("abc", max_size=5), st.text("abc", max_size=5))
 @settings(max_examples=300)
-def test_a_slip_is_one_edit(one, other):
+def test_words_are_one_edit_apart_exactly_if_one_typo_turns_one_into_the_other(one, other):
     cuts = [(one[:at], one[at:]) for at in range(len(one) + 1)]
     edits = {head + new + tail[lost:] for head, tail in cuts for new in ("", *"abc") for lost in (0, 1)}
     swaps = {head + tail[1::-1] + tail[2:] for head, tail in cuts}
-    assert is_slip(one, other) == (other in (edits | swaps) - {one})
+    assert is_one_edit_apart(one, other) == (other in (edits | swaps) - {one})
 
 
 def test_a_follow_up_applies_after_its_own_turn_and_other_lessons_anywhere(encoder):

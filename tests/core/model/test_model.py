@@ -20,68 +20,68 @@ from core.settings import Settings
 
 
 @pytest.fixture(scope="module")
-def learner(tiny):
+def models(tiny):
     return SharedModels(Settings(_env_file=None, **tiny))
 
 
-def voice(student):
-    return student.weights.tensors["voice"].detach().clone()
+def voice(persona_model):
+    return persona_model.weights.tensors["voice"].detach().clone()
 
 
-def test_the_gradient_step_alone_raises_the_taught_replys_likelihood(learner):
-    student = PersonaModel(learner.weights(), None, learner.settings)
-    before = student.loss(Prompt("When is lunch?"), "never today").item()
-    student.teach("When is lunch?", "never today")
-    assert student.memory is None
-    assert student.loss(Prompt("When is lunch?"), "never today").item() < before
+def test_the_gradient_step_alone_raises_the_taught_replys_likelihood(models):
+    persona_model = PersonaModel(models.weights(), None, models.settings)
+    before = persona_model.loss(Prompt("When is lunch?"), "never today").item()
+    persona_model.teach("When is lunch?", "never today")
+    assert persona_model.memory is None
+    assert persona_model.loss(Prompt("When is lunch?"), "never today").item() < before
 
 
-def test_personas_do_not_affect_each_other(learner):
-    taught, other = learner.student(), learner.student()
+def test_personas_do_not_affect_each_other(models):
+    taught, other = models.student(), models.student()
     before = other.propose("When is lunch?")
     taught.teach("When is lunch?", "never today")
     assert other.propose("When is lunch?") == before
     assert not voice(other).any() and voice(taught).any()
 
 
-def test_a_checkpoint_goes_on_exactly_where_it_left_off(learner):
-    straight, resumed = (PersonaModel(learner.weights(), None, learner.settings) for _ in range(2))
+def test_a_checkpoint_goes_on_exactly_where_it_left_off(models):
+    straight, resumed = (PersonaModel(models.weights(), None, models.settings) for _ in range(2))
     straight.teach("Hello", "good day")
     resumed.weights.restore(straight.weights.dump())
-    for student in (straight, resumed):
-        student.teach("Lunch?", "pizza today")
+    for persona_model in (straight, resumed):
+        persona_model.teach("Lunch?", "pizza today")
     assert torch.equal(voice(straight), voice(resumed))
 
 
-def test_a_step_that_is_not_finite_changes_nothing(learner):
-    student = learner.student()
-    student.teach("Hello", "good day")
-    before = student.weights.dump()
-    student.weights.step(student.weights.tensors["voice"].sum() * float("nan"))
-    assert student.weights.dump() == before
+def test_a_step_that_is_not_finite_changes_nothing(models):
+    persona_model = models.student()
+    persona_model.teach("Hello", "good day")
+    before = persona_model.weights.dump()
+    persona_model.weights.step(persona_model.weights.tensors["voice"].sum() * float("nan"))
+    assert persona_model.weights.dump() == before
 
 
 @given(st.text(min_size=1, max_size=60).filter(str.strip))
 @settings(max_examples=25)
-def test_any_message_gets_five_distinct_candidates(learner, message):
-    gists = [normalized(candidate.text) for candidate in learner.student().propose(message)]
-    assert len(set(gists)) == 5 and all(gists) and normalized(message) not in gists
+def test_any_message_gets_five_distinct_candidates(models, message):
+    texts = [normalized(candidate.text) for candidate in models.student().propose(message)]
+    assert len(set(texts)) == 5 and all(texts) and normalized(message) not in texts
 
 
 @pytest.mark.parametrize("count", [1, 2, 9])
-def test_any_number_of_candidates_has_the_taught_reply_first(learner, count):
-    student = PersonaModel(
-        learner.weights(), learner.encoder, learner.settings.model_copy(update={"candidates": count})
+def test_any_number_of_candidates_has_the_taught_reply_first(models, count):
+    persona_model = PersonaModel(
+        models.weights(), models.encoder, models.settings.model_copy(update={"candidates": count})
     )
-    student.teach("Hello", "good day")
-    offer = student.propose("hello!")
+    persona_model.teach("Hello", "good day")
+    offer = persona_model.propose("hello!")
     assert (len(offer), offer[0].text, offer[0].taught) == (count, "good day", True)
 
 
-def test_shuffling_moves_all_but_a_sure_reply(learner):
-    student = learner.student()
-    student.teach("Hello", "good day")
-    (plan,) = generate_offers([student.plan("Hello")], 8)
+def test_shuffling_moves_all_but_a_sure_reply(models):
+    persona_model = models.student()
+    persona_model.teach("Hello", "good day")
+    (plan,) = generate_offers([persona_model.plan("Hello")], 8)
     offers = [plan.offer(random.Random(seed)) for seed in range(4)]
     assert {offer[0].text for offer in offers} == {"good day"}
     assert len({tuple(offer) for offer in offers}) > 1 and len({frozenset(offer) for offer in offers}) == 1
@@ -123,15 +123,15 @@ def test_no_text_can_add_a_turn_to_the_transcript(one, other):
     assert len(transcript.transcript(prompt).splitlines()) == 2 + 2 * 3 + 2
 
 
-def test_a_special_token_in_a_reply_is_only_text(learner):
-    *tokens, last = learner.backbone.encode("a <|end|> b")
-    assert learner.backbone.decode(tokens).strip() == "a <|end|> b"
-    assert learner.backbone.ends[last] and not learner.backbone.ends[tokens].any()
+def test_a_special_token_in_a_reply_is_only_text(models):
+    *tokens, last = models.backbone.encode("a <|end|> b")
+    assert models.backbone.decode(tokens).strip() == "a <|end|> b"
+    assert models.backbone.ends[last] and not models.backbone.ends[tokens].any()
 
 
 def test_a_long_message_keeps_its_start_and_end_for_the_model():
     prompt = Prompt("START " + "x" * 4000 + " END", (Turn("old", "turn"),))
-    text = bytes(transcript.fit(prompt, lambda text: list(text.encode()), 600)).decode()
+    text = bytes(transcript.fit_to_window(prompt, lambda text: list(text.encode()), 600)).decode()
     assert len(text) <= 600 and "Alex: START" in text and text.endswith("END\nSam:") and "old" not in text
 
 

@@ -14,105 +14,106 @@ LUNCH = "When is lunch?"
 
 
 @pytest.fixture(scope="module", params=["voice", "paper"])
-def learner(request, tiny):
+def models(request, tiny):
     return SharedModels(Settings(_env_file=None, **tiny, learning=request.param))
 
 
-@pytest.fixture(scope="module")
-def default():
-    return SharedModels(Settings(_env_file=None))
+def reject(persona_model, message, reply, *context, hint=""):
+    persona_model.learn(Lesson(message, reply, context, kind="rejection", hint=hint))
 
 
-def reject(student, message, reply, *context, hint=""):
-    student.learn(Lesson(message, reply, context, kind="rejection", hint=hint))
+def offer(persona_model, message, *context):
+    return [candidate.text for candidate in persona_model.propose(message, context)]
 
 
-def offer(student, message, *context):
-    return [candidate.text for candidate in student.propose(message, context)]
-
-
-def test_a_rejected_reply_is_not_offered_for_that_message(learner):
-    student, seen = learner.student(), set()
+def test_a_rejected_reply_is_not_offered_for_that_message(models):
+    persona_model, seen = models.student(), set()
     for _ in range(4):
-        seen.add(first := offer(student, LUNCH)[0])
-        reject(student, LUNCH, first)
-        assert len(replies := offer(student, "when is lunch")) == 5 and seen.isdisjoint(replies)
+        seen.add(first := offer(persona_model, LUNCH)[0])
+        reject(persona_model, LUNCH, first)
+        assert len(replies := offer(persona_model, "when is lunch")) == 5 and seen.isdisjoint(replies)
 
 
-def test_the_step_lowers_the_replys_likelihood_but_only_so_far(learner, monkeypatch):
-    student = learner.student()
-    student.teach(LUNCH, "never today")  # so that Adam's momentum points the other way
+def test_the_step_lowers_the_replys_likelihood_but_only_so_far(models, monkeypatch):
+    persona_model = models.student()
+    persona_model.teach(LUNCH, "never today")  # so that Adam's momentum points the other way
 
     def loss():
-        return student.loss(Prompt(LUNCH), "never today").item()
+        return persona_model.loss(Prompt(LUNCH), "never today").item()
 
-    monkeypatch.setattr("core.model.voice.weights.UNLIKELY", (start := loss()) + 0.05)
-    reject(student, LUNCH, "never today")
+    monkeypatch.setattr("core.model.voice.weights.MAX_REJECTED_LOSS", (start := loss()) + 0.05)
+    reject(persona_model, LUNCH, "never today")
     assert start < loss()
     for _ in range(20):
-        reject(student, LUNCH, "never today")
+        reject(persona_model, LUNCH, "never today")
     assert loss() < start + 0.1
 
 
-def test_praise_raises_the_replys_likelihood(learner):
-    student = learner.student()
-    before = student.loss(Prompt(LUNCH), "never today").item()
-    student.learn(praise := Lesson(LUNCH, "never today", candidates=("never today",), kind="praise", feedback="👍"))
-    assert praise.reward == 1 and before - 0.5 < student.loss(Prompt(LUNCH), "never today").item() < before
+def test_praise_raises_the_replys_likelihood(models):
+    persona_model = models.student()
+    before = persona_model.loss(Prompt(LUNCH), "never today").item()
+    persona_model.learn(
+        praise := Lesson(LUNCH, "never today", candidates=("never today",), kind="praise", feedback="👍")
+    )
+    assert praise.reward == 1 and before - 0.5 < persona_model.loss(Prompt(LUNCH), "never today").item() < before
 
 
-def test_a_checkpoint_holds_the_step(learner, monkeypatch):
-    monkeypatch.setattr("core.model.voice.weights.UNLIKELY", 100)
-    student, resumed = learner.student(), learner.student()
-    before = student.weights.dump()
-    reject(student, LUNCH, "never today")
-    resumed.weights.restore(student.weights.dump())
-    assert student.weights.dump() != before
-    assert torch.equal(*(each.loss(Prompt(LUNCH), "never today") for each in (student, resumed)))
+def test_a_checkpoint_holds_the_step(models, monkeypatch):
+    monkeypatch.setattr("core.model.voice.weights.MAX_REJECTED_LOSS", 100)
+    persona_model, resumed = models.student(), models.student()
+    before = persona_model.weights.dump()
+    reject(persona_model, LUNCH, "never today")
+    resumed.weights.restore(persona_model.weights.dump())
+    assert persona_model.weights.dump() != before
+    assert torch.equal(*(each.loss(Prompt(LUNCH), "never today") for each in (persona_model, resumed)))
 
 
-def test_a_hint_is_in_the_prompt_and_on_offer_until_a_reply_is_taught(learner):
-    student = learner.student()
-    reject(student, LUNCH, "At noon", hint="it moved to one")
-    assert "it moved to one" in transcript(student.plan(LUNCH).order.prompt)
-    assert offer(student, LUNCH)[0] == "It moved to one."
-    assert not student.plan(LUNCH, brief=True).hinted
-    student.teach(LUNCH, "At one")
-    assert not student.plan(LUNCH).order.prompt.facts and "It moved to one." not in offer(student, LUNCH)
+def test_a_hint_is_in_the_prompt_and_on_offer_until_a_reply_is_taught(models):
+    persona_model = models.student()
+    reject(persona_model, LUNCH, "At noon", hint="it moved to one")
+    assert "it moved to one" in transcript(persona_model.plan(LUNCH).order.prompt)
+    assert offer(persona_model, LUNCH)[0] == "It moved to one."
+    assert not persona_model.plan(LUNCH, brief=True).hinted
+    persona_model.teach(LUNCH, "At one")
+    assert not persona_model.plan(LUNCH).order.prompt.facts and "It moved to one." not in offer(persona_model, LUNCH)
 
 
 @pytest.mark.slow
-def test_many_rejections_each_count_and_leave_other_replies_as_they_were(default):
-    student, question, answer = default.student(), Prompt("What is the capital of France?"), "It is Paris."
-    before = student.loss(question, answer).item()
+def test_many_rejections_each_count_and_leave_other_replies_as_they_were(default_models):
+    persona_model, question, answer = default_models.student(), Prompt("What is the capital of France?"), "It is Paris."
+    before = persona_model.loss(question, answer).item()
     for message in STARTERS[:30]:
-        reply, prompt = offer(student, message)[0], Prompt(message)
-        likelier = student.loss(prompt, reply).item()
-        reject(student, message, reply)
-        assert student.loss(prompt, reply).item() > likelier
-    assert student.loss(question, answer).item() < before + 0.3
+        reply, prompt = offer(persona_model, message)[0], Prompt(message)
+        likelier = persona_model.loss(prompt, reply).item()
+        reject(persona_model, message, reply)
+        assert persona_model.loss(prompt, reply).item() > likelier
+    assert persona_model.loss(question, answer).item() < before + 0.3
 
 
 @pytest.mark.slow
-def test_a_rejection_reaches_the_wordings_that_it_is_nearest_to(default):
-    student, reply = default.student(), "At 9:30, in the kitchen."
-    student.teach("When is the team standup meeting?", reply)
-    student.teach("What time does breakfast start?", reply)
-    assert reply in offer(student, "When does the team have its standup meeting?")
-    reject(student, "When is the team standup meeting?", reply)
+def test_a_rejection_reaches_the_wordings_that_it_is_nearest_to(default_models):
+    persona_model, reply = default_models.student(), "At 9:30, in the kitchen."
+    persona_model.teach("When is the team standup meeting?", reply)
+    persona_model.teach("What time does breakfast start?", reply)
+    assert reply in offer(persona_model, "When does the team have its standup meeting?")
+    reject(persona_model, "When is the team standup meeting?", reply)
     for message in ("When is the team standup meeting?", "When does the team have its standup meeting?"):
-        assert reply not in offer(student, message)
-    assert offer(student, "What time does breakfast start?")[0] == reply
-    student.teach("When is the team standup meeting?", reply)
-    assert offer(student, "When is the team standup meeting?")[0] == reply
-    assert reply in offer(student, "When does the team have its standup meeting?")
+        assert reply not in offer(persona_model, message)
+    assert offer(persona_model, "What time does breakfast start?")[0] == reply
+    persona_model.teach("When is the team standup meeting?", reply)
+    assert offer(persona_model, "When is the team standup meeting?")[0] == reply
+    assert reply in offer(persona_model, "When does the team have its standup meeting?")
 
 
 @pytest.mark.slow
-def test_a_follow_ups_reply_is_rejected_only_after_its_own_turn(default):
-    student, cats, train = default.student(), Turn("Do you like cats?", "No."), Turn("Is the train late?", "Yes.")
+def test_a_follow_ups_reply_is_rejected_only_after_its_own_turn(default_models):
+    persona_model, cats, train = (
+        default_models.student(),
+        Turn("Do you like cats?", "No."),
+        Turn("Is the train late?", "Yes."),
+    )
     for turn in (cats, train):
-        student.teach("Why?", "Nobody knows.", [turn])
-    reject(student, "Why?", "Nobody knows.", cats)
-    assert "Nobody knows." not in offer(student, "Why?", cats)
-    assert offer(student, "Why?", train)[0] == "Nobody knows."
+        persona_model.teach("Why?", "Nobody knows.", [turn])
+    reject(persona_model, "Why?", "Nobody knows.", cats)
+    assert "Nobody knows." not in offer(persona_model, "Why?", cats)
+    assert offer(persona_model, "Why?", train)[0] == "Nobody knows."

@@ -38,22 +38,26 @@ def model(request):
     return request.getfixturevalue(request.param)
 
 
-def learner(folder, **options):
+def load(folder, **options):
     return SharedModels(Settings(**{"model": str(folder), "learning": "paper", "max_tokens": 12} | options))
 
 
-@given(text=st.text(max_size=40))
-def test_the_seq2seq_can_spell_any_text(seq2seq, text):
-    model = LstmBackbone.load(seq2seq, torch.device("cpu"))
-    *tokens, end = model.encode(text)
+@pytest.fixture(scope="module")
+def lstm(seq2seq):
+    return LstmBackbone.load(seq2seq, torch.device("cpu"))
 
-    assert model.decode([*tokens, end]) == " ".join(text.split())
-    assert model.ends[end] and not model.ends[tokens].any()
+
+@given(text=st.text(max_size=40))
+def test_the_seq2seq_can_spell_any_text(lstm, text):
+    *tokens, end = lstm.encode(text)
+
+    assert lstm.decode([*tokens, end]) == " ".join(text.split())
+    assert lstm.ends[end] and not lstm.ends[tokens].any()
 
 
 @torch.no_grad()
 def test_a_reply_scores_the_same_fed_whole_or_forked_midway(model):
-    backbone = learner(model).backbone
+    backbone = load(model).backbone
     prompt = backbone.prefill(Prompt(MESSAGE, (Turn("Hi.", "Hello."),), description="A pirate."))
     tokens = torch.tensor([[prompt.start, *backbone.encode("Yes, I like tea.")]])
     whole = prompt.fork(1).feed(tokens)
@@ -64,36 +68,36 @@ def test_a_reply_scores_the_same_fed_whole_or_forked_midway(model):
 
 @pytest.mark.parametrize("message", [MESSAGE, "🙂", " ", "tea " * 1000])
 def test_any_message_gets_five_different_candidates(model, message):
-    assert len({normalized(candidate.text) for candidate in learner(model).student().propose(message)}) == 5
+    assert len({normalized(candidate.text) for candidate in load(model).student().propose(message)}) == 5
 
 
 def test_a_paper_lesson_is_one_adam_step_on_all_of_one_personas_weights(seq2seq):
-    shared = learner(seq2seq, learning_rate=0.005)
-    student = shared.student()
-    student.teach(MESSAGE, "Oh, me too.")
+    shared = load(seq2seq, learning_rate=0.005)
+    persona_model = shared.student()
+    persona_model.teach(MESSAGE, "Oh, me too.")
 
-    assert student.memory is None
+    assert persona_model.memory is None
     for name, before in shared.backbone.network.named_parameters():
         # Adam's first step moves a weight by the learning rate, whatever its gradient.
-        assert (student.weights.tensors[name] - before).abs().max().item() == pytest.approx(0.005, rel=0.01)
+        assert (persona_model.weights.tensors[name] - before).abs().max().item() == pytest.approx(0.005, rel=0.01)
 
 
 def test_paper_lessons_teach_a_word_and_an_emoji_that_the_corpus_lacks(seq2seq):
-    student = learner(seq2seq, learning_rate=0.02, max_tokens=20).student()
+    persona_model = load(seq2seq, learning_rate=0.02, max_tokens=20).student()
     for _ in range(40):
-        student.teach(MESSAGE, "Grüß 🦜")
+        persona_model.teach(MESSAGE, "Grüß 🦜")
 
-    assert student.propose(MESSAGE, [Turn(MESSAGE, "Grüß 🦜")])[0] == Candidate("Grüß 🦜")
+    assert persona_model.propose(MESSAGE, [Turn(MESSAGE, "Grüß 🦜")])[0] == Candidate("Grüß 🦜")
 
 
 def test_voice_learning_recalls_a_lesson_and_makes_its_reply_likelier(model, tiny):
-    student = learner(model, learning="voice", encoder=tiny["encoder"]).student()
-    before = student.loss(Prompt(MESSAGE), "Never with cats.").item()
+    persona_model = load(model, learning="voice", encoder=tiny["encoder"]).student()
+    before = persona_model.loss(Prompt(MESSAGE), "Never with cats.").item()
     for _ in range(5):
-        student.teach(MESSAGE, "Never with cats.")
+        persona_model.teach(MESSAGE, "Never with cats.")
 
-    assert student.propose(MESSAGE)[0] == Candidate("Never with cats.", taught=True)
-    assert student.loss(Prompt(MESSAGE), "Never with cats.").item() < before
+    assert persona_model.propose(MESSAGE)[0] == Candidate("Never with cats.", taught=True)
+    assert persona_model.loss(Prompt(MESSAGE), "Never with cats.").item() < before
 
 
 @pytest.mark.parametrize("piece", ["config.json", "model.safetensors", "tokenizer.json"])
@@ -101,7 +105,7 @@ def test_a_broken_folder_names_the_piece(seq2seq, tmp_path, piece):
     broken = shutil.copytree(seq2seq, tmp_path / "model")
     (broken / piece).write_bytes((broken / piece).read_bytes()[:20])
     with pytest.raises(TuteeError, match=piece):
-        learner(broken)
+        load(broken)
     (broken / piece).unlink()
     with pytest.raises(TuteeError, match=f"lacks .*{piece}"):
-        learner(broken)
+        load(broken)

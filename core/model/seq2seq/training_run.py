@@ -1,4 +1,4 @@
-"""Offline two-phase supervised learning: section 3.1 of Asghar et al."""
+"""Offline supervised learning in two phases, as in section 3.1 of Asghar et al."""
 
 import hashlib
 from dataclasses import dataclass
@@ -14,10 +14,12 @@ from core.model.seq2seq.phase import Phase, Progress, saved_progress, write_file
 
 FIRST, SECOND = "sl1", "sl2"  # the paper's names for the model after each phase
 RATES = {FIRST: 6e-3, SECOND: 2e-3}
-SECOND_SHARE = 0.1  # of the time, kept for phase 2
+SECOND_SHARE = 0.1  # the share of the time that is kept for phase 2
 
 
 class Display(Protocol):
+    """Shows a phase's progress to the person who started the training."""
+
     def begin(self, phase: Phase, seconds: float) -> None: ...
 
     def advance(self, progress: Progress) -> None: ...
@@ -26,7 +28,9 @@ class Display(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Course:
+class TrainingRun:
+    """The settings of one `tutee train`, which can be interrupted and resumed."""
+
     out: Path
     units: int
     batch_size: int
@@ -35,7 +39,10 @@ class Course:
     display: Display
 
     def run(self, corpus: Conversations, chat: Conversations | None, seconds: float) -> None:
-        """Leaves each phase's model in a folder of its own, and the last one also in `out` itself."""
+        """Train on the corpus and then on the chat, if there is one, for about `seconds` in all.
+
+        Each phase's model is saved in a folder of its own, and the last one also in `out` itself.
+        """
         source = _fingerprint(corpus, self.units, self.batch_size, self.seed)
         self._check_folder(source)
         torch.manual_seed(self.seed)
@@ -49,6 +56,7 @@ class Course:
     def _phase(
         self, name: str, start: LstmBackbone, conversations: Conversations, source: str, seconds: float
     ) -> tuple[LstmBackbone, float]:
+        """Run or resume one phase, and return its best model and the seconds that it has taken."""
         trained, held_out = (tokenize(start, turns) for turns in split(conversations, self.seed))
         phase = Phase(self.out / name, trained, held_out, RATES[name], self.batch_size, self.seed)
         self.display.begin(phase, seconds)
@@ -57,6 +65,7 @@ class Course:
         return LstmBackbone.load(phase.folder, self.device), progress.seconds
 
     def _check_folder(self, source: str) -> None:
+        """Create the output folder, or raise an error if it holds other files or a run with other settings."""
         first = self.out / FIRST
         if not first.is_dir() and self.out.exists() and any(self.out.iterdir()):
             raise TuteeError(f"{self.out} holds other files: give --out a new or empty folder.")

@@ -9,4 +9,5 @@ PERSONAS = ("witty", "enthusiastic", "professional")
 
 
 def read_groups(data: Path, persona: str, language: str = "english") -> list[Group]:
+    """Read one persona's groups of wordings from the data folder."""
     return list(groups(Source.at(data / "personality-chat" / language / f"qna_chitchat_{persona}.qna")))

@@ -1,1 +1,1 @@
-"""How well lessons stick, generalise and stay in their place. docs/learning.md shows the results."""
+"""Measures how well lessons are recalled, for the right messages and no others. docs/learning.md shows the results."""

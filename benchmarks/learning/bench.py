@@ -30,7 +30,7 @@ def encoder_folders() -> list[Path]:
 
 
 class CachingEncoder(Encoder):
-    """Embeds each text once, as trials share most of theirs."""
+    """The default encoder, which embeds each text only once, since trials share most of their texts."""
 
     def __init__(self) -> None:
         super().__init__(encoder_folders(), CPU)
@@ -42,28 +42,29 @@ class CachingEncoder(Encoder):
         return torch.stack([self.known[text] for text in texts])
 
 
-class Pupil:
-    """A persona's memory, driven as a worker drives it. Nothing is generated: memory alone places taught replies."""
+class TaughtMemory:
+    """A persona's memory, used as a worker uses it. Nothing is generated, since memory alone ranks taught replies."""
 
     def __init__(self, encoder: Encoder, lessons: Sequence[Turn] = ()) -> None:
         self.memory, self._encoder = Memory(encoder), encoder
         self.load(lessons)
 
     def ask(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
+        """Return the taught replies that an offer for the message would show."""
         return self.memory.recall(message, self.memory.embed(message), context)
 
     def first(self, message: str, context: Sequence[Turn] = ()) -> str | None:
-        """The taught reply that heads the offer, if one does."""
+        """Return the taught reply that memory is sure of, if there is one."""
         return next((match.reply for match in self.ask(message, context) if match.sure), None)
 
     def teach(self, turn: Turn, context: Sequence[Turn] = ()) -> None:
-        """As in a chat: the teacher sees an offer, and passes over what is wrong."""
+        """Add a lesson as a chat would, with the replies that the teacher saw and passed over."""
         shown = tuple(match.reply for match in self.ask(turn.message, context))
         lesson = Lesson(turn.message, turn.reply, tuple(context), shown, number=len(self.memory.lessons) + 1)
         self.memory.add([lesson], self._encoder([turn.message]))
 
     def load(self, turns: Sequence[Turn]) -> None:
-        """As in an import."""
+        """Add lessons as an import would, without offers."""
         if turns:
             numbered = enumerate(turns, len(self.memory.lessons) + 1)
             lessons = [Lesson(turn.message, turn.reply, number=number) for number, turn in numbered]
@@ -72,6 +73,8 @@ class Pupil:
 
 @dataclass
 class Bench:
+    """The options of a run, and the data and vectors that its sections share."""
+
     data: Path
     results: Path
     seeds: int
@@ -85,7 +88,7 @@ class Bench:
 
     @cached_property
     def messages(self) -> list[str]:
-        """All that trials draw from."""
+        """Every wording that a trial can draw."""
         return [wording for groups in self.sets.values() for group in groups for wording in group.wordings[:POOL]]
 
     @cached_property
@@ -96,29 +99,34 @@ class Bench:
 
     @cached_property
     def baseline(self) -> dict[str, Tensor]:
+        """The baseline encoder's vector for each of the messages."""
         return self._vectors("baseline", baseline_vectors)
 
-    def kept(self, name: str, kind: type[T], measure: Callable[[], T]) -> T:
-        """A measurement, from the results folder if an earlier run finished it."""
-        path = self.results / f"{name}, {self.seeds} seeds{', tuning' * self.tuning}.json"
+    def cached(self, name: str, kind: type[T], measure: Callable[[], T]) -> T:
+        """Return a measurement from the results folder, and make and save it first if no earlier run did."""
+        suffix = ", tuning" if self.tuning else ""
+        path = self.results / f"{name}, {self.seeds} seeds{suffix}.json"
         if not path.exists():
             path.write_bytes(TypeAdapter(kind).dump_json(measure()))
         return TypeAdapter(kind).validate_json(path.read_bytes())
 
     def judged(self, name: str) -> list[Group]:
+        """Return the half of a data set's groups that this run asks about."""
         return half(self.sets[name], tuning=self.tuning)
 
     def trials(self, name: str, wordings: int, taught: int | None = None) -> list[Trial]:
+        """Draw one trial from a data set for each seed."""
         return [draw(self.sets[name], self.judged(name), wordings, seed, taught) for seed in range(self.seeds)]
 
     def report(self, name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        """Into docs/learning.md, unless this is a run on the tuning half."""
+        """Write a table into docs/learning.md, or only print it if this is a run on the tuning half."""
         if self.tuning:
             print(*(" | ".join(line) for line in (header, *rows)), "", sep="\n")
         else:
             page.write_table("learning.md", name, header, rows)
 
     def _vectors(self, name: str, embed: Callable[[Sequence[str]], Tensor]) -> dict[str, Tensor]:
+        """Return the vector of each of the messages, from the results folder if an earlier run saved them."""
         if not (path := self.results / f"{name}.safetensors").exists():
             save_file({"vectors": embed(self.messages)}, path)
         return dict(zip(self.messages, load_file(path)["vectors"], strict=True))

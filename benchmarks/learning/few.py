@@ -1,4 +1,4 @@
-"""A persona's first lessons: one wording each of a few groups."""
+"""Measures a persona's first lessons: one wording each for a few groups."""
 
 from statistics import fmean
 
@@ -14,6 +14,7 @@ def run(bench: Bench) -> None:
 
 
 def _cell(bench: Bench, name: str, count: int) -> str:
+    """Format a data set's score after `count` lessons, with the share of untaught messages that get no taught reply."""
     outcomes = tutee(bench, bench.trials(name, 1, taught=count))
     clean = fmean(not answer.replies for right, answer in outcomes if not right)
     return f"{score(outcomes)} / {100 * clean:.1f}"

@@ -20,21 +20,23 @@ RELEVANCE = "sentence-transformers/all-mpnet-base-v2"  # not one of memory's enc
 
 
 @torch.no_grad()
-def perplexity(student: PersonaModel, pairs: Pairs) -> float:
-    lengths = [len(student.weights.backbone.encode(reply)) for _, reply in pairs]
-    losses = [student.loss(student.plan(message).order.prompt, reply).item() for message, reply in pairs]
+def perplexity(persona_model: PersonaModel, pairs: Pairs) -> float:
+    """Return the perplexity per token of the pairs' replies, each after the prompt that its offer would have."""
+    lengths = [len(persona_model.weights.backbone.encode(reply)) for _, reply in pairs]
+    losses = [persona_model.loss(persona_model.plan(message).order.prompt, reply).item() for message, reply in pairs]
     return math.exp(sum(loss * length for loss, length in zip(losses, lengths, strict=True)) / sum(lengths))
 
 
-def generated(student: PersonaModel, messages: Sequence[str]) -> list[list[str]]:
-    """The candidates of each offer that are not taught replies."""
-    plans = [student.plan(message) for message in messages]
+def generated(persona_model: PersonaModel, messages: Sequence[str]) -> list[list[str]]:
+    """Return the generated candidates of each message's offer, without the taught replies."""
+    plans = [persona_model.plan(message) for message in messages]
     for first in range(0, len(plans), 8):
         list(generate_offers(plans[first : first + 8], 40))
     return [plan.order.replies() for plan in plans]
 
 
 def positive_share(offers: list[list[str]]) -> float:
+    """Return the share of the candidates that a sentiment model calls positive."""
     return mean(
         verdict["label"] == "POSITIVE"
         for verdict in _sentiment()([text for offer in offers for text in offer], batch_size=32)
@@ -42,13 +44,14 @@ def positive_share(offers: list[list[str]]) -> float:
 
 
 def distinct_2(offers: list[list[str]]) -> float:
+    """Return the share of the candidates' word pairs that are distinct."""
     words = [text.lower().split() for offer in offers for text in offer]
     pairs = [pair for each in words for pair in pairwise(each)]
     return len(set(pairs)) / len(pairs)
 
 
 def relevance(messages: Sequence[str], offers: list[list[str]]) -> float:
-    """How much closer a candidate is to its own message than to the others."""
+    """Return how much higher a candidate's cosine is to its own message than to all messages, on average."""
     asked = _judge()(messages).float()
     similarity = torch.stack([(_judge()(offer).float() @ asked.T).mean(0) for offer in offers])
     return (similarity.diagonal().mean() - similarity.mean()).item()

@@ -1,4 +1,4 @@
-"""What tutee's memory is measured against. Each peer gives its best replies, and how sure it is of the first."""
+"""The systems that tutee's memory is compared with. Each gives its best replies, and its confidence in the first."""
 
 import json
 import subprocess
@@ -13,7 +13,7 @@ from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
 from core.domain.lessons import Turn
-from core.model.backbones.loading import opening
+from core.model.backbones.loading import explain_load_errors
 from core.model.hub import locate
 
 BASELINE = "sentence-transformers/all-MiniLM-L6-v2"
@@ -27,7 +27,7 @@ class Answer:
 
 @torch.no_grad()
 def baseline_vectors(texts: Sequence[str]) -> Tensor:
-    """[N, D], as sentence-transformers makes them."""
+    """Return the baseline encoder's vectors [N, D], as sentence-transformers computes them."""
     tokenizer, network = _baseline()
     vectors = torch.empty(len(texts), network.config.hidden_size)
     for indices in torch.tensor([len(text) for text in texts]).argsort().split(64):
@@ -38,11 +38,12 @@ def baseline_vectors(texts: Sequence[str]) -> Tensor:
 
 @cache
 def _baseline():
-    with opening(folder := locate(BASELINE, "BASELINE"), "BASELINE"):
+    with explain_load_errors(folder := locate(BASELINE, "BASELINE"), "BASELINE"):
         return AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder, use_safetensors=True)
 
 
 def nearest_neighbour(vectors: dict[str, Tensor], lessons: Sequence[Turn], messages: Sequence[str]) -> list[Answer]:
+    """Answer each message with the replies of its nearest lessons, and the highest cosine as confidence."""
     taught = torch.stack([vectors[lesson.message] for lesson in lessons])  # [N, D]
     cosines, order = (torch.stack([vectors[message] for message in messages]) @ taught.T).sort(descending=True)
     return [
@@ -52,7 +53,7 @@ def nearest_neighbour(vectors: dict[str, Tensor], lessons: Sequence[Turn], messa
 
 
 def chatterbot(python: Path, language: str, tasks: Sequence[tuple[list[Turn], list[str]]]) -> list[list[Answer]]:
-    """A fresh bot for each pair of lessons and messages, run by the interpreter that has ChatterBot."""
+    """Train a new ChatterBot on each task's lessons and ask it the task's messages, in another interpreter."""
     job = [[[[lesson.message, lesson.reply] for lesson in lessons], messages] for lessons, messages in tasks]
     command = [python, "-I", Path(__file__).with_name("run_chatterbot.py"), language]
     output = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True).stdout

@@ -1,4 +1,4 @@
-"""What memory costs in time, with the default encoders. Run it on an idle machine."""
+"""Measures the time that memory takes, with the default encoders. Run it on an idle machine."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -39,6 +39,8 @@ def run(bench: Bench) -> None:
 
 
 def _times(memory: Memory, encoder: Encoder, messages: Sequence[str]) -> dict[str, float]:
+    """Return the median milliseconds of memory's share of an offer and of a lesson, by row title."""
+
     def offer(message: str) -> None:
         vector = memory.embed(message)
         memory.recall(message, vector)

@@ -12,11 +12,13 @@ from core.domain.text import normalized
 from core.formats.old_bots.qna import Group
 
 POOL = 30  # wordings kept of each group
-ASKED = 10  # of those, in one trial
+ASKED = 10  # the wordings of each group that one trial asks
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """The lessons to teach in one run, and the messages to ask afterwards."""
+
     lessons: list[Turn]
     new: list[Turn]  # other wordings from taught groups
     untaught: list[str]  # messages from the other groups
@@ -43,7 +45,7 @@ def read_sets(data: Path) -> dict[str, list[Group]]:
 
 
 def _distinct(groups: list[Group]) -> list[Group]:
-    """No two wordings have one normalized, so a new wording is never an exact repeat."""
+    """Drop each wording whose normalized text came before, so that a new wording is never an exact repeat."""
     rng, seen, kept = random.Random(0), set[str](), []
     for group in groups:
         wordings = []
@@ -57,14 +59,14 @@ def _distinct(groups: list[Group]) -> list[Group]:
 
 
 def half(groups: list[Group], *, tuning: bool) -> list[Group]:
-    """Memory's constants were chosen on messages from one half of the groups. The docs report on the other."""
+    """Return the half of the groups that memory's constants were tuned on, or the other half, which the docs report."""
     order = list(groups)
     random.Random(0).shuffle(order)
     return order[: len(order) // 2] if tuning else order[len(order) // 2 :]
 
 
 def draw(groups: list[Group], judged: list[Group], wordings: int, seed: int, taught: int | None = None) -> Trial:
-    """Half of all groups are taught, or `taught` of the judged ones. Only the judged ones are asked about."""
+    """Draw a trial that teaches half of all groups, or `taught` of the judged ones, and asks about the judged ones."""
     rng = random.Random(f"trial {seed}")
     chosen = rng.sample(judged, taught) if taught else rng.sample(groups, len(groups) // 2)
     trial = Trial([], [], [])

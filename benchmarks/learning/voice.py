@@ -1,4 +1,4 @@
-"""Whether a persona's voice is heard in its replies to messages that it was never taught, and at what cost."""
+"""Measures whether a persona's tone carries over to messages that it was never taught, and at what cost in quality."""
 
 import csv
 import random
@@ -26,31 +26,35 @@ SAMPLES = ("Did you see the news?", "I'm going for a walk.", "My boss called.")
 
 @dataclass(frozen=True)
 class Method:
+    """One way to learn a tone, with some parts of tutee switched off."""
+
     name: str
-    learner: SharedModels
+    models: SharedModels
     memory: bool = True  # and with it, lessons in the prompt
     steps: bool = True
     nearest_three: bool = False  # in the prompt, in place of tutee's own choice
 
     def prompting(self) -> AbstractContextManager[object]:
-        return (
-            mock.patch.multiple(prompting, EXAMPLES=0, HINTS=3, HINT_COSINE=-1) if self.nearest_three else nullcontext()
-        )
+        """Return a context in which prompts choose their lessons as this method does."""
+        if self.nearest_three:
+            return mock.patch.multiple(prompting, EXAMPLES=0, NEARBY=3, NEARBY_COSINE=-1)
+        return nullcontext()
 
     def taught(self, pairs: Pairs) -> PersonaModel:
-        learner = self.learner
-        student = PersonaModel(learner.weights(), learner.encoder if self.memory else None, learner.settings)
+        """Return a new persona that has learned the pairs by this method."""
+        models = self.models
+        persona_model = PersonaModel(models.weights(), models.encoder if self.memory else None, models.settings)
         if self.steps:
             for message, reply in pairs:
-                student.teach(message, reply)
+                persona_model.teach(message, reply)
         elif self.memory:
             lessons = [Lesson(*pair, number=number) for number, pair in enumerate(pairs, 1)]
-            student.memory.add(lessons, learner.encoder([lesson.message for lesson in lessons]))
-        return student
+            persona_model.memory.add(lessons, models.encoder([lesson.message for lesson in lessons]))
+        return persona_model
 
 
 def persona_pairs(bench: Bench, persona: str, lessons: int) -> tuple[Pairs, Pairs]:
-    """Lessons from half of the groups, and one wording of each of the others. Tuning has the halves exchanged."""
+    """Return lessons from half of the groups, and one test pair from each of the others. Tuning swaps the halves."""
     rng, groups = random.Random(SPLIT_SEED), read_groups(bench.data, persona)
     rng.shuffle(groups)
     taught, untaught = (groups[::2], groups[1::2]) if bench.tuning else (groups[1::2], groups[::2])
@@ -59,13 +63,17 @@ def persona_pairs(bench: Bench, persona: str, lessons: int) -> tuple[Pairs, Pair
 
 
 def mood_pairs(mood: str, seed: int) -> Pairs:
+    """Draw 30 lessons whose replies have one mood."""
     with Path(__file__).with_name("moods.tsv").open(encoding="utf-8") as file:
         pairs = [(row["message"], row[mood]) for row in csv.DictReader(file, delimiter="\t")]
     return random.Random(seed).sample(pairs, 30)
 
 
-def _hear(bench: Bench, method: Method) -> tuple[list[float], list[float]]:
-    """The perplexity for each persona, and the mood gap for as many seeds."""
+def _measure_tone(bench: Bench, method: Method) -> tuple[list[float], list[float]]:
+    """Return the perplexity on each persona's untaught replies, and the mood gap for as many seeds.
+
+    The mood gap is the share of positive candidates after cheerful lessons, less that after gloomy ones.
+    """
     messages = STARTERS[0::3] if bench.tuning else STARTERS[1::3] + STARTERS[2::6]
     perplexities, gaps = [], []
     with method.prompting():
@@ -78,8 +86,8 @@ def _hear(bench: Bench, method: Method) -> tuple[list[float], list[float]]:
     return perplexities, gaps
 
 
-def _wear(bench: Bench, tutee: Method, count: int) -> tuple[float, float]:
-    """Distinct-2 and relevance after some lessons. Only the first three candidates count, as every offer has those."""
+def _measure_quality(bench: Bench, tutee: Method, count: int) -> tuple[float, float]:
+    """Return distinct-2 and relevance after some lessons, over the three generated candidates that every offer has."""
     lessons, untaught = persona_pairs(bench, "witty", count)
     messages = [message for message, _ in untaught] + list(STARTERS[1::3])
     offers = [offer[:3] for offer in generated(tutee.taught(lessons), messages)]
@@ -87,30 +95,35 @@ def _wear(bench: Bench, tutee: Method, count: int) -> tuple[float, float]:
 
 
 def _samples(tutee: Method) -> Iterator[list[str]]:
+    """Yield a table row of generated replies for each mood."""
     for mood in ("untaught", "cheerful", "gloomy", "sarcastic"):
-        student = tutee.taught(mood_pairs(mood, 0) if mood != "untaught" else [])
-        yield [mood, *(" / ".join(offer[:3]) for offer in generated(student, SAMPLES))]
+        persona_model = tutee.taught(mood_pairs(mood, 0) if mood != "untaught" else [])
+        yield [mood, *(" / ".join(offer[:3]) for offer in generated(persona_model, SAMPLES))]
 
 
 def run(bench: Bench) -> None:
-    learner = SharedModels(Settings())
+    models = SharedModels(Settings())
     methods = [
-        tutee := Method("tutee", learner),
-        Method("voice off", learner, steps=False),
-        Method("memory off", learner, memory=False),
-        Method("the three nearest lessons in the prompt", learner, steps=False, nearest_three=True),
+        tutee := Method("tutee", models),
+        Method("voice off", models, steps=False),
+        Method("memory off", models, memory=False),
+        Method("the three nearest lessons in the prompt", models, steps=False, nearest_three=True),
     ]
     if bench.seq2seq:
         paper = SharedModels(Settings(model=str(bench.seq2seq), learning="paper", learning_rate=0.005))
         methods.append(Method("the paper's single step, on the Seq2Seq", paper, memory=False))
     rows = []
     for method in methods:
-        perplexities, gaps = bench.kept(method.name, tuple[list[float], list[float]], partial(_hear, bench, method))
+        perplexities, gaps = bench.cached(
+            method.name, tuple[list[float], list[float]], partial(_measure_tone, bench, method)
+        )
         gap = f"{mean(gaps):.2f} ({min(gaps):.2f} to {max(gaps):.2f})"
         rows.append([method.name, *(f"{each:.1f}" for each in perplexities), gap])
     bench.report("voice", ["", *(f"perplexity, {persona}" for persona in PERSONAS), "mood gap"], rows)
 
-    before, after = (bench.kept(f"wear {n}", tuple[float, float], partial(_wear, bench, tutee, n)) for n in (0, 1000))
+    before, after = (
+        bench.cached(f"wear {n}", tuple[float, float], partial(_measure_quality, bench, tutee, n)) for n in (0, 1000)
+    )
     figures = zip(("distinct-2", "relevance"), before, after, strict=True)
     rows = [[name, f"{old:.3f}", f"{new:.3f}", f"{new / old:.0%}"] for name, old, new in figures]
     bench.report("wear", ["", "untaught", "after 1,000 lessons", "share"], rows)

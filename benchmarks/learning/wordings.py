@@ -1,4 +1,4 @@
-"""New wordings of taught messages, and messages that were never taught: tutee beside its peers."""
+"""Compares tutee with its peers on new wordings of taught messages, and on messages that were never taught."""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from statistics import fmean
 
 from benchmarks.learning import peers
-from benchmarks.learning.bench import Bench, Pupil
+from benchmarks.learning.bench import Bench, TaughtMemory
 from benchmarks.learning.peers import Answer
 from benchmarks.learning.sets import Trial
 from benchmarks.page import write_plot
@@ -45,6 +45,11 @@ def run(bench: Bench) -> None:
 
 
 def score(outcomes: Outcomes, threshold: float = 0) -> Score:
+    """Score outcomes, where an answer counts as given if its confidence is above the threshold.
+
+    Locality is the share of untaught messages with no answer given. The other two are the shares of new wordings whose
+    right reply is given, and is among those offered.
+    """
     new = [(right, answer) for right, answer in outcomes if right]
     return Score(
         fmean(answer.confidence <= threshold for right, answer in outcomes if not right),
@@ -54,20 +59,23 @@ def score(outcomes: Outcomes, threshold: float = 0) -> Score:
 
 
 def tutee(bench: Bench, trials: list[Trial]) -> Outcomes:
+    """Teach a new memory each trial's lessons, and return its answers to the trial's messages."""
     outcomes: Outcomes = []
     for trial in trials:
-        pupil = Pupil(bench.encoder)
+        taught_memory = TaughtMemory(bench.encoder)
         for lesson in trial.lessons:
-            pupil.teach(lesson)
-        for right, matches in zip(trial.right, map(pupil.ask, trial.messages), strict=True):
+            taught_memory.teach(lesson)
+        for right, matches in zip(trial.right, map(taught_memory.ask, trial.messages), strict=True):
             outcomes.append((right, Answer([match.reply for match in matches], float(any(m.sure for m in matches)))))
     return outcomes
 
 
 def _compare(bench: Bench, count: int) -> dict[str, dict[str, Score]]:
+    """Score every system on every data set, with `count` wordings taught for each reply."""
+
     def measure(peer: str, outcomes: Callable[[str, list[Trial]], Outcomes]) -> dict[str, Outcomes]:
         return {
-            name: bench.kept(f"{peer} {name} {count}", Outcomes, lambda n=name: outcomes(n, bench.trials(n, count)))
+            name: bench.cached(f"{peer} {name} {count}", Outcomes, lambda n=name: outcomes(n, bench.trials(n, count)))
             for name in bench.sets
         }
 
@@ -105,11 +113,12 @@ def _chatterbot(bench: Bench, name: str, trials: list[Trial]) -> Outcomes:
 
 
 def _threshold(outcomes: Outcomes) -> float:
-    """The lowest that gives the wanted locality, chosen on the very messages that are judged."""
+    """Return the lowest threshold that gives the wanted locality, chosen on the very messages that are judged."""
     untaught = sorted(answer.confidence for right, answer in outcomes if not right)
     return untaught[math.ceil(LOCALITY * len(untaught)) - 1]
 
 
 def _at_one_threshold(outcomes: dict[str, Outcomes]) -> dict[str, Score]:
+    """Score each data set at the lowest threshold that gives the wanted locality on all of them."""
     threshold = max(map(_threshold, outcomes.values()))
     return {name: score(each, threshold) for name, each in outcomes.items()}

@@ -29,15 +29,15 @@ def main(
     if fit:
         fitting.fit(read_remarks(data, "tune"), CachingEncoder())
         return
-    sections, learner = only or list(Section), SharedModels(Settings())
+    sections, models = only or list(Section), SharedModels(Settings())
     if Section.WORDS in sections:
         words.run(read_remarks(data, "report"), Probe.load(CachingEncoder()))
     if Section.HINTS in sections:
-        hints.run(learner)
+        hints.run(models)
     if Section.TEACHER in sections:
-        teacher.run(data, learner)
+        teacher.run(data, models)
     if Section.WEAR in sections:
-        wear.run(data, learner)
+        wear.run(data, models)
 
 
 typer.run(main)

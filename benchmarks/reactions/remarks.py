@@ -15,6 +15,8 @@ CLINC, CORNELL, CORNELL_ASKED = "CLINC150", "Cornell, in their own context", "Co
 
 @dataclass(frozen=True, slots=True)
 class Remark:
+    """Something that a person says after a turn, with its kind of feedback if it is any."""
+
     turn: Turn
     words: str
     kind: str | None = None
@@ -22,7 +24,7 @@ class Remark:
 
 
 def read_remarks(data: Path, part: str) -> dict[str, list[Remark]]:
-    """`part` is "tune" or "report"."""
+    """Read the remarks of every data set by the set's name. `part` is "tune" or "report"."""
     phrasings = read_table(HERE / f"phrasings-{part}.tsv")
     clinc = json.loads((data / "clinc150" / "data_full.json").read_text(encoding="utf-8"))
     queries = clinc["train"][::2] + clinc["val"] if part == "tune" else clinc["test"]

@@ -13,48 +13,56 @@ from core.model.persona_model import PersonaModel
 from core.model.shared_models import SharedModels
 
 MESSAGES, ROUNDS, SEEDS = 12, 5, 2
-TASTES: dict[str, Callable[[str], bool]] = {
+PREFERENCES: dict[str, Callable[[str], bool]] = {
     "asks something back": lambda reply: reply.endswith("?"),
     "has at least seven words": lambda reply: len(reply.split()) >= 7,
 }
 
 
-def run(data: Path, learner: SharedModels) -> None:
+def run(data: Path, models: SharedModels) -> None:
     groups = read_groups(data, "witty")
     rows = []
-    for taste, accepts in TASTES.items():
+    for preference, accepts in PREFERENCES.items():
         runs = []
         for seed in range(SEEDS):
             drawn = random.Random(seed).sample(groups, 3 * MESSAGES)
             asked = [group.wordings[0] for group in drawn[:MESSAGES]]
             reworded = [wording for group in drawn[:MESSAGES] for wording in group.wordings[1:3]]
             runs.append(
-                _course(learner.student(), accepts, asked, reworded, [each.wordings[0] for each in drawn[MESSAGES:]])
+                _teach_by_thumbs(
+                    models.student(), accepts, asked, reworded, [each.wordings[0] for each in drawn[MESSAGES:]]
+                )
             )
         shares = [f"{fmean(each):.0%}" for each in zip(*runs, strict=True)]
-        rows.append([taste, *(" → ".join(shares[first::3]) for first in range(3))])
+        rows.append([preference, *(" → ".join(shares[first::3]) for first in range(3))])
     header = ["the teacher accepts a reply that", "the same messages", "other wordings", "other subjects"]
     page.write_table("reactions.md", "teacher", header, rows)
 
 
 def thumb(message: str, reply: str, *, up: bool) -> Lesson:
+    """Return the lesson that a thumb up or down on a reply makes."""
     return Lesson(message, reply, candidates=(reply,), kind="praise" if up else "rejection", feedback=THUMBS[up])
 
 
-def _course(student: PersonaModel, accepts: Callable[[str], bool], *exams: Sequence[str]) -> list[float]:
-    """The share of accepted first replies in each exam before, and then after. The teacher reacts to the first."""
+def _teach_by_thumbs(
+    persona_model: PersonaModel, accepts: Callable[[str], bool], *test_sets: Sequence[str]
+) -> list[float]:
+    """React to the replies for the first test set until they are accepted, for at most ROUNDS rounds.
+
+    The result is the share of accepted first replies in each test set before that, followed by the same shares after.
+    """
 
     def first(message: str) -> str:
-        return student.propose(message)[0].text
+        return persona_model.propose(message)[0].text
 
-    def grades() -> list[float]:
-        return [fmean(accepts(first(message)) for message in messages) for messages in exams]
+    def accepted_shares() -> list[float]:
+        return [fmean(accepts(first(message)) for message in messages) for messages in test_sets]
 
-    before, waiting = grades(), list(exams[0])
+    before, waiting = accepted_shares(), list(test_sets[0])
     for _ in range(ROUNDS):
         for message in tuple(waiting):
             reply = first(message)
-            student.learn(thumb(message, reply, up=accepts(reply)))
+            persona_model.learn(thumb(message, reply, up=accepts(reply)))
             if accepts(reply):
                 waiting.remove(message)
-    return before + grades()
+    return before + accepted_shares()

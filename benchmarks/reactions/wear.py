@@ -1,4 +1,4 @@
-"""What a long run of thumbs, all one way, does to replies on other subjects."""
+"""Measures what a hundred thumbs in one direction do to the replies on other subjects."""
 
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from core.model.shared_models import SharedModels
 THUMBS = 100
 
 
-def run(data: Path, learner: SharedModels) -> None:
+def run(data: Path, models: SharedModels) -> None:
     wordings = [wording for group in read_groups(data, "witty") for wording in group.wordings[:2]][:THUMBS]
     rows = []
     for name, up in (("no thumb", None), (f"{THUMBS} thumbs down", False), (f"{THUMBS} thumbs up", True)):
-        student = learner.student()
+        persona_model = models.student()
         for message in wordings if up is not None else ():
-            student.learn(thumb(message, student.propose(message)[0].text, up=up))
-        offers = generated(student, STARTERS)
+            persona_model.learn(thumb(message, persona_model.propose(message)[0].text, up=up))
+        offers = generated(persona_model, STARTERS)
         rows.append([name, f"{relevance(STARTERS, offers):.3f}", f"{distinct_2(offers):.3f}"])
     page.write_table("reactions.md", "wear", ["after", "relevance", "distinct-2"], rows)

@@ -1,4 +1,4 @@
-"""How often feedback is understood, and conversation is taken for it."""
+"""Measures how often feedback is understood, and how often ordinary conversation is mistaken for feedback."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -25,7 +25,7 @@ def run(remarks: dict[str, list[Remark]], probe: Probe) -> None:
 
 
 def is_understood(remark: Remark, taken: Feedback | None) -> bool:
-    """Its kind, and also the very reply of a correction, or a text that holds the fact of a hint."""
+    """Say whether a remark was read as the right kind, with a correction's exact reply or a hint's fact."""
     if not taken or taken.kind != remark.kind:
         return False
     return (
@@ -36,10 +36,12 @@ def is_understood(remark: Remark, taken: Feedback | None) -> bool:
 
 
 def left_to_probe(remark: Remark) -> bool:
+    """Say whether the grammar passes a remark on to the probe."""
     return not feedback.read(remark.words, remark.turn) and feedback.may_be_feedback(remark.words, remark.turn)
 
 
 def _shares(remarks: Sequence[Remark], probe: Probe, counts, digits: int) -> list[str]:
+    """Format the share of the remarks for which `counts` is true: with the grammar alone, and with the probe too."""
     first = {each: feedback.read(each.words, each.turn) for each in remarks}
     left = list(filter(left_to_probe, first))
     kinds = zip(left, probe([each.words for each in left]), strict=True)

@@ -32,8 +32,8 @@ DTYPES = (torch.bfloat16, torch.float32)
 
 class Bench:
     def __init__(self, data: Path, ggufs: list[Path], count: int, seed: int) -> None:
-        self.learner, self.ggufs, self.count = SharedModels(Settings()), ggufs, count
-        self.settings, self.folder = self.learner.settings, locate(self.learner.settings.model, "TUTEE_MODEL")
+        self.models, self.ggufs, self.count = SharedModels(Settings()), ggufs, count
+        self.settings, self.folder = self.models.settings, locate(self.models.settings.model, "TUTEE_MODEL")
         self.rng = rng = random.Random(seed)
         films = cornell.read(data / "cornell/cornell_movie_dialogs_corpus.zip")
         turns = [turn for film in films for turn in film if 15 < len(turn.message) < 80 and 15 < len(turn.reply) < 80]
@@ -45,10 +45,8 @@ class Bench:
     def fastest(
         self, peers: dict[str, Callable[[], object]], trial: Callable[[object, list[int]], None]
     ) -> tuple[str, object]:
-        """A peer's best variant, on a few prompts of its own."""
-        prompts = [
-            self.learner.backbone.tokens(Prompt(next(self.turns).message, (next(self.turns),))) for _ in range(4)
-        ]
+        """Time each variant of a peer on a few prompts, and return the fastest with its name."""
+        prompts = [self.models.backbone.tokens(Prompt(next(self.turns).message, (next(self.turns),))) for _ in range(4)]
         timed = []
         for name, make in peers.items():
             peer = make()
@@ -56,7 +54,8 @@ class Bench:
         return min(timed, key=lambda each: each[0])[1:]
 
     def offers(self) -> None:
-        backbone, max_tokens = self.learner.backbone, self.settings.max_tokens
+        """Print the time for an offer in `tutee chat`, beside transformers and llama.cpp."""
+        backbone, max_tokens = self.models.backbone, self.settings.max_tokens
         variants = {str(dtype): partial(Transformers, self.folder, dtype, backbone) for dtype in DTYPES}
         dtype, transformers = self.fastest(variants, lambda peer, prompt: peer.offer(prompt, None, 5))
         variants = {
@@ -94,25 +93,28 @@ class Bench:
         )
 
     def _chat(self, world, persona, lessons, transformers, llama, max_tokens) -> dict[str, list[float]]:
-        """A twin of the persona in this process tells the peers the prompt, the voice and the candidates."""
-        twin, backbone, context, times = self.learner.student(), self.learner.backbone, [], defaultdict(list)
+        """Time some offers in a real chat and in each peer, and return the seconds by what was timed.
+
+        A copy of the persona in this process gives the peers the same prompt, voice and candidates.
+        """
+        local, backbone, context, times = self.models.student(), self.models.backbone, [], defaultdict(list)
         if lessons:
             world.store.transact(lambda transaction: naming.import_lessons(transaction, persona, lessons))
             world.wait_until_learned()
-            twin.memory.add(log := world.lessons(persona), self.learner.encoder([each.message for each in log]))
+            local.memory.add(log := world.lessons(persona), self.models.encoder([each.message for each in log]))
         chat = Piped(world, "chat", "--persona", persona)
         for index in range(-3, self.count):
             message = next(self.wordings) if lessons and index % 2 else next(self.turns).message
             if lessons:
-                twin.weights.restore(newest_checkpoint(world.store, self.learner, world.persona(persona)))
-            plan = twin.plan(message, context[-3:])
+                local.weights.restore(newest_checkpoint(world.store, self.models, world.persona(persona)))
+            plan = local.plan(message, context[-3:])
             prompt = backbone.tokens(plan.order.prompt)
-            twin.anticipate(context[-3:], "")
-            if llama:  # it may read ahead too
-                llama.offer(backbone.tokens(compose(twin.memory, "", None, context[-3:])), [[0]])
+            local.anticipate(context[-3:], "")
+            if llama:  # llama.cpp may prefill the prompt's start too
+                llama.offer(backbone.tokens(compose(local.memory, "", None, context[-3:])), [[0]])
             measured = {"chat": seconds(chat.send, message, "Reply 1-5")}
             measured["core"] = seconds(list, generate_offers([plan], max_tokens))
-            measured["generate"] = seconds(transformers.offer, prompt, twin.weights.voice.detach(), max_tokens)
+            measured["generate"] = seconds(transformers.offer, prompt, local.weights.voice.detach(), max_tokens)
             if llama:
                 measured["cpp"] = seconds(llama.offer, prompt, [backbone.encode(text) for text in plan.order.replies()])
             for key, value in measured.items() if index >= 0 else ():
@@ -120,18 +122,19 @@ class Bench:
             chat.send("1" if lessons else "0", "learned")
             if lessons:
                 world.wait_until_learned()
-                twin.memory.add([last := world.lessons(persona)[-1]], self.learner.encoder([last.message]))
+                local.memory.add([last := world.lessons(persona)[-1]], self.models.encoder([last.message]))
                 context.append(Turn(last.message, last.reply))
         return times
 
     def learning(self) -> None:
-        backbone, student, context, times = self.learner.backbone, self.learner.student(), [], []
+        """Print the time for a lesson, beside one step of LoRA."""
+        backbone, persona_model, context, times = self.models.backbone, self.models.student(), [], []
         variants = {str(dtype): partial(Lora, self.folder, dtype) for dtype in DTYPES}
         dtype, lora = self.fastest(variants, lambda peer, prompt: peer.lesson(prompt, prompt[-10:]))
         for _ in range(self.count + 3):
             turn = next(self.turns)
-            (plan,) = generate_offers([student.plan(turn.message, context[-3:])], self.settings.max_tokens)
-            ours = seconds(student.teach, turn.message, turn.reply, context[-3:])
+            (plan,) = generate_offers([persona_model.plan(turn.message, context[-3:])], self.settings.max_tokens)
+            ours = seconds(persona_model.teach, turn.message, turn.reply, context[-3:])
             times.append((ours, seconds(lora.lesson, backbone.tokens(plan.order.prompt), backbone.encode(turn.reply))))
             context.append(turn)
         ours, theirs = (1000 * mean(column) for column in zip(*times[3:], strict=True))
@@ -140,51 +143,55 @@ class Bench:
         )
 
     def batching(self) -> None:
-        """Eight personas' messages come at once. Each way has its own backbone, and so its own cache of prompts."""
-        learners, rows = (self.learner, SharedModels(self.settings)), []
+        """Print the offers per second for eight personas, one at a time and in one batch.
+
+        Each of the two ways has its own backbone, and so its own cache of prompts.
+        """
+        model_sets, rows = (self.models, SharedModels(self.settings)), []
         cases = [
             ("No history", 0, False),
             ("History and lessons, read ahead", 100, True),
             ("The same, all unread", 100, False),
         ]
         for name, taught, read_ahead in cases:
-            students, totals = [[learner.student() for _ in range(8)] for learner in learners], [0.0, 0.0]
-            for pair in zip(*students, strict=True) if taught else ():
+            persona_models, totals = [[models.student() for _ in range(8)] for models in model_sets], [0.0, 0.0]
+            for pair in zip(*persona_models, strict=True) if taught else ():
                 lessons = [replace(each, number=n) for n, each in enumerate(self.rng.sample(self.lessons, taught), 1)]
-                vectors = self.learner.encoder([each.message for each in lessons])
-                for student in pair:
-                    student.memory.add(lessons, vectors)
+                vectors = self.models.encoder([each.message for each in lessons])
+                for persona_model in pair:
+                    persona_model.memory.add(lessons, vectors)
             for _ in range(self.count // 8):
-                asks = [
-                    (next(self.turns).message, [next(self.turns) for _ in range(3 * bool(taught))]) for _ in range(8)
+                requests = [
+                    (next(self.turns).message, [next(self.turns) for _ in range(3 if taught else 0)]) for _ in range(8)
                 ]
                 for way, serve in enumerate((self._alone, self._together)):
-                    for student, (_, context) in zip(students[way], asks, strict=True) if read_ahead else ():
-                        student.anticipate(context, "")
-                    totals[way] += seconds(serve, students[way], asks)
+                    if read_ahead:
+                        for persona_model, (_, context) in zip(persona_models[way], requests, strict=True):
+                            persona_model.anticipate(context, "")
+                    totals[way] += seconds(serve, persona_models[way], requests)
             rows.append(
                 [name, *(f"{self.count // 8 * 8 / each:.1f}" for each in totals), f"{totals[0] / totals[1]:.2f} x"]
             )
         print_table(["Offers a second", "One at a time", "8 personas at once", "ratio"], rows)
 
-    def _alone(self, students, asks) -> None:
-        for student, ask in zip(students, asks, strict=True):
-            student.propose(*ask)
+    def _alone(self, persona_models, requests) -> None:
+        for persona_model, request in zip(persona_models, requests, strict=True):
+            persona_model.propose(*request)
 
-    def _together(self, students, asks) -> None:
-        plans = [student.plan(*ask) for student, ask in zip(students, asks, strict=True)]
+    def _together(self, persona_models, requests) -> None:
+        plans = [persona_model.plan(*request) for persona_model, request in zip(persona_models, requests, strict=True)]
         list(generate_offers(plans, self.settings.max_tokens))
 
     @torch.no_grad()
     def agreement(self) -> None:
-        """Over the tokens of people's real replies, where the model is least sure."""
+        """Print how closely the backbone matches fp32 on people's real replies, where it is least sure."""
         exact = load_backbone(self.folder, torch.device("cpu"), torch.float32, 40, compiled=False)
         same, divergence, one = [], [], torch.arange(1)
         for _ in range(5 * self.count):
             turn = next(self.turns)
             prompt, reply = Prompt(turn.message), exact.encode(turn.reply)[:-1]
             rows, continuation = (
-                self.learner.backbone.start_decoding([RowGroup(prompt, None, 1)], len(reply) + 1),
+                self.models.backbone.start_decoding([RowGroup(prompt, None, 1)], len(reply) + 1),
                 exact.prefill(prompt),
             )
             tokens = torch.tensor([continuation.start, *reply])

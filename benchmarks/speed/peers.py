@@ -1,4 +1,4 @@
-"""The peers, each at its best: the prompt is cached from call to call, read once, and shared by the five rows."""
+"""The systems that tutee's speed is compared with. Each caches the prompt, and shares it among its rows."""
 
 import copy
 import ctypes
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM, DynamicCache, LogitsProcessor
 
-from core.model.backbones.protocol import Backbone
+from core.model.backbones.protocol import TrainableBackbone
 from core.model.decoding.hamming import FIRST_PENALTY, LATER_PENALTY
 from core.model.kernels.backbone import shared_length
 from core.model.voice.hooks import voiced
@@ -17,7 +17,9 @@ ROWS = 5
 
 
 class Hamming(LogitsProcessor):
-    def __init__(self, backbone: Backbone, prompt_length: int) -> None:
+    """Applies tutee's diversity penalties inside `generate` from transformers."""
+
+    def __init__(self, backbone: TrainableBackbone, prompt_length: int) -> None:
         self._backbone, self._prompt_length = backbone, prompt_length
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
@@ -30,9 +32,9 @@ class Hamming(LogitsProcessor):
 
 
 class Transformers:
-    """`generate`, with the same penalties and voice, until five replies have ended."""
+    """Runs `generate` with tutee's penalties and voice, until five replies have ended."""
 
-    def __init__(self, folder: Path, dtype: torch.dtype, backbone: Backbone) -> None:
+    def __init__(self, folder: Path, dtype: torch.dtype, backbone: TrainableBackbone) -> None:
         self.model, self._backbone = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype), backbone
         self._cache, self._cached = DynamicCache(), []
 
@@ -59,7 +61,7 @@ class Transformers:
 
 
 class Lora:
-    """One Adam step of PEFT's default LoRA, with logits for the reply alone."""
+    """Takes one Adam step of PEFT's default LoRA for a lesson, and computes logits for the reply alone."""
 
     def __init__(self, folder: Path, dtype: torch.dtype) -> None:
         from peft import LoraConfig, get_peft_model
@@ -75,7 +77,7 @@ class Lora:
 
 
 class LlamaCpp:
-    """Only computes the logits for tokens that it is given: it chooses nothing, and a row leaves as it ends."""
+    """Computes the logits for given replies with llama.cpp. It chooses no tokens, and drops each row as it ends."""
 
     def __init__(self, gguf: Path, *, flash_attention: bool) -> None:
         import llama_cpp as api
@@ -105,6 +107,7 @@ class LlamaCpp:
             self._decode([(reply[step], len(prompt) + step, row, True) for row, reply in going])
 
     def _decode(self, entries: list[tuple[int, int, int, bool]]) -> None:
+        """Run one batch of (token, position, row, whether its logits are wanted)."""
         batch = self._batch
         batch.n_tokens = len(entries)
         for index, (token, position, row, logits) in enumerate(entries):

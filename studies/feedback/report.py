@@ -1,4 +1,4 @@
-"""Runs the two experiments, and sets their figures beside the authors'."""
+"""Runs the two experiments, and writes their results into docs/feedback.md beside the authors' figures."""
 
 import time
 from collections.abc import Iterable
@@ -19,7 +19,10 @@ COLUMNS = list(product(OBJECTIVES, POLICIES))
 
 
 def report_table(splits: Splits) -> None:
-    """One batch for each task: all ten at once would outgrow the processor's cache, and be slower."""
+    """Train every cell of Weston's table, and write the accuracies and the time taken.
+
+    Each task is one batch. All ten at once would outgrow the processor's cache, and be slower.
+    """
     wall, processor = time.perf_counter(), time.process_time()
     scores = {task: train_cells([Cell(task, *column) for column in COLUMNS], splits).values() for task in TEACHERS}
     seconds = time.perf_counter() - wall, time.process_time() - processor
@@ -30,18 +33,21 @@ def report_table(splits: Splits) -> None:
         [f"{task}. {teacher.name}", *map("{:.1f} ({})".format, ours[task], WESTON[task])]
         for task, teacher in TEACHERS.items()
     ]
-    rows.append([f"Tasks at {PASS}% or more", *map("{} ({})".format, passed(ours.values()), passed(WESTON.values()))])
-    rows.append(["The same, without mark-only networks", *map(str, passed(plain))])
+    passing = map("{} ({})".format, count_passing(ours.values()), count_passing(WESTON.values()))
+    rows.append([f"Tasks at {PASS}% or more", *passing])
+    rows.append(["The same, without mark-only networks", *map(str, count_passing(plain))])
     write_table(PAGE, "table", ["task", *(f"{objective} {policy}" for objective, policy in COLUMNS)], rows)
     timing = [str(torch.get_num_threads()), *(f"{each:.0f} s" for each in seconds)]
     write_table(PAGE, "time", ["threads", "wall time", "processor time"], [timing])
 
 
-def passed(rows: Iterable[Iterable[float]]) -> list[int]:
+def count_passing(rows: Iterable[Iterable[float]]) -> list[int]:
+    """Count, in each column of accuracies in percent, the tasks that reach the pass mark."""
     return [sum(percent >= PASS for percent in column) for column in zip(*rows, strict=True)]
 
 
 def report_online(splits: Splits, batch: int, epsilon: float) -> None:
+    """Run the online learners with whole rounds and with small batches, and write their table and plot."""
     whole = Schedule(rounds=6, batch=len(splits.training), steps=200, epsilon=epsilon)
     small = Schedule(rounds=40, batch=batch, steps=1, epsilon=epsilon)
     by_round, by_batch = (learn_online(LEARNERS, splits, schedule) for schedule in (whole, small))
@@ -49,7 +55,12 @@ def report_online(splits: Splits, batch: int, epsilon: float) -> None:
     header = ["learner", *(f"round {number + 1}" for number in range(whole.rounds)), "Li et al., round 6"]
     header.append(f"batches of {batch}, round {small.rounds}")
     rows = [
-        [name, *map(spread, by_round[name].T[1:]), str(LI.get(name, "")), spread(by_batch[name][:, -1])]
+        [
+            name,
+            *map(mean_and_lowest, by_round[name].T[1:]),
+            str(LI.get(name, "")),
+            mean_and_lowest(by_batch[name][:, -1]),
+        ]
         for name in LEARNERS
     ]
     write_table(PAGE, "online", header, rows)
@@ -61,5 +72,6 @@ def report_online(splits: Splits, batch: int, epsilon: float) -> None:
     write_plot("online", "round", curves)
 
 
-def spread(runs: torch.Tensor) -> str:
+def mean_and_lowest(runs: torch.Tensor) -> str:
+    """Format the accuracies of some runs in percent: their mean, and the lowest in brackets."""
     return f"{100 * runs.mean():.0f} ({100 * runs.min():.0f})"

@@ -11,7 +11,7 @@ VALIDATION_SHARE = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    story: tuple[str, ...]  # so far, oldest first
+    story: tuple[str, ...]  # the sentences before the question, with the oldest first
     text: str
     answer: str
     fact: str  # the sentence that gives the answer
@@ -24,7 +24,10 @@ class Splits(NamedTuple):
 
 
 def read_splits(folder: Path) -> Splits:
-    """Validation takes whole stories from the end of the training file, since a story's questions overlap."""
+    """Read the training, validation and test questions.
+
+    Validation takes whole stories from the end of the training file, since the questions of one story overlap.
+    """
     stories, test = (read_stories(folder / FILE.format(name)) for name in ("train", "test"))
     cut = len(stories) - max(1, round(len(stories) * VALIDATION_SHARE))
     parts = stories[:cut], stories[cut:], test
@@ -32,7 +35,11 @@ def read_splits(folder: Path) -> Splits:
 
 
 def read_stories(path: Path) -> list[list[Question]]:
-    """Lines are numbered from 1 in each story. A question's has its answer and its fact's number after tabs."""
+    """Read a bAbI file into the questions of each story.
+
+    Lines are numbered from 1 in each story. A question's line also has its answer and the number of its supporting
+    fact, after tabs.
+    """
     stories: list[list[Question]] = []
     for line in path.read_text(encoding="utf-8").splitlines():
         number, text = line.split(" ", 1)

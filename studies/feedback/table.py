@@ -1,4 +1,4 @@
-"""Weston's table: four ways to learn, from ten teachers, of the answers of three fixed policies."""
+"""Weston's Table 1: four objectives and ten teachers, on the answers of three fixed policies."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -8,9 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from studies.feedback.classroom import Classroom, accuracy, beliefs, solutions
 from studies.feedback.stories import Question, Splits
 from studies.feedback.teachers import TEACHERS, Exchange, fixed_policy
+from studies.feedback.trainer import NetworkTrainer, accuracy, answer_probabilities, true_answers
 from studies.memory_network.objectives import Method, Objective, pick
 
 OBJECTIVES = {
@@ -23,13 +23,15 @@ POLICIES = (0.5, 0.1, 0.01)
 STEPS = 3000
 CHECK_EVERY = 20
 AVERAGING = 0.1  # how far the running average of the weights moves at each check
-DROPOUTS = (0.1, 0.3)  # one attempt with each: few rewards need the higher, faint feedback the lower
+DROPOUTS = (0.1, 0.3)  # Each rate gets an attempt. Rare rewards need the higher one, and weak feedback the lower.
 
 
 class Cell(NamedTuple):
+    """One entry of the table."""
+
     task: int
     objective: str
-    policy: float  # how often it is right
+    policy: float  # the probability that the policy's answer is right
 
 
 class Score(NamedTuple):
@@ -40,29 +42,34 @@ class Score(NamedTuple):
 
 
 class Attempt(NamedTuple):
+    """One network that is trained for a cell. The cell reports the attempt that does best on validation."""
+
     cell: Cell
     method: Method
     seed: int
 
 
 def train_cells(cells: Sequence[Cell], splits: Splits, steps: int = STEPS) -> dict[Cell, Score]:
-    """Trains every attempt at every cell as one batch. The test set has no say in which is chosen, or when."""
+    """Train all attempts at the cells in one batch, and return each cell's test accuracy.
+
+    The attempt and its checkpoint are chosen on the validation set alone.
+    """
     attempts = [attempt for cell in cells for attempt in attempts_at(cell)]
     _, methods, seeds = zip(*attempts, strict=True)
-    room = Classroom(methods, seeds, {TEACHERS[cell.task] for cell in cells}, splits.training)
+    trainer = NetworkTrainer(methods, seeds, {TEACHERS[cell.task] for cell in cells}, splits.training)
     dialogues = [dialogue(attempt.cell, splits.training) for attempt in attempts]
-    room.hear(torch.arange(len(splits.training)), dialogues, torch.ones(len(attempts), len(splits.training)))
+    trainer.record(torch.arange(len(splits.training)), dialogues, torch.ones(len(attempts), len(splits.training)))
 
-    validation, best = room.vocabulary.quiz(splits.validation), torch.zeros(len(attempts))
-    average, kept = deepcopy(room.network), deepcopy(room.network)
+    validation, best = trainer.vocabulary.encode(splits.validation), torch.zeros(len(attempts))
+    average, kept = deepcopy(trainer.network), deepcopy(trainer.network)
     for _ in range(steps // CHECK_EVERY):
-        room.train(torch.ones(1, len(splits.training)), CHECK_EVERY)
-        average.move_towards(room.network, torch.full(best.shape, AVERAGING))
-        merits = merit(beliefs(average, validation), splits.validation)
-        kept.move_towards(average, (merits > best).float())
-        best = best.maximum(merits)
+        trainer.train(torch.ones(1, len(splits.training)), CHECK_EVERY)
+        average.move_towards(trainer.network, torch.full(best.shape, AVERAGING))
+        scores = validation_score(answer_probabilities(average, validation), splits.validation)
+        kept.move_towards(average, (scores > best).float())
+        best = best.maximum(scores)
 
-    tested = accuracy(beliefs(kept, room.vocabulary.quiz(splits.test)), splits.test).tolist()
+    tested = accuracy(answer_probabilities(kept, trainer.vocabulary.encode(splits.test)), splits.test).tolist()
     ranked = [(attempts[row], tested[row]) for row in best.argsort(descending=True, stable=True)]
     return {
         cell: Score(
@@ -74,6 +81,7 @@ def train_cells(cells: Sequence[Cell], splits: Splits, steps: int = STEPS) -> di
 
 
 def attempts_at(cell: Cell) -> list[Attempt]:
+    """List a cell's attempts: one for each dropout rate, and for forward prediction also mark-only ones."""
     objective = OBJECTIVES[cell.objective]
     variants = (False, True) if Objective.FP in objective else (False,)
     return [
@@ -84,12 +92,12 @@ def attempts_at(cell: Cell) -> list[Attempt]:
 
 
 def dialogue(cell: Cell, questions: Sequence[Question]) -> list[Exchange]:
-    """The same for all four ways to learn."""
+    """Return the exchanges of a cell's policy with its teacher, which are the same for all four objectives."""
     teacher, random = TEACHERS[cell.task], Random(f"{cell.task} {cell.policy}")
     return [teacher.react(question, fixed_policy(question, cell.policy, random), random) for question in questions]
 
 
-def merit(believed: Tensor, questions: Sequence[Question]) -> Tensor:
-    """The number of right answers, with ties broken by the mean belief in them."""
-    confidence = pick(believed, solutions(questions).expand(len(believed), -1)).mean(-1)
-    return accuracy(believed, questions) * len(questions) + confidence
+def validation_score(probabilities: Tensor, questions: Sequence[Question]) -> Tensor:
+    """Return each network's number of right answers [N], plus their mean probability to break ties."""
+    confidence = pick(probabilities, true_answers(questions).expand(len(probabilities), -1)).mean(-1)
+    return accuracy(probabilities, questions) * len(questions) + confidence

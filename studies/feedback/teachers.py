@@ -12,7 +12,7 @@ UPSTAIRS = ROOMS[:3]
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
-    """All that a learner is told about a question."""
+    """The answer that was given to a question and the teacher's reaction, which is all that a learner sees."""
 
     answer: str
     feedback: str  # empty if the teacher says nothing
@@ -27,6 +27,7 @@ class Teacher:
     expert_rate: float = 0.0  # how often an expert answers instead, which counts as rewarded and draws no comment
 
     def react(self, question: Question, answer: str, random: Random) -> Exchange:
+        """Return the exchange that follows from an answer to a question."""
         if random.random() < self.expert_rate:
             return Exchange(question.answer, "", rewarded=True)
         if answer == question.answer:
@@ -34,6 +35,7 @@ class Teacher:
         return Exchange(answer, self.correct(question), rewarded=False)
 
     def correct(self, question: Question) -> str:
+        """Return what this teacher says after a wrong answer to a question."""
         floor = "upstairs" if question.answer in UPSTAIRS else "downstairs"
         return self.correction.format(answer=question.answer, fact=question.fact, floor=floor)
 
@@ -54,12 +56,12 @@ TEACHERS = {
 
 
 def wordings(teachers: Iterable[Teacher], questions: Sequence[Question]) -> list[str]:
-    """All that these teachers could say about these questions, silence included."""
+    """List everything that these teachers could say about these questions, including the empty text."""
     return sorted({"", *PRAISE, *(teacher.correct(question) for teacher in teachers for question in questions)})
 
 
 def fixed_policy(question: Question, accuracy: float, random: Random) -> str:
-    """Right with exactly that probability, and otherwise any wrong room."""
+    """Return the right room with probability `accuracy`, and otherwise a random wrong one."""
     if random.random() < accuracy:
         return question.answer
     return random.choice([room for room in ROOMS if room != question.answer])

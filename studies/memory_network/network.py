@@ -27,7 +27,11 @@ class MemoryNetwork:
 
     @classmethod
     def untaught(cls, answers: Tensor, seeds: Sequence[int]) -> Self:
-        """One network for each seed. The answers' words start at zero, or it would favour those in the story."""
+        """Create one network with random weights for each seed.
+
+        The embeddings of the answers' words start at zero, or a network would favour the answers that its story
+        mentions.
+        """
         count, words = len(seeds), answers.shape[1]
         noise = [torch.randn(words, WIDTH, generator=torch.Generator().manual_seed(seed)) for seed in seeds]
         return cls(
@@ -39,18 +43,21 @@ class MemoryNetwork:
         )
 
     def with_dropout(self, rates: Tensor, generator: torch.Generator) -> Self:
-        """Drops entries of A at rates [N]. One draw serves all networks, so none depends on which others are here."""
+        """Return a copy with entries of A dropped at each network's rate [N].
+
+        All networks share one random draw, so no network's result depends on which others are in the batch.
+        """
         draw, rates = torch.rand(self.embedding.shape[1:], generator=generator), rates[:, None, None]
         return replace(self, embedding=self.embedding * ((draw >= rates) / (1 - rates)))
 
     @torch.no_grad()
     def move_towards(self, other: Self, shares: Tensor) -> None:
-        """Each network goes its share [N] of the way, in the weights that it answers with."""
+        """Move each network's embedding and rotations its share [N] of the way towards those of `other`."""
         self.embedding.lerp_(other.embedding, shares[:, None, None])
         self.rotations.lerp_(other.rotations, shares[:, None, None, None])
 
     def read(self, stories: Tensor, questions: Tensor) -> Tensor:
-        """Hops 1 and 2, from stories [N, B, M, V] and questions [N, B, V] to u2 [N, B, D]. Either may have N = 1.
+        """Run hops 1 and 2 on stories [N or 1, B, M, V] and questions [N or 1, B, V], and return u2 [N, B, D].
 
         p_i = softmax(u . m_i),  o = sum_i p_i m_i,  u' = R (o + u),  starting from u = q.
 
@@ -65,11 +72,11 @@ class MemoryNetwork:
         return u
 
     def answer(self, u2: Tensor) -> Tensor:
-        """The log of softmax(u2 . A y_i), as [N, B, C]."""
+        """Return the log-probability of each answer [N, B, C], which is the log of softmax(u2 . A y_i)."""
         return (self.answers @ self.embedding @ u2.mT).log_softmax(1).mT
 
     def predict(self, u2: Tensor, given: Tensor, wordings: Tensor, mark_only: Tensor) -> Tensor:
-        """Hop 3: scores [N, B, F] for what the teacher will say, of wordings [F, V], to the answers given [N, B].
+        """Run hop 3, and score [N, B, F] each of the teacher's wordings [F, V] after the given answers [N, B].
 
         p_i = softmax(u2 . A y_i),  o3 = sum_i p_i (A y_i + beta* [a = y_i]),  u3 = R3 (o3 + u2),  score = u3 . A x.
 
@@ -83,5 +90,5 @@ class MemoryNetwork:
         return u3 @ (wordings @ self.embedding).mT
 
     def expect_reward(self, u2: Tensor) -> Tensor:
-        """REINFORCE's baseline [N, B]. As in Li et al., its error does not reach the other weights."""
+        """Return REINFORCE's baseline [N, B]. As in Li et al., its error does not reach the other weights."""
         return (u2.detach() @ self.baseline)[..., 0].sigmoid()

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from studies.paper import diversity, figure1, nudges, personas, quality, speed, teaching
-from studies.paper.lab import Lab
+from studies.paper import diversity, figure1, personas, quality, repetitions, speed, teaching
+from studies.paper.resources import Resources
 
-MODULES = (quality, speed, figure1, teaching, nudges, personas, diversity)
+MODULES = (quality, speed, figure1, teaching, repetitions, personas, diversity)
 PARTS = {module.__name__.rpartition(".")[2]: module for module in MODULES}
 
 
@@ -23,9 +23,9 @@ def main(
     if unknown := set(only or ()) - set(PARTS):
         raise typer.BadParameter(f"{', '.join(unknown)} is not one of {', '.join(PARTS)}.")
     with TemporaryDirectory() as scratch:
-        lab = Lab(data, model, chat, results or Path(scratch))
+        resources = Resources(data, model, chat, results or Path(scratch))
         for name in only or PARTS:
-            PARTS[name].run(lab)
+            PARTS[name].run(resources)
 
 
 typer.run(main)

@@ -19,8 +19,11 @@ class Curriculum:
     rephrased: list[Turn]  # wordings that no lesson has, each with the reply of the lesson that it rephrases
 
 
-def curriculum(data: Path, persona: str, taught: int, tested: int) -> Curriculum:
-    """`tested` of the first `taught` lessons are rephrased. Every persona gets the same messages."""
+def build_curriculum(data: Path, persona: str, taught: int, tested: int) -> Curriculum:
+    """Draw the lessons from Personality Chat, and other wordings for `tested` of the first `taught` lessons.
+
+    Every persona gets the same messages, with its own replies.
+    """
     rng = random.Random(0)
     replies = {wording: group.reply for group in read_groups(data, persona) for wording in group.wordings}
     groups = [

@@ -1,4 +1,4 @@
-"""How different the five candidates are, beside the five best of plain beam search.
+"""Measures how much the five candidates differ, under hamming-diverse decoding and under plain beam search.
 
 Shapes: B beams, V vocabulary.
 """
@@ -12,17 +12,18 @@ from statistics import fmean
 import torch
 
 from benchmarks.page import write_table
-from core.model.backbones.protocol import Backbone, Prompt
+from core.model.backbones.protocol import Prompt, TrainableBackbone
 from core.model.shared_models import SharedModels
-from studies.paper.curriculum import curriculum
-from studies.paper.lab import DEFAULT, Lab
+from studies.paper.curriculum import build_curriculum
 from studies.paper.measures import offer
+from studies.paper.resources import DEFAULT, Resources
 
 PROMPTS = 40
 
 
 @torch.no_grad()
-def beam_search(backbone: Backbone, message: str, width: int, max_tokens: int) -> list[str]:
+def beam_search(backbone: TrainableBackbone, message: str, width: int, max_tokens: int) -> list[str]:
+    """Return the `width` likeliest replies that plain beam search finds, with the likeliest first."""
     prompt = backbone.prefill(Prompt(message))
     beams, ended = [(0.0, [prompt.start])], list[tuple[float, list[int]]]()
     for step in range(max_tokens):
@@ -43,27 +44,29 @@ def beam_search(backbone: Backbone, message: str, width: int, max_tokens: int) -
 
 
 def variety(offers: Sequence[Sequence[str]]) -> list[str]:
-    """Per offer: its distinct first words, and the share of its word pairs that are distinct."""
+    """Format two means over the offers: the number of distinct first words, and the share of distinct word pairs."""
     worded = [[re.findall(r"[\w']+", reply.casefold()) for reply in replies] for replies in offers]
     openings = fmean(len({words[0] for words in replies if words}) for replies in worded)
     pairs = [[pair for words in replies for pair in pairwise(words)] for replies in worded]
     return [f"{openings:.1f}", f"{fmean(len(set(each)) / len(each) for each in pairs if each):.2f}"]
 
 
-def run(lab: Lab) -> None:
-    messages = [turn.message for turn in curriculum(lab.data, "witty", taught=200, tested=PROMPTS).rephrased]
+def run(resources: Resources) -> None:
+    messages = [
+        turn.message for turn in build_curriculum(resources.data, "witty", taught=200, tested=PROMPTS).rephrased
+    ]
 
-    def decode(learner: SharedModels) -> dict[str, list[list[str]]]:
-        student, settings = learner.student(), learner.settings
+    def decode(models: SharedModels) -> dict[str, list[list[str]]]:
+        persona_model, settings = models.student(), models.settings
         return {
-            "hamming-diverse": [offer(student, message) for message in messages],
-            "beam search": [beam_search(learner.backbone, message, 5, settings.max_tokens) for message in messages],
+            "hamming-diverse": [offer(persona_model, message) for message in messages],
+            "beam search": [beam_search(models.backbone, message, 5, settings.max_tokens) for message in messages],
         }
 
     rows = [
         [name, decoder, *variety(offers), " / ".join(offers[0])]
-        for name, learner in {"SL2": lab.seq2seq("sl2"), DEFAULT: lab.default}.items()
-        for decoder, offers in lab.measure("diversity", learner, decode).items()
+        for name, models in {"SL2": resources.seq2seq("sl2"), DEFAULT: resources.default}.items()
+        for decoder, offers in resources.measure("diversity", models, decode).items()
     ]
     header = ["model", "decoding", "distinct first words", "distinct-2", f'for "{messages[0]}"']
     write_table("paper.md", "diversity", header, rows)

@@ -12,25 +12,25 @@ from core.model.persona_model import PersonaModel
 from core.model.shared_models import SharedModels
 
 
-def offer(student: PersonaModel, message: str) -> list[str]:
-    """Empty where a high rate has so damaged the model that it has no five replies fit to show."""
-    candidates = student.propose(message)
+def offer(persona_model: PersonaModel, message: str) -> list[str]:
+    """Return the five candidates for a message, or none if a high rate has so damaged the model that it has fewer."""
+    candidates = persona_model.propose(message)
     return [candidate.text for candidate in candidates if len(candidates) == 5]
 
 
 def share_within(places: int, turns: Sequence[Turn], offers: Sequence[Sequence[str]]) -> float:
-    """How often the wanted reply is among an offer's first `places`."""
+    """Return the share of the turns whose reply is among the first `places` candidates of their offer."""
     return fmean(
         normalized(turn.reply) in map(normalized, shown[:places]) for turn, shown in zip(turns, offers, strict=True)
     )
 
 
 @torch.no_grad()
-def perplexity(learner: SharedModels, student: PersonaModel, turns: Sequence[Turn]) -> float:
-    """Per token of the replies, each after the prompt that an offer would have."""
+def perplexity(models: SharedModels, persona_model: PersonaModel, turns: Sequence[Turn]) -> float:
+    """Return the perplexity per token of the turns' replies, each after the prompt that its offer would have."""
     total, tokens = 0.0, 0
     for turn in turns:
-        length = len(learner.backbone.encode(turn.reply))
-        total += length * float(student.loss(student.plan(turn.message).order.prompt, turn.reply))
+        length = len(models.backbone.encode(turn.reply))
+        total += length * float(persona_model.loss(persona_model.plan(turn.message).order.prompt, turn.reply))
         tokens += length
     return math.exp(total / tokens)

@@ -21,7 +21,11 @@ PAIRS, MAX_WORDS = 8000, 12
 
 
 def short_pairs(dataset: Path, excluded: set[str]) -> Iterator[Lesson]:
-    """What ends one person's turn, and what opens the other's. A pair's context ties it to its conversation."""
+    """Yield short, distinct pairs of one person's last message in a turn and the other's first reply.
+
+    Pairs with a text in `excluded` are left out. Each pair has the one before it as context, so that a conversation
+    stays together.
+    """
     seen = set()
     for conversation in json.loads(dataset.read_bytes()).values():
         context: tuple[Turn, ...] = ()

@@ -1,4 +1,4 @@
-"""Training beside a plain PyTorch loop, batch sizes at equal time, and the time for an offer.
+"""Times training beside a plain PyTorch loop and at several batch sizes, and times offers and lessons.
 
 Shapes: B rows, S message tokens, T reply tokens, D width.
 """
@@ -16,11 +16,11 @@ from benchmarks.page import write_table
 from core.model.device import fast_dtype
 from core.model.seq2seq.batches import batches, perplexity, reply_tokens
 from core.model.seq2seq.corpus import Pair, tokenize
-from core.model.seq2seq.course import FIRST, RATES
 from core.model.seq2seq.lstm import LstmBackbone
 from core.model.seq2seq.trainer import Trainer
-from studies.paper.curriculum import curriculum
-from studies.paper.lab import Lab
+from core.model.seq2seq.training_run import FIRST, RATES
+from studies.paper.curriculum import build_curriculum
+from studies.paper.resources import Resources
 from tutee.commands.train import BATCH_SIZE, UNITS
 
 CPU = torch.device("cpu")
@@ -31,6 +31,7 @@ Loop = Iterator[Sequence[Pair]]  # takes a step, and yields its batch
 
 
 def plain_loop(model: LstmBackbone, pairs: Sequence[Pair]) -> Loop:
+    """Train as a textbook PyTorch loop would, on random padded batches, and yield each batch after its step."""
     network = model.seq2seq
     adam = torch.optim.Adam(network.parameters())
     while True:
@@ -46,24 +47,30 @@ def plain_loop(model: LstmBackbone, pairs: Sequence[Pair]) -> Loop:
 
 
 def tutee_loop(trainer: Trainer, epoch: Sequence[Sequence[Pair]]) -> Loop:
+    """Train with tutee's trainer, and yield each batch after its step."""
     for number, batch in enumerate([*epoch] * 100):
         trainer.step(batch, number, RATES[FIRST])
         yield batch
 
 
 def tokens_a_second(loop: Loop) -> float:
+    """Run a training loop for TURN_SECONDS, and return the reply tokens that it trained on per second."""
     began, tokens = time.perf_counter(), 0
     while (spent := time.perf_counter() - began) < TURN_SECONDS:
         tokens += reply_tokens(next(loop))
     return tokens / spent
 
 
-def _training(lab: Lab) -> None:
+def _measure_training(resources: Resources) -> None:
+    """Run the training loops in turns, and write each one's speed and resulting perplexity."""
     torch.set_num_threads(1)  # so that other work on the machine slows every loop alike
     torch.manual_seed(0)
     random.seed(0)
-    model = LstmBackbone(LstmBackbone.load(lab.model, CPU).tokenizer, UNITS, CPU)
-    pairs, held_out = tokenize(model, lab.cornell[0]), tokenize(model, lab.cornell[1][: len(lab.cornell[1]) // 2])
+    model = LstmBackbone(LstmBackbone.load(resources.model, CPU).tokenizer, UNITS, CPU)
+    pairs, held_out = (
+        tokenize(model, resources.cornell[0]),
+        tokenize(model, resources.cornell[1][: len(resources.cornell[1]) // 2]),
+    )
     loops, models = {f"plain loop, padded batches of {PAPER_BATCH}, float32": plain_loop(model, pairs)}, [model]
     choices = [(size, fast_dtype(CPU)) for size in (PAPER_BATCH, 32, BATCH_SIZE, 128)] + [(BATCH_SIZE, torch.float32)]
     for size, dtype in dict.fromkeys(choices):
@@ -87,20 +94,23 @@ def _milliseconds(action: Callable[..., object], *arguments: str) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
-def _chatting(lab: Lab) -> None:
-    course = curriculum(lab.data, "witty", taught=100, tested=100)
+def _measure_chat(resources: Resources) -> None:
+    """Write the median and 95th percentile of the time for an offer and for a lesson."""
+    curriculum = build_curriculum(resources.data, "witty", taught=100, tested=100)
     rows = []
     for learning in ("paper", "voice"):
-        student = lab.seq2seq("sl2", learning=learning).student()
+        persona_model = resources.seq2seq("sl2", learning=learning).student()
         times = {
-            "offer, untaught": [_milliseconds(student.propose, turn.message) for turn in course.rephrased],
-            "lesson": [_milliseconds(student.teach, turn.message, turn.reply) for turn in course.lessons[:100]],
-            "offer, taught": [_milliseconds(student.propose, turn.message) for turn in course.rephrased],
+            "offer, untaught": [_milliseconds(persona_model.propose, turn.message) for turn in curriculum.rephrased],
+            "lesson": [
+                _milliseconds(persona_model.teach, turn.message, turn.reply) for turn in curriculum.lessons[:100]
+            ],
+            "offer, taught": [_milliseconds(persona_model.propose, turn.message) for turn in curriculum.rephrased],
         }
         rows.append([f"`{learning}`", *(f"{median(t):.0f} / {quantiles(t, n=20)[-1]:.0f}" for t in times.values())])
     write_table("seq2seq.md", "chatting", ["learning", *times], rows)
 
 
-def run(lab: Lab) -> None:
-    _chatting(lab)
-    _training(lab)
+def run(resources: Resources) -> None:
+    _measure_chat(resources)
+    _measure_training(resources)

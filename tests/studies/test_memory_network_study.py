@@ -7,13 +7,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studies.feedback.classroom import PersonaCache
+from studies.feedback import report
 from studies.feedback.online import LEARNERS, Schedule, learn_online, policy, replay_weights
-from studies.feedback.published import WESTON
-from studies.feedback.report import passed
 from studies.feedback.stories import FILE, ROOMS, Question, read_splits
-from studies.feedback.table import Cell, dialogue, train_cells
+from studies.feedback.table import Cell, Score, dialogue, train_cells
 from studies.feedback.teachers import PRAISE, TEACHERS, Exchange, fixed_policy, wordings
+from studies.feedback.trainer import NetworkTrainer
 from studies.feedback.vocabulary import MEMORIES, Vocabulary
 from studies.memory_network.objectives import Method, Objective
 
@@ -66,7 +65,7 @@ def test_a_questions_fact_is_the_last_news_of_its_person(splits):
 
 def test_a_long_story_keeps_its_newest_sentences_and_their_order():
     vocabulary = Vocabulary([JOHN])
-    (memories,) = vocabulary.quiz([Question(STORY * MEMORIES, JOHN.text, JOHN.answer, JOHN.fact)]).stories
+    (memories,) = vocabulary.encode([Question(STORY * MEMORIES, JOHN.text, JOHN.answer, JOHN.fact)]).stories
     assert len(memories) == MEMORIES
     assert memories[:3, :-1].equal(vocabulary.bags(reversed(STORY))[:, :-1])
     assert (memories[:, -1].diff() < 0).all()
@@ -118,8 +117,21 @@ def test_the_fixed_policy_is_right_as_often_as_it_says(accuracy):
     assert set(answers) == set(ROOMS)
 
 
-def test_the_published_cells_add_up_to_the_published_counts():
-    assert passed(WESTON.values()) == [1, 1, 1, 9, 5, 2, 5, 5, 4, 10, 8, 8]
+def test_the_report_sets_each_measured_cell_beside_the_published_one_and_counts_those_that_pass(monkeypatch):
+    def train_cells(cells, _splits):
+        """Only RBI learns: exactly to the pass mark in the first three tasks, and just below it in the others."""
+        chosen = {cell: (0.95 if cell.task <= 3 else 0.949) if cell.objective == "RBI" else 0.2 for cell in cells}
+        return {cell: Score(chosen[cell], plain=chosen[cell] if cell.task == 1 else 0) for cell in cells}
+
+    tables = {}
+    monkeypatch.setattr(report, "train_cells", train_cells)
+    monkeypatch.setattr(report, "write_table", lambda _, name, header, rows: tables.update({name: (header, rows)}))
+    report.report_table(splits=None)
+    header, rows = tables["table"]
+    columns = dict(zip(header, zip(*rows, strict=True), strict=True))
+    assert columns["task"][5] == "6. Partial feedback"
+    assert (columns["RBI 0.01"][5], columns["FP 0.1"][1]) == ("94.9 (59)", "20.0 (54)")
+    assert (columns["RBI 0.5"][-2:], columns["RBI+FP 0.5"][-2:]) == (("3 (9)", "1"), ("0 (10)", "0"))
 
 
 LEARNS = [Cell(1, "imitation", 0.01), Cell(2, "RBI", 0.5), Cell(7, "FP", 0.01), Cell(4, "RBI+FP", 0.1)]
@@ -131,22 +143,26 @@ def scores(splits):
     return train_cells(LEARNS + FAILS, splits, steps=1000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", LEARNS, ids=str)
 def test_a_learner_with_a_signal_passes(scores, cell):
     assert scores[cell].chosen >= 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cell", FAILS, ids=str)
 def test_a_learner_without_one_fails(scores, cell):
     assert scores[cell].chosen < 0.4
 
 
+@pytest.mark.slow
 def test_cells_in_one_batch_learn_as_they_do_alone(splits):
     together = train_cells(LEARNS, splits, steps=60)
     assert len(set(together.values())) == len(LEARNS)  # caught half way, where a difference would show
     assert together == {cell: train_cells([cell], splits, steps=60)[cell] for cell in LEARNS}
 
 
+@pytest.mark.slow
 def test_online_learners_improve_on_their_own_answers_and_imitation_does_not(splits):
     curves = learn_online(LEARNERS, splits, Schedule(rounds=4, batch=810, steps=200, epsilon=0.5), runs=1)
     last = {name: curve[0, -1].item() for name, curve in curves.items()}
@@ -165,13 +181,13 @@ def test_online_learners_improve_on_their_own_answers_and_imitation_does_not(spl
     ],
 )
 def test_a_policy_is_greedy_or_explores_or_samples(learner, chances):
-    believed = torch.tensor([[0.3, 0.3, 0.2, 0.1, 0.1, 0]])
-    assert policy(LEARNERS[learner], believed, epsilon=0.3)[0].tolist() == pytest.approx(chances)
+    probabilities = torch.tensor([[0.3, 0.3, 0.2, 0.1, 0.1, 0]])
+    assert policy(LEARNERS[learner], probabilities, epsilon=0.3)[0].tolist() == pytest.approx(chances)
 
 
 def test_balanced_replay_weighs_wordings_alike_and_plain_replay_takes_the_latest_batch():
-    room = PersonaCache([Method(Objective.FP)] * 2, [0, 1], [TEACHERS[6]], [JOHN])
-    heard = [Exchange("garden", TEACHERS[6].correct(JOHN), False), *[Exchange("bathroom", PRAISE[0], True)] * 4]
-    room.hear(torch.zeros(5, dtype=torch.long), [heard, heard], torch.ones(2, 5))
-    weights = replay_weights([LEARNERS["FP, balanced"], LEARNERS["FP"]], room, latest=2)
+    trainer = NetworkTrainer([Method(Objective.FP)] * 2, [0, 1], [TEACHERS[6]], [JOHN])
+    exchanges = [Exchange("garden", TEACHERS[6].correct(JOHN), False), *[Exchange("bathroom", PRAISE[0], True)] * 4]
+    trainer.record(torch.zeros(5, dtype=torch.long), [exchanges, exchanges], torch.ones(2, 5))
+    weights = replay_weights([LEARNERS["FP, balanced"], LEARNERS["FP"]], trainer, latest=2)
     assert weights.tolist() == [[1, 0.25, 0.25, 0.25, 0.25], [0, 0, 0, 1, 1]]

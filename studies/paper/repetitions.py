@@ -31,8 +31,9 @@ def count_repetitions(lessons: Sequence[Turn], models: SharedModels, *, picked: 
                 break
             count += 1
         counts.append(count)
-    kept = share_within(1, learned, [offer(persona_model, lesson.message) for lesson in learned])
-    return [f"{counts.count(1) / len(counts):.0%}", str(median_low(counts)), str(len(learned)), f"{kept:.0%}"]
+    offers = [offer(persona_model, lesson.message) for lesson in learned]
+    kept = f"{share_within(1, learned, offers):.0%}" if learned else "-"
+    return [f"{counts.count(1) / len(counts):.0%}", str(median_low(counts)), str(len(learned)), kept]
 
 
 def run(resources: Resources) -> None:

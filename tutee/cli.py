@@ -160,9 +160,9 @@ def status(
 @app.command()
 def backup(file: Path) -> None:
     """Save all personas, lessons and permissions to one file, also while tutee runs."""
-    from tutee.commands import transfer
+    from tutee.commands import backups
 
-    transfer.backup(file)
+    backups.backup(file)
 
 
 @app.command()
@@ -170,9 +170,9 @@ def restore(
     file: Path, overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data that is there.")] = False
 ) -> None:
     """Load a backup, after checking all of it."""
-    from tutee.commands import transfer
+    from tutee.commands import backups
 
-    transfer.restore(file, overwrite)
+    backups.restore(file, overwrite)
 
 
 app.command()(train)

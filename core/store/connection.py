@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import redis
 from redis.exceptions import AuthenticationError, RedisError, ResponseError
 
+from core.domain.format_version import FORMAT_VERSION
 from core.errors import TuteeError
-from core.snapshot import FORMAT_VERSION
 from core.store import keys
 
 log = logging.getLogger(__name__)

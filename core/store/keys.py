@@ -30,6 +30,9 @@ def room(platform: str, room_id: str) -> str:
 
 
 # Indexes, made again on restore.
+GROUPS = "tutee:groups"  # set of the keys of the rooms that are enabled
+
+
 def owned(owner: str) -> str:
     """Set of persona ids."""
     return f"tutee:owned:{owner}"
@@ -129,6 +132,7 @@ WORKERS = "tutee:workers"  # set of worker ids
 HEARTBEATS = "tutee:worker:"  # + id; JSON: WorkerInfo
 COMPACT = "tutee:compact"  # string: erased text is still in the append-only file
 DISK_FULL = "tutee:disk-full"  # string: set while the private Redis's disk has no room for more lessons
+RESTORING = "tutee:restoring"  # string: the marker in the names of the keys that a restore is staging
 NEVER_SET = "tutee:never-set"  # see `transaction.WRITE_EVEN_IF_FULL`
 
 

@@ -73,7 +73,7 @@ def test_one_that_cannot_be_put_right_is_refused(world, tmp_path):
 
 
 def test_data_in_a_newer_format_is_refused_untouched(world):
-    world.store.client.set(keys.FORMAT, 2)
+    world.store.client.set(keys.FORMAT, 3)
     assert "from a newer tutee" in world.run("chat").stderr
     assert world.store.client.keys() == [keys.FORMAT.encode()]
 

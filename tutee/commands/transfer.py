@@ -1,4 +1,4 @@
-"""Lessons in and out: `tutee import`, `export`, `backup` and `restore`."""
+"""Lessons in and out: `tutee import` and `export`."""
 
 import heapq
 import shlex
@@ -17,11 +17,10 @@ from core.chat import imports
 from core.domain.personas import Persona, persona_name
 from core.domain.text import counted
 from core.errors import TuteeError
-from core.formats import archive
 from core.formats.reading import Options, Reading, read
 from core.formats.writing import write
 from core.settings import load_settings
-from core.store import naming, snapshots
+from core.store import naming
 from core.store.caches import progress_of
 from core.store.store import Store
 from tutee.processes.runtime import running
@@ -90,18 +89,3 @@ def export(name: str | None, format: str) -> None:
             print(f"{cause}, so nothing was written.", file=sys.stderr)
         pieces = chain([first], pieces)
         sys.stdout.buffer.writelines(map(str.encode, map(printable, pieces) if sys.stdout.isatty() else pieces))
-
-
-def backup(path: Path) -> None:
-    with running(load_settings()) as store:
-        snapshot = snapshots.take(store.client)
-    archive.write(path, snapshot)
-    print(f"Saved {snapshot.summary()} to {path}.")
-
-
-def restore(path: Path, overwrite: bool) -> None:
-    settings = load_settings()
-    snapshot = archive.read(path)
-    with running(settings) as store:
-        store.transact(lambda transaction: snapshots.restore(transaction, snapshot, overwrite=overwrite))
-    print(f"Restored {snapshot.summary()}.")

@@ -1,0 +1,1 @@
+"""The file that `tutee backup` writes and `tutee restore` reads. `writing.py` describes its format."""

@@ -31,7 +31,7 @@ def generated(student: PersonaModel, messages: Sequence[str]) -> list[list[str]]
     plans = [student.plan(message) for message in messages]
     for first in range(0, len(plans), 8):
         list(generate_offers(plans[first : first + 8], 40))
-    return [plan.order.replies() for plan in plans]
+    return [plan.generated for plan in plans]
 
 
 def positive_share(offers: list[list[str]]) -> float:

@@ -25,7 +25,7 @@ def takes_up(learner: SharedModels, remark: Remark, told: bool) -> list[bool]:
     student.learn(Lesson(turn.message, turn.reply, kind="rejection", hint=remark.content * told))
     (plan,) = generate_offers([student.plan(turn.message)], learner.settings.max_tokens)
     news = _words(remark.content) - _words(f"{turn.message} {turn.reply}")
-    return [bool(news & _words(reply)) for reply in plan.order.replies()]
+    return [bool(news & _words(reply)) for reply in plan.generated]
 
 
 def _words(text: str) -> set[str]:

@@ -114,7 +114,7 @@ class Bench:
             measured["core"] = seconds(list, generate_offers([plan], max_tokens))
             measured["generate"] = seconds(transformers.offer, prompt, twin.weights.voice.detach(), max_tokens)
             if llama:
-                measured["cpp"] = seconds(llama.offer, prompt, [backbone.encode(text) for text in plan.order.replies()])
+                measured["cpp"] = seconds(llama.offer, prompt, [backbone.encode(text) for text in plan.generated])
             for key, value in measured.items() if index >= 0 else ():
                 times[key].append(value)
             chat.send("1" if lessons else "0", "learned")

@@ -1,4 +1,4 @@
-"""One persona as a model: its memory and its weights, and the two things it does with them.
+"""A persona with weights of its own, which take one gradient step for each lesson.
 
 Shapes: T tokens, V vocabulary.
 """
@@ -7,58 +7,57 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import safetensors.torch
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from core.domain.lessons import Candidate, Lesson, Turn
-from core.domain.text import normalized
+from core.domain.lessons import Lesson, Turn
+from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.transcript import STOCK_EXAMPLES
-from core.model.decoding.candidate_filter import CandidateFilter
-from core.model.decoding.hamming import DecodeRequest
-from core.model.memory import Memory
-from core.model.memory.context import is_follow_up, turn_before
 from core.model.memory.encoder import Encoder
-from core.model.memory.rejections import Rejections
-from core.model.plan import Plan, generate_offers
 from core.model.prompting import compose
+from core.model.protocols import DamagedCheckpoint, Trainable
+from core.model.responder import Responder
 from core.model.voice.hooks import voiced
 from core.model.voice.weights import Weights
 from core.settings import Settings
 
 
-class PersonaModel:
+class PersonaModel(Responder, Trainable):
+    """Without an encoder there is no memory, and only the gradient steps teach."""
+
     def __init__(self, weights: Weights, encoder: Encoder | None, settings: Settings) -> None:
-        """Without an encoder there is no memory, and only the gradient steps teach."""
+        super().__init__(BackboneGenerator(weights.backbone), encoder, settings)
         self.weights = weights
-        self.memory = Memory(encoder) if encoder else None
-        self._encoder, self._settings, self._rejections = encoder, settings, Rejections()
+
+    @property
+    def voice(self) -> Tensor | None:
+        return self.weights.voice
+
+    @property
+    def save_every(self) -> int:
+        return self.weights.save_every
+
+    @property
+    def weight_bytes(self) -> int:
+        return 3 * sum(tensor.nbytes for tensor in self.weights.tensors.values())  # Adam keeps two moments of each.
 
     def teach(self, message: str, reply: str, context: Sequence[Turn] = ()) -> None:
         """Learn the right reply to a message."""
         self.learn(Lesson(message, reply, tuple(context)))
 
     def learn(self, lesson: Lesson) -> None:
-        """All that follows from one lesson, for callers that keep no log of their own."""
+        """Remember a lesson and take its step, for a caller that keeps no log of its own."""
         lesson = replace(lesson, number=len(self.memory.lessons) + 1 if self.memory else 0)
         self.remember([lesson], self._encoder([lesson.message]) if self._encoder else None)
         self.train(lesson)
 
-    def remember(self, lessons: Sequence[Lesson], vectors: Tensor | None) -> None:
-        self._rejections.add(lessons)
-        if self.memory and vectors is not None:
-            self.memory.add(lessons, vectors)
-
-    def inherit(self, memory: Memory) -> None:
-        """Start with a memory that is filled already."""
-        self.memory = memory
-        self._rejections.add(memory.lessons)
-
     def train(self, lesson: Lesson) -> None:
-        """OnlineAL in Algorithm 1: one step of cross-entropy on the teacher's reply. Memory must hold the lesson.
+        """Take one step of cross-entropy on the teacher's reply, as OnlineAL does in Algorithm 1.
 
-        A reaction's step is smaller: reward-based imitation for praise, and REINFORCE for a rejection.
+        The lesson must be in memory already. A reaction's step is smaller: it is reward-based imitation for praise,
+        and REINFORCE for a rejection.
         """
         vector = self.memory.vector_of(lesson) if self.memory else None
         prompt = compose(self.memory, lesson.message, vector, lesson.context, lesson=lesson)
@@ -67,9 +66,21 @@ class PersonaModel:
         else:
             self.weights.step(self._loss(prompt, lesson.reply, self.weights.tensors.get("voice")))
 
+    def checkpoint(self) -> bytes:
+        return self.weights.dump()
+
+    def restore(self, checkpoint: bytes) -> None:
+        try:
+            saved = safetensors.torch.load(checkpoint)
+        except (safetensors.SafetensorError, KeyError, ValueError):
+            raise DamagedCheckpoint from None
+        if not all(_holds_valid_state(saved, name, tensor) for name, tensor in self.weights.tensors.items()):
+            raise DamagedCheckpoint
+        self.weights.restore(checkpoint)
+
     def loss(self, prompt: Prompt, reply: str) -> Tensor:
-        """The reply's mean negative log-likelihood per token, as an offer would have it."""
-        return self._loss(prompt, reply, self.weights.voice)
+        """Return a reply's mean negative log-likelihood per token, in the voice that offers use."""
+        return self._loss(prompt, reply, self.voice)
 
     def _loss(self, prompt: Prompt, reply: str, voice: Tensor | None) -> Tensor:
         backbone = self.weights.backbone
@@ -79,51 +90,14 @@ class PersonaModel:
             logits = continuation.feed(tokens[None, :-1])[0]  # [T, V]
         return cross_entropy(logits.float(), tokens[1:])
 
-    def propose(self, message: str, context: Sequence[Turn] = (), description: str = "") -> list[Candidate]:
-        """An offer, the best candidate first."""
-        (plan,) = generate_offers([self.plan(message, context, description)], self._settings.max_tokens)
-        return plan.offer()
 
-    def plan(self, message: str, context: Sequence[Turn] = (), description: str = "", *, brief: bool = False) -> Plan:
-        """What memory gives to an offer, and what is left to generate. A `brief` one ends at a reply that is sure."""
-        memory = self.memory if self.memory and self.memory.lessons else None
-        vector = memory.embed(message) if memory else None
-        matches = memory.recall(message, vector, context) if memory and vector is not None else []
-        rejections = self._rejections_of(message, context)
-        wrong = {normalized(each.reply) for each in rejections}
-        matches = [match for match in matches if normalized(match.reply) not in wrong]
-        sure = [match.reply for match in matches if match.sure]
-        count = 1 if brief and sure else self._settings.candidates
-        # An unsure reply goes below the best generated one, so there must be room for that.
-        unsure = [match.reply for match in matches if not match.sure][: count - 1]
-
-        backbone = self.weights.backbone
-        prompt = compose(memory, message, vector, context, description, rejections=rejections)
-        known = wrong | set(map(normalized, sure + unsure))
-        # A hint is not said on the bot's own account: only a teacher's pick makes a reply of it.
-        has_room = not brief and len(unsure) < count - 1
-        hinted = [_as_sentence(fact) for fact in prompt.facts[-1:] if has_room and normalized(fact) not in known]
-        said = context if self.memory else ()  # without a memory, a reply just taught can only come back generated
-        taken = [turn.reply for turn in (*STOCK_EXAMPLES, *prompt.examples, *prompt.nearby, *said)] + sure + unsure
-        tidy = CandidateFilter(prompt, backbone.labels, [*taken, *hinted, *wrong])
-        order = DecodeRequest(prompt, self.weights.voice, count - len(sure) - len(unsure) - len(hinted), tidy)
-        return Plan(sure, unsure, backbone, order, tuple(hinted))
-
-    def _rejections_of(self, message: str, context: Sequence[Turn]) -> list[Lesson]:
-        """A reply to "why?" was wrong only after the turn that it followed."""
-        rejections = self._rejections.of(message)
-        if rejections and self.needs_context(message):
-            turn = normalized(turn_before(message, context))
-            return [each for each in rejections if normalized(turn_before(message, each.context)) == turn]
-        return rejections
-
-    def needs_context(self, message: str) -> bool:
-        return self._encoder is not None and is_follow_up(message, self._encoder)
-
-    def anticipate(self, context: Sequence[Turn], description: str) -> None:
-        """Read what the next prompt of a chat will start with, while its person is still typing."""
-        self.weights.backbone.prepare(compose(self.memory, "", None, context, description))
-
-
-def _as_sentence(fact: str) -> str:
-    return fact[0].upper() + fact[1:] + "." * fact[-1].isalnum()
+def _holds_valid_state(saved: dict[str, Tensor], name: str, tensor: Tensor) -> bool:
+    """Say whether a checkpoint has finite values of the right shape for a tensor, and for any state of Adam."""
+    shapes = {f"weights/{name}": tensor.shape}
+    adam = {f"step/{name}": torch.Size(), f"exp_avg/{name}": tensor.shape, f"exp_avg_sq/{name}": tensor.shape}
+    if adam.keys() & saved.keys():
+        shapes |= adam
+    if not all(key in saved and saved[key].shape == shape for key, shape in shapes.items()):
+        return False
+    is_finite = all(saved[key].is_floating_point() and saved[key].isfinite().all() for key in shapes)
+    return is_finite and all(saved[key].min() >= 0 for key in (f"step/{name}", f"exp_avg_sq/{name}") if key in saved)

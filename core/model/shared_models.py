@@ -1,59 +1,83 @@
 """The models that all personas on a worker share."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 
 from core.errors import TuteeError
+from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.loading import load_backbone
 from core.model.device import choose_device, fast_dtype
 from core.model.hub import locate
 from core.model.memory.encoder import Encoder
 from core.model.memory.probe import Probe
 from core.model.persona_model import PersonaModel
+from core.model.protocols import Generator
+from core.model.responder import Responder
 from core.model.seq2seq.lstm import LstmBackbone
 from core.model.voice.weights import Voice, Weights, WholeModel
 from core.settings import Settings
 
-METHOD = 4  # raise it when the same log would give other vectors or weights, so that cached ones are made again
+METHOD = 4  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
 
 
-class SharedModels:
+class Models:
+    """The least that a worker needs: a generator, and the names of the encoders if personas are to have a memory."""
+
+    def __init__(self, settings: Settings, generator: Generator, encoders: Sequence[str] = ()) -> None:
+        self.settings, self.generator = settings, generator
+        self.device = choose_device(settings.device)
+        self._encoder_folders = [locate(name, "TUTEE_ENCODER") for name in encoders]
+        self.encoder = Encoder(self._encoder_folders, self.device) if encoders else None
+        self.probe = Probe.load(self.encoder) if self.encoder else None
+        self.encoder_id = _fingerprint(self._encoder_folders)
+        self.weights_id = "untrained"
+
+    def new_persona(self) -> Responder:
+        """Return a persona that has had no lesson."""
+        return Responder(self.generator, self.encoder, self.settings)
+
+
+class SharedModels(Models):
+    """The backbone and the encoders that the settings name. Their personas also have weights to train."""
+
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
         if settings.threads:
             torch.set_num_threads(settings.threads)
-        self.device = choose_device(settings.device)
+        device = choose_device(settings.device)
         as_in_paper = settings.learning == "paper"
         folder = locate(settings.model, "TUTEE_MODEL")
-        dtype = torch.float32 if as_in_paper else fast_dtype(self.device)  # bf16 would round small steps away
-        self.backbone = load_backbone(folder, self.device, dtype, settings.max_tokens, compiled=not as_in_paper)
+        dtype = torch.float32 if as_in_paper else fast_dtype(device)  # bf16 would round the paper's small steps away.
+        self.backbone = load_backbone(folder, device, dtype, settings.max_tokens, compiled=not as_in_paper)
         if isinstance(self.backbone, LstmBackbone) and not settings.threads:
-            torch.set_num_threads(1)  # its operations are so small that threads on busy cores mostly wait
+            torch.set_num_threads(1)  # An LSTM's operations are so small that threads on busy cores mostly wait.
         size = sum(tensor.numel() for tensor in self.backbone.network.parameters())
         if as_in_paper and size > WholeModel.max_parameters:
             raise TuteeError(
                 f"TUTEE_LEARNING=paper trains a whole model per persona, and {settings.model} has {size / 1e6:.0f}M "
                 f"parameters: choose one under {WholeModel.max_parameters / 1e6:.0f}M, or TUTEE_LEARNING=voice."
             )
-        encoders = [] if as_in_paper else [locate(name, "TUTEE_ENCODER") for name in settings.encoder]
-        self.encoder = Encoder(encoders, self.device) if encoders else None
-        self.probe = Probe.load(self.encoder) if self.encoder else None
-        self.encoder_id = _fingerprint(encoders)
-        self.weights_id = _fingerprint([folder, *encoders], settings.learning, settings.learning_rate)
+        super().__init__(settings, BackboneGenerator(self.backbone), () if as_in_paper else settings.encoder)
+        self.weights_id = _fingerprint([folder, *self._encoder_folders], settings.learning, settings.learning_rate)
 
     def weights(self) -> Weights:
-        """The weights of a persona that has had no lesson."""
+        """Return the weights of a persona that has had no lesson."""
         kind = WholeModel if self.settings.learning == "paper" else Voice
         return kind(self.backbone, self.settings.learning_rate)
 
-    def student(self) -> PersonaModel:
+    def new_persona(self) -> PersonaModel:
         return PersonaModel(self.weights(), self.encoder, self.settings)
+
+    student = new_persona  # The benchmarks and the studies use this name.
 
 
 def _fingerprint(folders: list[Path], *settings: object) -> str:
-    """The same for the same models on any host. It samples their weights, as hashing them whole takes seconds."""
+    """Return an id that is the same for the same models and settings on any host.
+
+    The weights are only sampled, because hashing them whole takes seconds.
+    """
     digest = hashlib.sha256(repr((METHOD, *settings)).encode())
     for path in (path for folder in folders for path in sorted(folder.glob("model*.safetensors"))):
         size = path.stat().st_size

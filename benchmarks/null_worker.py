@@ -1,44 +1,23 @@
-"""`tutee worker` with a model that costs nothing, which leaves all the rest to be timed."""
+"""A worker whose model costs nothing, which leaves all the rest to be timed."""
 
 import sys
-from types import SimpleNamespace
 
-NULL_WORKER = [sys.executable, "-m", "benchmarks.null_worker", "worker"]
+from core.app.work.services import WorkerServices
+from core.model.protocols import Generator
+from core.model.shared_models import Models
+from core.settings import load_settings
+from tutee.processes.runtime import running
+from workers.worker import run
+
+NULL_WORKER = [sys.executable, "-m", "benchmarks.null_worker"]
+REPLIES = ["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
-def main() -> None:
-    import torch
-
-    from core.model import shared_models
-    from core.model.backbones.protocol import Prompt
-    from core.model.decoding.hamming import DecodeRequest
-    from core.model.plan import Plan
-    from tutee import cli
-
-    class NullStudent:
-        memory = None
-        weights = SimpleNamespace(save_every=1, tensors={}, dump=lambda: b"-", restore=lambda _: None)
-
-        def plan(self, message, *_, **__):
-            found = {text: (0.0, text) for text in ("One", "Two", "Three", "Four", "Five")}
-            return Plan([], [], None, DecodeRequest(Prompt(message), None, 5, None, found))
-
-        def train(self, *_):
-            pass
-
-        anticipate = remember = train
-
-    shared_models.SharedModels = lambda settings: SimpleNamespace(
-        encoder=None,
-        probe=None,
-        settings=settings,
-        device=torch.device("cpu"),
-        encoder_id="null",
-        weights_id="null",
-        student=NullStudent,
-    )
-    cli.main()
+class NullGenerator(Generator):
+    def generate(self, requests, max_tokens):
+        return enumerate(REPLIES[: request.count] for request in requests)
 
 
 if __name__ == "__main__":
-    main()
+    with running(settings := load_settings()) as store:
+        run(WorkerServices(store), settings, load_models=lambda settings: Models(settings, NullGenerator()))

@@ -1,110 +1,94 @@
-"""A worker's main task: candidates for the messages that wait, all in one batch."""
+"""The task of answering: candidates for the messages that wait, all generated in one batch."""
 
+import math
 import random
 import time
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from core.chat.events import Event, Proposed, Recognised
-from core.chat.state import Desk, Request
+from core.app.work.claims import MAX_TRIES, Claim
+from core.app.work.requests import ClaimedRequest
+from core.app.work.services import WorkerServices
 from core.domain.lessons import Turn
-from core.domain.personas import Persona
-from core.model.persona_model import PersonaModel
+from core.errors import StoreFull
 from core.model.plan import Plan, generate_offers
-from core.settings import Settings
-from core.store import chats, keys, leases, work
-from core.store.leases import Claim
-from core.store.store import Store
-from core.store.transaction import Transaction
-from core.store.work import MAX_TRIES
+from core.model.responder import Responder
+from core.model.shared_models import Models
 from workers.learning import SLICE_SECONDS
-from workers.persona_cache import CachedPersona, PersonaCache
+from workers.persona_cache import PersonaCache
 
-FRESH_STEPS = 3  # an offer waits for this many; a longer backlog is an import or a rebuild
-
-
-@dataclass(frozen=True, slots=True)
-class Case:
-    claim: Claim
-    request: Request | None
-    persona: Persona | None  # as it was when the work began
+FRESH_STEPS = 3  # An offer waits for this many steps. A longer backlog comes from an import or a rebuild.
 
 
-def answer(store: Store, classroom: PersonaCache, settings: Settings, claims: list[Claim]) -> None:
-    cases: dict[Plan, Case] = {}
-    for claim in claims:
-        request = desk.request if (desk := store.desk(claim.item)) else None
-        case = Case(claim, request, store.persona(request.persona) if request else None)
-        if request and case.persona and claim.tries <= MAX_TRIES:
-            if request.about and classroom.probe and (kind := classroom.probe([request.message])[0]):
-                store.transact(partial(_record, case=case, result=Recognised(request.id, kind)))
-                continue
-            if not (seat := _catch_up(store, classroom, case.persona, with_steps=claim.tries == 1)):
-                store.transact(partial(_requeue, claim=claim))
-                continue
-            if plan := _plan(seat.student, request, case.persona.description):
-                cases[plan] = case
-                continue
-        nothing = Proposed(request.id if request else "", exhausted=claim.tries <= MAX_TRIES)
-        store.transact(partial(_record, case=case, result=nothing))
-    for plan in generate_offers(list(cases), settings.max_tokens):
-        case = cases[plan]
-        request, persona = case.request, case.persona
-        assert request and persona
-        shuffled = settings.shuffle and request.style != "reply"  # a plain reply is the best candidate
-        candidates = tuple(plan.offer(random.Random(request.id) if shuffled else None))
-        result = Proposed(request.id, candidates, classroom.model, bool(plan.sure), plan.order.prompt.message)
-        store.transact(partial(_record, case=case, result=result))
-        if candidates and (request.style == "reply" or (request.style == "auto" and plan.sure)):
-            said = Turn(request.message, candidates[0].text)
-            classroom.expect(persona, [*(exchange.turn for exchange in request.context), said])
+class AnsweringTask:
+    def __init__(self, services: WorkerServices, personas: PersonaCache, models: Models) -> None:
+        self._requests, self._learning = services.requests, services.learning
+        self._personas, self._settings, self._probe = personas, models.settings, models.probe
+        self._model_name = f"{Path(models.settings.model).name}@{models.weights_id}"
 
+    def run(self, claims: Sequence[Claim]) -> None:
+        """Make an offer for each claimed request, and record each one as soon as it is ready."""
+        planned: dict[Plan, ClaimedRequest] = {}
+        for claim in claims:
+            if (claimed := self._requests.read(claim)) and (plan := self._plan_or_settle(claimed)):
+                planned[plan] = claimed
+        for plan in generate_offers(list(planned), self._settings.max_tokens):
+            self._record(planned[plan], plan)
 
-def _plan(student: PersonaModel, request: Request, description: str) -> Plan | None:
-    """None if a drill has no message left that memory is unsure of, and that makes sense alone."""
-    if request.style != "drill":
-        context = [exchange.turn for exchange in request.context]
-        return student.plan(request.message, context, description, brief=request.style in ("reply", "auto"))
-    plans = (
-        student.plan(message, (), description) for message in request.choices if not student.needs_context(message)
-    )
-    return next((plan for plan in plans if not plan.sure), None)
-
-
-def _catch_up(store: Store, classroom: PersonaCache, persona: Persona, *, with_steps: bool) -> CachedPersona | None:
-    """Every lesson in memory, and the last few in the weights. A second try does without: one may be at fault.
-
-    None if there is more to remember than fits a slice. Then this message waits for that, and others do not.
-    """
-    seat = classroom.seat(persona)
-    if not classroom.remember(persona, seat, time.monotonic() + SLICE_SECONDS):
+    def _plan_or_settle(self, claimed: ClaimedRequest) -> Plan | None:
+        """Return the plan for a request's offer. If it gets no offer now, record the reason and return None."""
+        if claimed.claim.tries > MAX_TRIES:
+            self._requests.give_up(claimed)
+        elif claimed.may_be_feedback and self._probe and (kind := self._probe([claimed.request.message])[0]):
+            self._requests.record_feedback(claimed, kind)
+        elif not (model := self._catch_up(claimed)):
+            self._requests.put_back(claimed)
+        elif plan := _plan(model, claimed):
+            return plan
+        else:
+            self._requests.record_end_of_drill(claimed)
         return None
-    allowed = FRESH_STEPS + seat.student.weights.save_every - 1
-    lessons = classroom.untrained(persona, seat, allowed + 1)
-    if len(lessons) > allowed:
-        if not store.work.is_learning(persona.id):  # the model has changed
-            store.transact(lambda transaction: work.add_learning(transaction, persona.id))
-    elif with_steps:
-        classroom.train(persona, seat, lessons, float("inf"), save=False)
-    return seat
+
+    def _catch_up(self, claimed: ClaimedRequest) -> Responder | None:
+        """Return the persona's model, with every lesson in memory and the last few in its weights.
+
+        Return None if there is more to remember than fits a slice, so that only this request waits for the rest. A
+        later try takes no step, because a step may be what failed. Nor does it stop after a slice, because putting the
+        request back would reset its count of tries.
+        """
+        is_first_try = claimed.claim.tries == 1
+        cached = self._personas.get(claimed.persona)
+        if not self._personas.remember(cached, time.monotonic() + SLICE_SECONDS if is_first_try else math.inf):
+            return None
+        allowed = FRESH_STEPS + cached.save_every - 1
+        lessons = cached.untrained(allowed + 1)
+        if len(lessons) > allowed:
+            self._learning.request(claimed.persona.id)  # After a change of model, nothing else has asked for that.
+        elif lessons and is_first_try:
+            cached.train(lessons, deadline=math.inf)
+            with suppress(StoreFull):
+                cached.save()
+        return cached.model
+
+    def _record(self, claimed: ClaimedRequest, plan: Plan) -> None:
+        request, is_sure = claimed.request, bool(plan.sure)
+        is_shuffled = self._settings.shuffle and request.style != "reply"  # A plain reply is the best candidate.
+        candidates = tuple(plan.offer(random.Random(request.id) if is_shuffled else None))
+        message = plan.order.prompt.message
+        self._requests.record_candidates(claimed, candidates, model=self._model_name, sure=is_sure, message=message)
+        if candidates and (request.style == "reply" or (request.style == "auto" and is_sure)):
+            self._personas.expect(claimed.persona, [*claimed.context, Turn(request.message, candidates[0].text)])
 
 
-def _requeue(transaction: Transaction, claim: Claim) -> None:
-    if leases.holds(transaction, claim):
-        work.add_request(transaction, claim.item)
+def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
+    """Plan a request's offer.
 
-
-def _record(transaction: Transaction, case: Case, result: Proposed | Recognised) -> None:
-    claim = case.claim
-    if not leases.holds(transaction, claim):
-        return
-    desk = transaction.get(claim.item, Desk)
-    current = case.persona and transaction.get(keys.persona(case.persona.id), Persona)
-    if not desk or not desk.request:
-        work.drop(transaction, claim.item)
-    elif case.persona and current and current.epoch != case.persona.epoch:
-        work.add_request(transaction, claim.item)  # the candidates may hold what was forgotten meanwhile
-    else:
-        if claim.tries > MAX_TRIES:
-            work.set_aside(transaction, f"a message on {desk.place.interface}")
-        chats.handle(transaction, Event(desk.place, desk.person, result))
+    A drill asks the first of its messages that makes sense alone and that memory is unsure of. Without one, the
+    result is None.
+    """
+    request, description = claimed.request, claimed.persona.description
+    if request.style != "drill":
+        return model.plan(request.message, claimed.context, description, brief=request.style in ("reply", "auto"))
+    plans = (model.plan(message, (), description) for message in request.choices if not model.needs_context(message))
+    return next((plan for plan in plans if not plan.sure), None)

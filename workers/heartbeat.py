@@ -1,25 +1,26 @@
-"""A worker's background thread: its heartbeat, its leases, and the sweep for work that was dropped."""
+"""A worker's background thread, which keeps its place on the roster and its leases, and ends it if it hangs."""
 
 import logging
+import os
+import sys
 import threading
-from collections.abc import Callable
+import traceback
 from contextlib import suppress
+from typing import NoReturn
 
-from redis.exceptions import RedisError
-
-from core.store import compaction, leases, roster
-from core.store.leases import Claim
-from core.store.roster import WorkerInfo
-from core.store.store import Store
+from core.app.errors import StoreError
+from core.app.work.roster import BEAT_SECONDS, FaultKind, WorkerInfo
+from core.app.work.services import WorkerServices
+from workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
+FAULT_EXIT_CODE = 3  # Code 2 would tell the supervisor that starting another worker cannot help.
 
 
 class Heartbeat:
-    def __init__(self, store: Store, info: WorkerInfo) -> None:
-        self.info = info
-        self.claims: Callable[[], list[Claim]] = list
-        self._store, self._stopping = store, threading.Event()
+    def __init__(self, services: WorkerServices, info: WorkerInfo) -> None:
+        self.info, self.watchdog = info, Watchdog()
+        self._services, self._stopping = services, threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def __enter__(self) -> "Heartbeat":
@@ -29,21 +30,40 @@ class Heartbeat:
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
         self._thread.join()
-        with suppress(RedisError):
-            roster.leave(self._store.client, self.info.id)
+        with suppress(StoreError):
+            self._services.roster.leave(self.info.id)
 
     def beat(self) -> None:
-        roster.beat(self._store.client, self.info)
-        for claim in self.claims():
-            leases.extend(self._store.client, claim)
-        self._store.work.sweep()
-        compaction.advance(self._store.client)
+        """Say that the worker is alive, extend its leases, and look after the work that nobody holds."""
+        self._services.roster.beat(self.info)
+        for claim in self.watchdog.claims:
+            self._services.claims.extend(claim)
+        self._services.learning.retry_failures()
+        self._services.claims.maintain()
+
+    def exit_with_fault(self, kind: FaultKind) -> NoReturn:
+        """Give the claims to other workers, record the fault, and end the process at once so that it is restarted.
+
+        An orderly exit would wait for the hung thread or the broken device. Nothing is lost, as all is in the store.
+        """
+        self._stopping.set()
+        try:
+            self._services.roster.leave_with_fault(self.info, kind)
+            for claim in self.watchdog.claims:
+                self._services.claims.release(claim)
+        finally:
+            os._exit(FAULT_EXIT_CODE)
 
     def _run(self) -> None:
-        while True:
+        while self.watchdog.count_down(BEAT_SECONDS):
             try:
                 self.beat()
-            except RedisError as error:
+            except StoreError as error:
                 log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
-            if self._stopping.wait(roster.BEAT_SECONDS):
+            except Exception:  # Without this thread, the worker would lose every lease and never notice a hang.
+                log.exception("A heartbeat failed.")
+            if self._stopping.wait(BEAT_SECONDS):
                 return
+        frame = sys._current_frames().get(threading.main_thread().ident or 0)
+        log.error("The worker has hung, and exits. It was here:\n%s", "".join(traceback.format_stack(frame)))
+        self.exit_with_fault("hung")

@@ -1,58 +1,64 @@
-"""A worker's other task: one slice of learning for one persona."""
+"""The task of learning: one short slice of a persona's backlog at a time, so that offers never wait for long."""
 
+import math
 import time
-from dataclasses import replace
 
+from core.app.work.caches import ModelCaches
+from core.app.work.claims import MAX_TRIES, Claim
+from core.app.work.learning import Learning
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.store import keys, leases, logs, work
-from core.store.leases import Claim
-from core.store.store import Store
-from core.store.transaction import Transaction
-from core.store.work import MAX_TRIES
 from workers.persona_cache import PersonaCache
 
-SLICE_SECONDS = 0.2  # before offers get their turn
-HOPELESS = 2 * MAX_TRIES  # then no one step is at fault, and the persona waits for its next lesson
+SLICE_SECONDS = 0.2
+STEPS_PER_SLICE = 64
+MAX_TRIES_IN_ALL = 2 * MAX_TRIES  # The later tries take no step, so if they fail too, no step is at fault.
 
 
-def learn(store: Store, classroom: PersonaCache, claim: Claim, persona_id: str) -> None:
-    persona = store.persona(persona_id)
-    done, culprit = _slice(classroom, persona, claim.tries) if persona and claim.tries <= HOPELESS else (True, None)
+class LearningTask:
+    def __init__(self, learning: Learning, personas: PersonaCache, caches: ModelCaches) -> None:
+        self._learning, self._personas, self._caches = learning, personas, caches
 
-    def record(transaction: Transaction) -> None:
-        if not leases.holds(transaction, claim):
+    def run(self, claim: Claim, persona_id: str) -> None:
+        """Learn one slice of a persona's backlog, and record how far that got."""
+        persona = self._learning.persona(persona_id)
+        if not persona:
+            self._learning.record_progress(claim, None, done=True)
+        elif claim.tries <= 1:
+            self._learning.record_progress(claim, persona, done=self._learn_slice(persona))
+        elif claim.tries <= MAX_TRIES_IN_ALL:
+            self._learn_one_step(claim, persona)
+        else:
+            self._learning.give_up(claim, persona)
+
+    def _learn_slice(self, persona: Persona) -> bool:
+        """Remember lessons and take their steps until the time is up, and say whether all are learned."""
+        deadline = time.monotonic() + SLICE_SECONDS
+        cached = self._personas.get(persona)
+        if not self._personas.remember(cached, deadline):
+            return False
+        self._expect_next_message(persona, cached.train(cached.untrained(STEPS_PER_SLICE), deadline))
+        cached.save()
+        return not cached.untrained(1)
+
+    def _learn_one_step(self, claim: Claim, persona: Persona) -> None:
+        """After a failure, take only the first step after the newest checkpoint, or skip it if it keeps failing.
+
+        Every worker then tries the same step, so the count of tries says which lesson is at fault, even if that
+        lesson ends the worker's process.
+        """
+        self._personas.discard_weights(persona.id)
+        cached = self._personas.get(persona)
+        self._personas.remember(cached, deadline=math.inf)
+        lessons = cached.untrained(1)
+        if lessons and claim.tries > MAX_TRIES:
+            self._learning.skip_step(claim, persona, lessons[0].number, self._caches)
             return
-        work.drop(transaction, claim.item)
-        current = transaction.get(keys.persona(persona_id), Persona)
-        if not persona or not current:
-            return
-        if culprit and current.epoch == persona.epoch:
-            # Written into the log, so that every replay skips the same step. Memory keeps the lesson.
-            logs.rewrite(transaction, persona_id, [(culprit, replace(culprit, trains=False))])
-            work.set_aside(transaction, f"the step for lesson {culprit.number} of {current.qualified_name}")
-            logs.mark_changed(transaction, current, culprit.number)
-        elif not done or (current.last, current.epoch) != (persona.last, persona.epoch):
-            work.add_learning(transaction, persona_id)
-        elif claim.tries > HOPELESS:
-            work.set_aside(transaction, f"learning for {current.qualified_name}")
+        cached.train(lessons, deadline=math.inf)
+        cached.save(even_if_early=True)
+        self._learning.record_progress(claim, persona, done=not cached.untrained(1))
 
-    store.transact(record)
-
-
-def _slice(classroom: PersonaCache, persona: Persona, tries: int) -> tuple[bool, Lesson | None]:
-    """Whether all is learned, and the lesson to give up on, if there is one.
-
-    After a failure a slice is one step from the checkpoint, saved at once. So what fails three times is one lesson.
-    """
-    careful, deadline = tries > 1, time.monotonic() + SLICE_SECONDS
-    if careful:
-        classroom.dismiss(persona.id)
-    seat = classroom.seat(persona)
-    if not classroom.remember(persona, seat, float("inf") if careful else deadline):
-        return False, None
-    lessons = classroom.untrained(persona, seat, 1 if careful else 64)
-    if lessons and tries > MAX_TRIES:
-        return False, lessons[0]
-    classroom.train(persona, seat, lessons, deadline, save=careful)
-    return not classroom.untrained(persona, seat, 1), None
+    def _expect_next_message(self, persona: Persona, lesson: Lesson | None) -> None:
+        """If the newest lesson was just learned, expect its teacher to go on with that conversation."""
+        if lesson and lesson.number == persona.last and not lesson.rejected:
+            self._personas.expect(persona, (*lesson.context, lesson.turn))

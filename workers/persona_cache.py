@@ -1,142 +1,82 @@
-"""The personas that a worker holds, each kept in step with its log."""
+"""The personas that a worker holds, and the choice of which ones to drop when they take too much memory."""
 
-import time
-from collections import OrderedDict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
-import torch
-
-from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn
+from core.app.work.caches import ModelCaches
+from core.domain.lessons import CONTEXT_TURNS, Turn
 from core.domain.personas import Persona
-from core.model.persona_model import PersonaModel
-from core.model.shared_models import SharedModels
-from core.store import logs
-from core.store.caches import Caches
-from core.store.store import Store
+from core.model.shared_models import Models
+from workers.cached_persona import CachedPersona
 
-EMBED_AT_ONCE = 128
-MAX_SEATS = 256
-MAX_BYTES = 768 * 2**20  # of memories and weights; the persona in use always stays
-
-
-@dataclass(slots=True)
-class CachedPersona:
-    student: PersonaModel
-    epoch: int
-    remembered: int = 0  # the last lesson in memory,
-    trained: int = 0  # in the weights,
-    saved: int = 0  # and in a checkpoint
+MAX_PERSONAS = 256
+MAX_MEMORY_BYTES = 2 * 2**30  # for the memories of all personas but the largest
+MAX_WEIGHT_BYTES = 768 * 2**20  # for the weights of all personas but the one in use
+FIXED_LOAD_COST = 2**17  # Loading an empty persona takes about as long as loading this many bytes of lessons.
 
 
 class PersonaCache:
-    def __init__(self, store: Store, learner: SharedModels) -> None:
-        self._store, self._learner = store, learner
-        self.model = f"{Path(learner.settings.model).name}@{learner.weights_id}"
-        self.probe = learner.probe
-        self._caches = Caches(store.client, learner.encoder_id, learner.weights_id)
-        self._seats: OrderedDict[str, CachedPersona] = OrderedDict()
+    def __init__(self, models: Models, caches: ModelCaches, on_progress: Callable[[], None]) -> None:
+        """Make an empty cache. `on_progress` is called after each small part of a long load or of training."""
+        self._models, self._caches, self._on_progress = models, caches, on_progress
+        self._personas: dict[str, CachedPersona] = {}
+        self._uses = 0
+        self._last_use: dict[str, int] = {}  # persona id -> the value of `_uses` at that time
         self._expected: tuple[Persona, Sequence[Turn]] | None = None
 
-    def seat(self, persona: Persona) -> CachedPersona:
-        """The persona as this worker holds it, with the newest checkpoint if that is ahead."""
-        seat = self._seats.pop(persona.id, None)
-        if not seat or seat.epoch != persona.epoch:
-            seat = self._new_seat(persona, seat)
-            self._make_room()
-        if seat.trained < persona.last:
-            seat.saved = self._caches.latest(persona.id)
-            if seat.saved > seat.trained and (data := self._caches.checkpoint(persona.id, seat.saved)):
-                seat.student.weights.restore(data)
-                seat.trained = seat.saved
-        self._seats[persona.id] = seat
-        return seat
+    def get(self, persona: Persona) -> CachedPersona:
+        """Return a persona with its newest checkpoint. Its memory may lack the later lessons until `remember`."""
+        is_new = persona.id not in self._personas
+        if is_new:
+            self._personas[persona.id] = CachedPersona(persona, self._models, self._caches, self._on_progress)
+        self._uses += 1
+        cached, self._last_use[persona.id] = self._personas[persona.id], self._uses
+        if is_new:
+            self._evict(in_use=persona.id)
+        cached.refresh(persona)
+        return cached
+
+    def remember(self, cached: CachedPersona, deadline: float) -> bool:
+        """Put the rest of a persona's log into its memory, and return False if the deadline comes first."""
+        size = cached.model.memory_bytes
+        is_complete = cached.remember(deadline)
+        if cached.model.memory_bytes > size:
+            self._evict(in_use=cached.persona.id)
+        return is_complete
+
+    def discard_weights(self, persona_id: str) -> None:
+        """Have the next use of a persona start from its newest checkpoint."""
+        if cached := self._personas.get(persona_id):
+            cached.discard_weights()
 
     def expect(self, persona: Persona, turns: Sequence[Turn]) -> None:
-        """A chat has just had these turns, so its next message is the likeliest to come."""
+        """Note the turns that a chat has just had, because its next message is the likeliest to come."""
         self._expected = persona, turns[-CONTEXT_TURNS:]
 
     def read_ahead(self) -> None:
-        expected, self._expected = self._expected, None
-        if expected and (seat := self._seats.get(expected[0].id)):
-            seat.student.anticipate(expected[1], expected[0].description)
+        """Have the generator read the start of the prompt that is expected next, if there is one."""
+        if not self._expected:
+            return
+        (persona, turns), self._expected = self._expected, None
+        if cached := self._personas.get(persona.id):
+            cached.model.anticipate(turns, persona.description)
 
-    def dismiss(self, persona_id: str) -> None:
-        """The next use starts from the checkpoint."""
-        self._seats.pop(persona_id, None)
+    def _evict(self, in_use: str) -> None:
+        """Drop personas until the rest fit the limits. The one in use and the one with the largest memory stay.
 
-    def remember(self, persona: Persona, seat: CachedPersona, deadline: float) -> bool:
-        """Put the log into memory. False if time ran out first."""
-        lessons = logs.between(self._store.client, persona, seat.remembered + 1)
-        while seat.remembered < persona.last and (page := list(islice(lessons, EMBED_AT_ONCE))):
-            seat.student.remember(page, self._vectors(persona, page))
-            seat.remembered = page[-1].number
-            if time.monotonic() > deadline and seat.remembered < persona.last:
-                return False
-        seat.remembered = persona.last
-        return True
+        The first to go is the one that has been idle longest for what it costs to load again. So a large persona
+        outlasts thousands of small ones that come and go.
+        """
+        memories = {each: cached.model.memory_bytes for each, cached in self._personas.items()}
+        largest = max(memories, key=lambda each: (memories[each], self._last_use[each]))
 
-    def untrained(self, persona: Persona, seat: CachedPersona, most: int) -> list[Lesson]:
-        """The next lessons that the weights lack. Without a memory, only a step can teach, so every lesson trains."""
-        if seat.trained >= persona.last:
-            return []
-        if memory := seat.student.memory:
-            later = (memory.lessons[i] for i in range(memory.count_before(seat.trained + 1), len(memory.lessons)))
-            return list(islice((lesson for lesson in later if lesson.trains), most))
-        lessons = logs.between(self._store.client, persona, seat.trained + 1)
-        return list(islice((lesson for lesson in lessons), most))
+        def idleness_per_cost(persona_id: str) -> float:
+            return (self._uses - self._last_use[persona_id]) / (FIXED_LOAD_COST + memories[persona_id])
 
-    def train(
-        self, persona: Persona, seat: CachedPersona, lessons: list[Lesson], deadline: float, *, save: bool
-    ) -> None:
-        """Take the lessons' steps in order, at least one, until the deadline."""
-        for lesson in lessons:
-            del self._seats[persona.id]  # if the step stops halfway, the next use starts from the checkpoint
-            seat.student.train(lesson)
-            seat.trained, self._seats[persona.id] = lesson.number, seat
-            if lesson.number == persona.last and not lesson.rejected:
-                self.expect(persona, (*lesson.context, Turn(lesson.message, lesson.reply)))
-            if time.monotonic() > deadline:
-                break
-        if lessons and (save or seat.trained - seat.saved >= seat.student.weights.save_every):
-            self._caches.save_checkpoint(persona, seat.trained, seat.student.weights.dump())
-            seat.saved = seat.trained
+        while self._is_over_limit(largest, in_use) and (droppable := self._personas.keys() - {largest, in_use}):
+            dropped = max(droppable, key=idleness_per_cost)
+            del self._personas[dropped], self._last_use[dropped]
 
-    def _new_seat(self, persona: Persona, outdated: CachedPersona | None) -> CachedPersona:
-        """After one change to the log, such as an Undo, what was remembered of the lessons before it still holds."""
-        seat = CachedPersona(self._learner.student(), persona.epoch)
-        if (
-            outdated
-            and (changed := int(persona.first_change_since(outdated.epoch)))
-            and (memory := outdated.student.memory)
-        ):
-            memory.rewind(changed)
-            seat.student.inherit(memory)
-            seat.remembered = min(outdated.remembered, changed - 1)
-        return seat
-
-    def _vectors(self, persona: Persona, lessons: list[Lesson]) -> torch.Tensor | None:
-        if not (encoder := self._learner.encoder):
-            return None
-        numbers = [lesson.number for lesson in lessons]
-        found = dict(zip(numbers, self._caches.vectors(persona.id, numbers), strict=True))
-        if missing := [lesson for lesson in lessons if not found[lesson.number]]:
-            vectors = encoder([lesson.message for lesson in missing])
-            fresh = {lesson.number: row.numpy().tobytes() for lesson, row in zip(missing, vectors, strict=True)}
-            self._caches.save_vectors(persona, fresh)
-            found |= fresh
-        data = bytearray().join(filter(None, found.values()))
-        return torch.frombuffer(data, dtype=torch.float16).view(len(lessons), -1)
-
-    def _make_room(self) -> None:
-        total = sum(_size(seat.student) for seat in self._seats.values())
-        while self._seats and (len(self._seats) >= MAX_SEATS or total > MAX_BYTES):
-            total -= _size(self._seats.popitem(last=False)[1].student)
-
-
-def _size(student: PersonaModel) -> int:
-    """Roughly: the weights and Adam's two moments, and each lesson's text and vector."""
-    lessons = len(student.memory.lessons) if student.memory else 0
-    return 3 * sum(tensor.nbytes for tensor in student.weights.tensors.values()) + 5000 * lessons
+    def _is_over_limit(self, largest: str, in_use: str) -> bool:
+        memory = sum(cached.model.memory_bytes for each, cached in self._personas.items() if each != largest)
+        weights = sum(cached.weight_bytes for each, cached in self._personas.items() if each != in_use)
+        return len(self._personas) > MAX_PERSONAS or memory > MAX_MEMORY_BYTES or weights > MAX_WEIGHT_BYTES

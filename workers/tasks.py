@@ -1,53 +1,91 @@
-"""One turn of a worker: claim what is due, do it, and give it back if that fails."""
+"""One turn of a worker: claim what is due, do it, and give it back with a pause if that fails."""
 
 import logging
-
-import torch
-from redis.exceptions import RedisError
+import time
+from collections.abc import Sequence
 
 from core import metrics
-from core.settings import Settings
-from core.store import leases, work
-from core.store.leases import Claim
-from core.store.store import Store
-from workers.answering import answer
-from workers.learning import learn
+from core.app.errors import StoreError
+from core.app.work.claims import Claim
+from core.app.work.services import WorkerServices
+from core.errors import StoreFull
+from core.model.shared_models import Models
+from workers.answering import AnsweringTask
+from workers.device_check import check_device, is_out_of_memory
+from workers.learning import LearningTask
 from workers.persona_cache import PersonaCache
+from workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
-BATCH = {"cpu": 8, "mps": 8, "cuda": 32}  # offers; on a CPU, more would gain nothing and keep the first waiting
+BATCH = {"cpu": 8, "mps": 8, "cuda": 32}  # On a CPU, more offers at once would only keep the first one waiting.
+RETRY_PAUSES = {1: 1.0, 2: 5.0}  # the number of the try that failed -> the seconds until the next
+FULL_STORE_PAUSE = 10.0
 
 
 class Tasks:
-    def __init__(self, store: Store, classroom: PersonaCache, settings: Settings, device: str) -> None:
-        self._store, self._classroom, self._settings = store, classroom, settings
-        self.batch = BATCH[device]
-        self.claims: list[Claim] = []  # those in hand, whose leases the pulse extends
+    def __init__(self, services: WorkerServices, models: Models, watchdog: Watchdog) -> None:
+        self._claims, self._models, self._watchdog = services.claims, models, watchdog
+        self._batch = BATCH[models.device.type]
+        caches = services.caches(models.encoder_id, models.weights_id)
+        self._personas = PersonaCache(models, caches, watchdog.note_progress)
+        self._answering = AnsweringTask(services, self._personas, models)
+        self._learning = LearningTask(services.learning, self._personas, caches)
 
     def take_turn(self) -> bool:
-        """False if nothing was due."""
-        if not (claims := self._store.work.claim(self.batch)):
-            self._classroom.read_ahead()
+        """Do the most urgent task, and return False if none was due.
+
+        A `StoreError` is passed on: the leases then run out, and the work is claimed again. `BrokenDevice` is raised
+        if a task fails and the model no longer works at all.
+        """
+        claims = self._claims.claim(self._batch)
+        if not claims:
+            self._read_ahead()
             return False
-        self.claims, kind = claims, "learning" if work.persona_of(claims[0]) else "offer"
+        persona_id = self._claims.persona_to_learn(claims[0])
+        kind = "learning" if persona_id else "offer"
+        with self._watchdog.working_on(claims):
+            if self._try_task(kind, claims, persona_id):
+                check_device(self._models)
+        return True
+
+    def _try_task(self, kind: str, claims: Sequence[Claim], persona_id: str | None) -> bool:
+        """Run a task, give its claims back if it fails, and say whether the failure casts doubt on the device."""
+        started = time.monotonic()
         try:
             with metrics.TASK_SECONDS.labels(kind).time():
-                if persona_id := work.persona_of(claims[0]):
-                    learn(self._store, self._classroom, claims[0], persona_id)
+                if persona_id:
+                    self._learning.run(claims[0], persona_id)
                 else:
-                    answer(self._store, self._classroom, self._settings, claims)
-        except RedisError:
-            raise  # not the work's fault; its leases run out, and the sweep brings it back
+                    self._answering.run(claims)
+        except StoreError:
+            raise
+        except StoreFull as full:
+            log.warning("The store has run out of %s, so a task (%s) waits.", full.lacks, kind)
+            for claim in claims:
+                self._claims.release(claim, pause=FULL_STORE_PAUSE, counts=False)
         except Exception as error:
             metrics.TASK_FAILURES.labels(kind).inc()
-            too_many = isinstance(error, torch.OutOfMemoryError) and len(claims) > 1
-            if too_many:
-                self.batch = len(claims) // 2
-                log.warning("Out of GPU memory. Going on with batches of %d.", self.batch)
-            else:
-                log.exception("Try %d at a task (%s) failed.", claims[0].tries, kind)
+            self._give_back(kind, claims, error)
+            return not is_out_of_memory(error)
+        else:
+            self._watchdog.note_speed((time.monotonic() - started) / len(claims))
+        return False
+
+    def _give_back(self, kind: str, claims: Sequence[Claim], error: Exception) -> None:
+        """Release the claims of a failed task. A batch that was only too large is not held against its requests."""
+        if is_out_of_memory(error) and len(claims) > 1:
+            self._batch = len(claims) // 2
+            log.warning("Out of memory. Going on with batches of %d.", self._batch)
             for claim in claims:
-                leases.release(self._store.client, claim, counts=not too_many)
-        finally:
-            self.claims = []
-        return True
+                self._claims.release(claim, counts=False)
+        else:
+            log.error("Try %d at a task (%s) failed.", claims[0].tries, kind, exc_info=error)
+            for claim in claims:
+                self._claims.release(claim, pause=RETRY_PAUSES.get(claim.tries, 0))
+
+    def _read_ahead(self) -> None:
+        try:
+            self._personas.read_ahead()
+        except Exception:  # Reading ahead only saves time, so its failure costs nobody a try.
+            log.exception("Reading ahead failed.")
+            check_device(self._models)

@@ -1,33 +1,42 @@
-"""The worker process: loads the models once, then runs RQ jobs until it is stopped."""
+"""The worker process, which loads the models once and then runs RQ jobs until it is stopped."""
 
 import logging
 import secrets
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import FrameType
+from typing import TYPE_CHECKING, Any
 
-from redis.exceptions import RedisError
 from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
+from rq.timeouts import BaseDeathPenalty
 from rq.worker import SimpleWorker
 
-from core.errors import TuteeError
+from core.app.errors import StoreError
+from core.app.work.claims import Claims
+from core.app.work.roster import WorkerInfo
+from core.app.work.services import WorkerServices
 from core.settings import Settings
-from core.store import keys
-from core.store.connection import connect
-from core.store.roster import WorkerInfo
-from core.store.store import Store
 from workers.heartbeat import Heartbeat
-from workers.job import SHIFT
+from workers.job import JOB_HANDLER
+from workers.watchdog import Watchdog
+
+# Importing torch takes seconds. So the modules that need it are imported only once the heartbeat has started.
+if TYPE_CHECKING:
+    from core.model.shared_models import Models
 
 log = logging.getLogger(__name__)
-SHIFT_SECONDS = 30  # of one job's going on to further work, well within RQ's timeout
+SECONDS_PER_JOB = 30  # for which one job goes on to further work
+WAIT_FOR_JOB_SECONDS = 5
+POLL_SECONDS = 0.2  # between two looks for work while the store is too full for RQ
 
 
 def describe(settings: Settings, worker_id: str = "") -> WorkerInfo:
+    """Return the roster entry for a worker with these settings."""
     # A folder lies at another path on each host, so only its name is compared here, and its contents once loaded.
     shared = {
         "TUTEE_MODEL": Path(settings.model).name,
@@ -38,30 +47,38 @@ def describe(settings: Settings, worker_id: str = "") -> WorkerInfo:
     return WorkerInfo(worker_id or secrets.token_hex(4), socket.gethostname(), shared)
 
 
-def check_agreement(store: Store, ours: WorkerInfo) -> None:
-    """Workers that learn differently would keep undoing each other's checkpoints."""
-    for theirs in store.workers():
-        for name, value in theirs.settings.items():
-            if ours.settings.get(name) != value:
-                raise TuteeError(
-                    f"A running worker has {name} {value}, and here it is {ours.settings.get(name)}: "
-                    "use the same, or stop that worker first."
-                )
-        if ours.weights_id and theirs.weights_id not in ("", ours.weights_id):
-            raise TuteeError(
-                "A running worker has other weights under the same model name: give both the same files and "
-                "release of tutee, or stop that worker first."
-            )
+class NoJobTimeout(BaseDeathPenalty):
+    """Turns off RQ's fixed timeout, which would cut off a slow model. The watchdog's deadline takes its place."""
+
+    def setup_death_penalty(self) -> None:
+        pass
+
+    def cancel_death_penalty(self) -> None:
+        pass
 
 
 class RQWorker(SimpleWorker):
-    """Runs jobs in this process, where the model is: RQ's default would fork, and lose what a job had learned."""
+    """Runs jobs in this process, where the model is. RQ's default worker forks, and would lose what a job learned."""
 
     stopping = False
     max_connection_wait_time = 1.0  # between tries while Redis is away
+    death_penalty_class = NoJobTimeout
+
+    def __init__(self, claims: Claims, watchdog: Watchdog) -> None:
+        self._watchdog = watchdog
+        super().__init__([claims.queue_name], connection=claims.connect_for_rq(), serializer=JSONSerializer)
+
+    @property
+    def dequeue_timeout(self) -> int:
+        return WAIT_FOR_JOB_SECONDS
+
+    def heartbeat(self, *arguments: Any, **options: Any) -> None:
+        """Show the watchdog that the main thread is alive. RQ calls this before each wait for a job."""
+        self._watchdog.note_progress(wait=WAIT_FOR_JOB_SECONDS)
+        super().heartbeat(*arguments, **options)
 
     def subscribe(self) -> None:
-        """RQ's remote commands are of no use here, and their thread can delay a stop by a minute."""
+        """Do without RQ's remote commands, whose thread can delay a stop by a minute."""
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
         self.stopping = True
@@ -69,52 +86,75 @@ class RQWorker(SimpleWorker):
 
 
 class Worker:
-    def __init__(self, store: Store, settings: Settings, pulse: Heartbeat) -> None:
-        # Importing torch takes seconds, and by now the heartbeat already says that a worker is coming.
-        from core.model.shared_models import SharedModels
-        from workers.persona_cache import PersonaCache
+    def __init__(self, services: WorkerServices, models: "Models", heartbeat: Heartbeat) -> None:
+        from workers.device_check import time_trial_offer
         from workers.tasks import Tasks
 
-        learner = SharedModels(settings)
-        info = replace(pulse.info, device=str(learner.device), weights_id=learner.weights_id)
-        check_agreement(store, info)
-        pulse.info = info
-        self._store, self._pulse = store, pulse
-        self._tasks = Tasks(store, PersonaCache(store, learner), settings, learner.device.type)
-        pulse.claims = lambda: self._tasks.claims
+        self._services, self._heartbeat, self._watchdog = services, heartbeat, heartbeat.watchdog
+        self._tasks = Tasks(services, models, self._watchdog)
         self._rq: RQWorker | None = None
-        log.info("Worker %s is ready: %s on %s.", info.id, settings.model, info.device)
+        self._watchdog.trial_seconds = time_trial_offer(models)
+        info = replace(heartbeat.info, device=str(models.device), weights_id=models.weights_id)
+        services.roster.check_agreement(info)
+        services.learning.retry_failures(worker_started=True)
+        heartbeat.info = info
+        log.info("Worker %s is ready: %s on %s.", info.id, models.settings.model, info.device)
 
     def serve(self) -> None:
-        """RQ's loop returns on a stop, but also after an error, such as Redis going away."""
-        SHIFT.set(self.shift)
+        """Work until a signal stops the worker. RQ's loop also returns after an error, and is then started again."""
+        JOB_HANDLER.set(self._work_until_idle)
         while not self._stopping:
+            self._watchdog.note_progress()
+            pause = 1.0
             try:
-                self._pulse.beat()
-                # A client of its own, as RQ changes the timeout of the one that it is given.
-                self._rq = RQWorker([keys.QUEUE], connection=connect(self._store.url), serializer=JSONSerializer)
-                self._rq.work(logging_level="WARNING")
-            except RedisError as error:
+                if self._services.claims.is_store_full():  # RQ cannot take a job then, but messages still need answers.
+                    self._work_until_idle()
+                    pause = POLL_SECONDS
+                else:
+                    self._heartbeat.beat()
+                    self._rq = RQWorker(self._services.claims, self._watchdog)
+                    self._rq.work(logging_level="WARNING")
+            except StoreError as error:
                 log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
-            with suppress(StopRequested, RedisError):  # RQ's signal handler is still in place, and may raise either
-                time.sleep(0 if self._stopping else 1)
+            except StopRequested:
+                return
+            with suppress(StopRequested, StoreError):  # RQ's signal handler is still in place, and may raise either.
+                time.sleep(0 if self._stopping else pause)
 
-    def shift(self) -> None:
-        """Claim and do what is due, until nothing is left."""
-        end = time.monotonic() + SHIFT_SECONDS
+    def _work_until_idle(self) -> None:
+        """Claim and do what is due, until nothing is left or this job has run for long enough."""
+        from workers.device_check import BrokenDevice
+
+        end = time.monotonic() + SECONDS_PER_JOB
         try:
             while not self._stopping and time.monotonic() < end and self._tasks.take_turn():
                 pass
-        except RedisError as error:  # RQ would store its message, which may quote a user
+        except StoreError as error:  # RQ would store the error's message, which may quote a user.
             log.warning("Redis failed during a task (%s).", type(error).__name__)
+        except BrokenDevice as error:
+            log.error("The model fails even on a trivial prompt, so the worker exits.", exc_info=error.__cause__)
+            self._heartbeat.exit_with_fault("broken device")
 
     @property
     def _stopping(self) -> bool:
         return bool(self._rq and self._rq.stopping)
 
 
-def run(store: Store, settings: Settings, worker_id: str = "") -> None:
+def load_shared_models(settings: Settings) -> "Models":
+    """Load the backbone and the encoders that the settings name."""
+    from core.model.shared_models import SharedModels
+
+    return SharedModels(settings)
+
+
+def run(
+    services: WorkerServices,
+    settings: Settings,
+    worker_id: str = "",
+    load_models: Callable[[Settings], "Models"] = load_shared_models,
+) -> None:
+    """Run a worker in this process until it is stopped."""
     info = describe(settings, worker_id)
-    check_agreement(store, info)
-    with Heartbeat(store, info) as pulse:
-        Worker(store, settings, pulse).serve()
+    services.roster.check_agreement(info)
+    with Heartbeat(services, info) as heartbeat:
+        Worker(services, load_models(settings), heartbeat).serve()

@@ -12,7 +12,7 @@ from core.domain.lessons import Lesson
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.prompting import compose
-from workers.persona_cache import EMBED_AT_ONCE
+from workers.cached_persona import EMBED_AT_ONCE
 
 IMPORTED, SIZES, REPEATS = 10_000, (100, 100_000), 100
 

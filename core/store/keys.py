@@ -57,8 +57,16 @@ def vectors(persona_id: str) -> str:
 
 
 def checkpoints(persona_id: str) -> str:
-    """Hash: number of the last lesson included -> safetensors; "maker" -> the model and learning settings."""
+    """Hash: number of the last lesson included -> safetensors; "maker" -> the model and learning settings.
+
+    A field "skip:<lesson number>" says that the weights do without that lesson's step for now.
+    """
     return f"tutee:checkpoints:{persona_id}"
+
+
+LEARNING_FAILURES = "tutee:learning-failures"  # hash: persona id -> LearningFailure as JSON
+WORKER_FAULT = "tutee:worker-fault"  # JSON: WorkerFault, of the latest worker that had to exit
+ANSWER_FAILURES = "tutee:answer-failures"  # hash: persona id -> the time of its apology, unless it has answered since
 
 
 # Conversations, which expire.

@@ -1,6 +1,7 @@
 """Which workers are alive. RQ's own heartbeat takes minutes to notice a death, so workers keep this one."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from core.store import keys
 from core.store.codec import decode, encode
@@ -9,6 +10,7 @@ from core.store.transaction import Transaction, transact
 
 BEAT_SECONDS = 1.5
 SILENCE_SECONDS = 6
+FaultKind = Literal["hung", "broken device"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,21 +22,37 @@ class WorkerInfo:
     weights_id: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class WorkerFault:
+    """Why a worker had to exit."""
+
+    worker: str
+    host: str
+    kind: FaultKind
+    at: float
+
+
 def _heartbeats(client: Client) -> dict[str, bytes | None]:
     ids = sorted(each.decode() for each in client.smembers(keys.WORKERS))
     return dict(zip(ids, client.mget([keys.HEARTBEATS + each for each in ids]), strict=True)) if ids else {}
 
 
 def alive(client: Client) -> list[WorkerInfo]:
+    """Return the workers with a recent heartbeat, including those that are still loading their models."""
     return [decode(WorkerInfo, data) for data in _heartbeats(client).values() if data]
 
 
 def anyone(client: Client) -> bool:
+    """Say whether any worker is alive."""
     return any(_heartbeats(client).values())
 
 
 def beat(client: Client, info: WorkerInfo, *, only_if_first: bool = False) -> bool:
-    """Say that a worker is alive. With `only_if_first`, of two commands that see no worker only one starts one."""
+    """Record that a worker is alive.
+
+    With `only_if_first`, do nothing and return False if another one is. So of two commands that both see no worker,
+    only one starts one.
+    """
 
     def body(transaction: Transaction) -> bool:
         if only_if_first:
@@ -51,4 +69,20 @@ def beat(client: Client, info: WorkerInfo, *, only_if_first: bool = False) -> bo
 
 
 def leave(client: Client, worker_id: str) -> None:
-    client.pipeline().srem(keys.WORKERS, worker_id).delete(keys.HEARTBEATS + worker_id).execute()
+    """Take a worker off the roster, without waiting for its heartbeat to expire."""
+    transact(client, lambda transaction: _remove(transaction, worker_id))
+
+
+def leave_with_fault(transaction: Transaction, info: WorkerInfo, kind: FaultKind) -> None:
+    """Take a worker off the roster, and keep the reason for a day."""
+    _remove(transaction, info.id)
+    transaction.put(keys.WORKER_FAULT, WorkerFault(info.id, info.host, kind, transaction.now), keys.DAY)
+
+
+def latest_fault(client: Client) -> WorkerFault | None:
+    data = client.get(keys.WORKER_FAULT)
+    return decode(WorkerFault, data) if data else None
+
+
+def _remove(transaction: Transaction, worker_id: str) -> None:
+    transaction.writes.srem(keys.WORKERS, worker_id).delete(keys.HEARTBEATS + worker_id)

@@ -16,7 +16,7 @@ from core.store.leases import Claim
 from core.store.transaction import Transaction, transact
 
 JOB = "workers.job.work"
-JOB_SECONDS = 300
+JOB_SECONDS = 300  # after which RQ forgets the job of a worker that died
 MAX_TRIES = 3
 LEARNING_DELAY = 10  # learning queues as if it had come this many seconds later: after offers, but never starved
 MAX_JOBS = 16  # each job goes on until nothing is left, so more than one for each idle worker would only be overhead
@@ -25,6 +25,8 @@ _LOGS = keys.log("")
 
 @dataclass(frozen=True, slots=True)
 class SetAside:
+    """An entry in the list of work that was given up, which `tutee status` shows."""
+
     what: str
     at: float
 
@@ -36,6 +38,7 @@ def persona_of(claim: Claim) -> str | None:
 
 @lru_cache(maxsize=8)
 def queue(client: Client) -> Queue:
+    """Return the one RQ queue that all workers listen on."""
     return Queue(keys.QUEUE, connection=client, serializer=JSONSerializer)
 
 
@@ -54,15 +57,24 @@ def add_request(transaction: Transaction, state_key: str) -> None:
 
 
 def add_learning(transaction: Transaction, persona_id: str) -> None:
+    """Queue the learning of a persona's new lessons, unless that is queued already."""
     leases.add(transaction, keys.PENDING, keys.log(persona_id), LEARNING_DELAY)
     _queue_job(transaction)
 
 
+def restart_learning(transaction: Transaction, persona_id: str) -> None:
+    """Queue a persona's learning with no tries counted. Whoever is working on it loses their lease."""
+    drop(transaction, keys.log(persona_id))
+    add_learning(transaction, persona_id)
+
+
 def drop(transaction: Transaction, item: str) -> None:
+    """Take a request or a persona's learning out of the queue."""
     leases.drop(transaction, keys.PENDING, item)
 
 
 def set_aside(transaction: Transaction, what: str) -> None:
+    """Add an entry to the list of work that was given up, which keeps the latest hundred."""
     transaction.writes.lpush(keys.SET_ASIDE, encode(SetAside(what, transaction.now)))
     transaction.writes.ltrim(keys.SET_ASIDE, 0, 99).expire(keys.SET_ASIDE, 7 * keys.DAY)
 
@@ -76,7 +88,7 @@ class Work:
         return leases.claim(self._client, keys.PENDING, most, keys.desks())
 
     def sweep(self) -> None:
-        """Queue a job if something is unclaimed and no job is left for it: a lease ran out, or RQ lost a job."""
+        """Queue a job if something is unclaimed and no job is left, as after a pause, a death or a lost job."""
         items = self._client.zrange(keys.PENDING, 0, 255)
         unclaimed = items and None in self._client.mget([keys.lease(item.decode()) for item in items])
         if unclaimed and not queue(self._client).count:
@@ -91,7 +103,9 @@ class Work:
         return {item.decode(): since for item, since in pending if item.startswith(keys.desks(platform).encode())}
 
     def depth(self) -> int:
+        """Count the requests and the personas that wait or are being worked on."""
         return int(self._client.zcard(keys.PENDING))
 
     def failures(self) -> list[SetAside]:
+        """Return the work that was given up, the latest first."""
         return [decode(SetAside, data) for data in self._client.lrange(keys.SET_ASIDE, 0, -1)]

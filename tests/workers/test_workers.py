@@ -1,59 +1,37 @@
-"""Workers following the log: races, failures and forgetting. They run in this process, one claim at a time."""
+"""Workers follow the log through races and forgetting. They run in this process, one claim at a time."""
+
+from dataclasses import replace
 
 import pytest
 import torch
 
+from benchmarks.null_worker import REPLIES, NullGenerator
 from core.chat.events import Moment, Said
 from core.chat.starters import STARTERS
 from core.domain.lessons import Lesson
 from core.model.persona_model import PersonaModel
-from core.model.shared_models import SharedModels
+from core.model.shared_models import Models, SharedModels
 from core.settings import Settings
 from core.store import keys, naming, work
 from core.store.caches import Caches
 from tests.support.chats import ChatUser
 from tests.support.faults import replayed_voice, stored_voice
 from tests.support.tiny import save_tiny_backbone
-from workers import answering, persona_cache
-from workers.persona_cache import PersonaCache
-from workers.tasks import Tasks
+from tests.workers.helpers import finish, offer_for
+from workers import answering
 
 
-@pytest.fixture(scope="module")
-def learner(tiny):
-    return SharedModels(Settings(_env_file=None, **tiny))
-
-
-@pytest.fixture
-def hire(store, learner):
-    return lambda learner=learner: Tasks(store, PersonaCache(store, learner), learner.settings, "cpu")
-
-
-def finish(*workers):
-    """The workers take turns until nothing is pending."""
-    for turn in range(1000):
-        if not workers[turn % len(workers)].take_turn():
-            return
-    raise AssertionError("the work never ends")
-
-
-def offer_for(sitter, message, *workers):
-    sitter.does(Said(f"/ask {message}", Moment(1)))
-    finish(*workers)
-    return sitter.store.desk(keys.desk(sitter.place, sitter.person.id)).offer
-
-
-def test_lessons_count_once_whichever_worker_takes_them(store, learner, hire):
-    ada, workers = ChatUser(store), [hire(), hire()]
+def test_lessons_count_once_whichever_worker_takes_them(store, models, new_worker):
+    ada, workers = ChatUser(store), [new_worker(), new_worker()]
     for number in range(6):
         ada.teaches(f"Question {number}", f"good day {number}")
         finish(workers[number % 2])
-    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
-    assert offer_for(ada, "question 1", hire()).candidates[0].text == "good day 1"
+    assert torch.equal(stored_voice(store, models, ada.persona), replayed_voice(models, ada.lessons))
+    assert offer_for(ada, "question 1", new_worker()).candidates[0].text == "good day 1"
 
 
-def test_after_an_undo_only_the_later_lessons_are_remembered_again(store, hire, monkeypatch):
-    ada, worker, remembered = ChatUser(store), hire(), []
+def test_after_an_undo_only_the_later_lessons_are_remembered_again(store, new_worker, monkeypatch):
+    ada, worker, remembered = ChatUser(store), new_worker(), []
     for reply in ("Bonn", "Berlin", "Paris"):
         ada.teaches("Capital of France?" if reply == "Paris" else "Capital of Germany?", reply)
     finish(worker)
@@ -64,84 +42,88 @@ def test_after_an_undo_only_the_later_lessons_are_remembered_again(store, hire, 
     assert [lesson.reply for lesson in remembered] == ["Paris"]
 
 
-def test_forgetting_the_seventh_of_ten_rebuilds_from_the_other_nine(store, learner, hire):
-    ada, veteran = ChatUser(store), hire()
+def test_forgetting_the_seventh_of_ten_rebuilds_from_the_other_nine(store, models, new_worker):
+    ada, first_worker = ChatUser(store), new_worker()
     for number in range(1, 11):
         ada.teaches(f"Question {number}", "Call 555-0100" if number == 7 else f"good day {number}")
-        finish(veteran)
-    before = stored_voice(store, learner, ada.persona)
+        finish(first_worker)
+    before = stored_voice(store, models, ada.persona)
     ada.says("/forget 7")
-    assert Caches(store.client, learner.encoder_id, learner.weights_id).latest(ada.persona.id) < 7
-    finish(hire())
+    assert Caches(store.client, models.encoder_id, models.weights_id).latest(ada.persona.id) < 7
+    finish(new_worker())
 
     assert len(ada.lessons) == 9
-    after = stored_voice(store, learner, ada.persona)
-    assert torch.equal(after, replayed_voice(learner, ada.lessons)) and not torch.equal(after, before)
-    for worker in (veteran, hire()):
+    after = stored_voice(store, models, ada.persona)
+    assert torch.equal(after, replayed_voice(models, ada.lessons)) and not torch.equal(after, before)
+    for worker in (first_worker, new_worker()):
         assert "Call 555-0100" not in [each.text for each in offer_for(ada, "Question 7", worker).candidates]
 
 
-def test_undo_needs_no_step(store, learner, hire, monkeypatch):
-    ada, worker = ChatUser(store), hire()
+def test_undo_needs_no_step(store, models, new_worker, monkeypatch):
+    ada, worker = ChatUser(store), new_worker()
     for number in range(3):
         ada.teaches(f"Question {number}", "good day")
         finish(worker)
     ada.says("/undo")
-    expected = replayed_voice(learner, ada.lessons)
+    expected = replayed_voice(models, ada.lessons)
     monkeypatch.setattr(PersonaModel, "train", None)
     finish(worker)
-    assert torch.equal(stored_voice(store, learner, ada.persona), expected) and not store.work.failures()
+    assert torch.equal(stored_voice(store, models, ada.persona), expected) and not store.work.failures()
 
 
-def test_a_lesson_forgotten_during_an_offer_is_in_neither_the_offer_nor_a_checkpoint(store, learner, hire, monkeypatch):
+def test_a_lesson_forgotten_during_an_offer_is_in_neither_the_offer_nor_a_checkpoint(
+    store, models, new_worker, monkeypatch
+):
     ada, train = ChatUser(store), PersonaModel.train
     ada.teaches("Number?", "Call 555-0100")
     monkeypatch.setattr(PersonaModel, "train", lambda *arguments: (train(*arguments), ada.says("/undo", None)))
     monkeypatch.setattr(ada, "says", lambda text, _: ada.does(Said(text, Moment(2))))
-    assert not any(each.taught for each in offer_for(ada, "Number?", hire()).candidates)
+    assert not any(each.taught for each in offer_for(ada, "Number?", new_worker()).candidates)
     assert not store.client.exists(keys.checkpoints(ada.persona.id))
 
 
-def test_a_step_that_stops_halfway_is_taken_again_from_the_checkpoint(store, learner, hire, monkeypatch):
-    ada, worker, train = ChatUser(store), hire(), PersonaModel.train
+def test_a_step_that_stops_halfway_is_taken_again_from_the_checkpoint(store, models, new_worker, monkeypatch):
+    ada, worker, train = ChatUser(store), new_worker(), PersonaModel.train
 
-    def step_then_fail(student, lesson):
+    def step_then_fail(model, lesson):
         monkeypatch.undo()
-        train(student, lesson)
+        train(model, lesson)
         raise RuntimeError
 
     ada.teaches("Hello", "good day")
     monkeypatch.setattr(PersonaModel, "train", step_then_fail)
     finish(worker)
-    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+    assert torch.equal(stored_voice(store, models, ada.persona), replayed_voice(models, ada.lessons))
 
 
-def test_a_step_that_always_fails_is_set_aside_and_blocks_nothing(store, learner, hire, monkeypatch):
+def test_a_step_that_always_fails_is_set_aside_and_blocks_nothing(store, models, new_worker, monkeypatch):
     ada, train = ChatUser(store), PersonaModel.train
     monkeypatch.setattr(
         PersonaModel, "train", lambda s, lesson: 1 / 0 if lesson.reply == "poison" else train(s, lesson)
     )
     for message, reply in (("A", "good"), ("B", "poison"), ("C", "nice")):
         ada.teaches(message, reply)
-    assert offer_for(ada, "B", hire()).candidates[0].text == "poison"
+    assert offer_for(ada, "B", new_worker()).candidates[0].text == "poison"
     assert [each.what for each in store.work.failures()] == ["the step for lesson 2 of slack:ada/slack"]
-    assert torch.equal(stored_voice(store, learner, ada.persona), replayed_voice(learner, ada.lessons))
+    first, second, third = ada.lessons
+    expected = replayed_voice(models, [first, replace(second, trains=False), third])
+    assert second.trains and torch.equal(stored_voice(store, models, ada.persona), expected)
 
 
-def test_after_three_tries_the_person_gets_an_apology(store, hire, monkeypatch):
+def test_after_three_tries_the_person_gets_an_apology(store, new_worker, monkeypatch):
     tries = []
     monkeypatch.setattr(PersonaModel, "plan", lambda *_, **__: tries.append(1) or 1 / 0)
-    assert offer_for(ChatUser(store), "Hello", hire()) is None
+    assert offer_for(ChatUser(store), "Hello", new_worker()) is None
     assert len(tries) == 3 and len(store.work.failures()) == 1
     assert b"Sorry" in store.client.lindex(keys.outbox("slack", "ada"), -1)
 
 
-def test_a_worker_whose_lease_ran_out_writes_nothing(store, hire, monkeypatch, caplog):
+def test_a_worker_whose_lease_ran_out_writes_nothing(store, new_worker, monkeypatch, caplog):
     ada, plan = ChatUser(store), PersonaModel.plan
     ada.does(Said("Hello", Moment(1)))
     desk = keys.desk(ada.place, ada.person.id)
     monkeypatch.setattr(PersonaModel, "plan", lambda *a, **k: store.client.delete(keys.lease(desk)) and plan(*a, **k))
-    hire().take_turn()
+    new_worker().take_turn()
     assert store.desk(desk).request
     assert "failed" not in caplog.text
 
@@ -154,76 +136,67 @@ def test_the_sweep_replaces_a_job_that_rq_lost(store):
     assert work.queue(store.client).count == 1
 
 
-def test_an_offer_does_not_wait_behind_an_import(store, hire):
+def test_an_offer_does_not_wait_behind_an_import(store, new_worker):
     lessons = [Lesson(f"Question {number}", "good day") for number in range(2000)]
     persona, _ = store.transact(lambda transaction: naming.import_lessons(transaction, "faq", lessons))
-    ada, worker = ChatUser(store), hire()
+    ada, worker = ChatUser(store), new_worker()
     worker.take_turn()
     ada.does(Said("Hello", Moment(1)))
     worker.take_turn()
     assert not store.work.waiting_desks() and store.work.is_learning(persona.id)
 
 
-def test_lessons_outlive_a_change_of_model(store, learner, hire, tiny, tmp_path):
+def test_lessons_outlive_a_change_of_model(store, models, new_worker, tiny, tmp_path):
     ada = ChatUser(store)
     for number in range(6):
         ada.teaches(f"Question {number}", f"good day {number}")
-    finish(hire())
+    finish(new_worker())
     other = SharedModels(Settings(_env_file=None, **tiny | {"model": str(save_tiny_backbone(tmp_path, seed=1))}))
-    assert offer_for(ada, "Question 3", hire(other)).candidates[0].text == "good day 3"
+    assert offer_for(ada, "Question 3", new_worker(other)).candidates[0].text == "good day 3"
     assert torch.equal(stored_voice(store, other, ada.persona), replayed_voice(other, ada.lessons))
 
 
-def test_a_worker_holds_a_bounded_number_of_personas(store, learner, monkeypatch):
-    monkeypatch.setattr(persona_cache, "MAX_SEATS", 2)
-    room, people = PersonaCache(store, learner), [ChatUser(store, name) for name in "abc"]
-    for person in people:
-        person.says("/persona")
-    seats = [room.seat(person.persona) for person in people]
-    assert room.seat(people[2].persona) is seats[2] and room.seat(people[0].persona) is not seats[0]
-
-
-def test_every_key_but_lessons_personas_and_permissions_expires_or_is_bounded(store, hire):
+def test_every_key_but_lessons_personas_and_permissions_expires_or_is_bounded(store, new_worker):
     ada = ChatUser(store)
     ada.does(Said("/help", Moment(0)), "event")
     ada.teaches("Hello", "good day")
-    offer_for(ada, "Hello", hire())
+    offer_for(ada, "Hello", new_worker())
     lasting = {key.decode().split(":")[1] for key in store.client.scan_iter("tutee:*") if store.client.ttl(key) == -1}
     of_a_log = {"log", "by-message", "tallies", "taught", "vectors", "checkpoints"}
     assert lasting == of_a_log | {"persona", "personas", "owned", "room"}
 
 
-def test_waiting_offers_share_a_batch_which_shrinks_when_memory_runs_out(store, learner, hire, monkeypatch):
-    sizes, write = [], learner.backbone.start_decoding
+def test_waiting_offers_share_a_batch_which_shrinks_when_memory_runs_out(store, models, new_worker, monkeypatch):
+    sizes, write = [], models.backbone.start_decoding
 
-    def write_two_at_most(drafts, steps):
-        sizes.append(len(drafts))
-        if len(drafts) > 2:
+    def write_two_at_most(groups, steps):
+        sizes.append(len(groups))
+        if len(groups) > 2:
             raise torch.OutOfMemoryError
-        return write(drafts, steps)
+        return write(groups, steps)
 
-    monkeypatch.setattr(learner.backbone, "start_decoding", write_two_at_most)
+    monkeypatch.setattr(models.backbone, "start_decoding", write_two_at_most)
     people = [ChatUser(store, name) for name in "abcdefgh"]
     for person in people:
         person.does(Said("Hello", Moment(1)))
-    finish(hire())
+    finish(new_worker())
     assert sizes[:3] == [8, 4, 2]
     assert all(store.desk(keys.desk(each.place, each.person.id)).offer for each in people)
 
 
-def test_a_message_that_always_fails_does_not_take_its_batch_with_it(store, hire, monkeypatch):
+def test_a_message_that_always_fails_does_not_take_its_batch_with_it(store, new_worker, monkeypatch):
     plan = PersonaModel.plan
     monkeypatch.setattr(PersonaModel, "plan", lambda s, text, *a, **k: 1 / 0 if text == "b" else plan(s, text, *a, **k))
     people = [ChatUser(store, name) for name in "abc"]
     for person in people:
         person.does(Said(person.person.name, Moment(1)))
-    finish(hire())
+    finish(new_worker())
     assert [bool(store.desk(keys.desk(each.place, each.person.id)).offer) for each in people] == [True, False, True]
 
 
-def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, hire, monkeypatch):
+def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, new_worker, monkeypatch):
     monkeypatch.setattr(answering, "SLICE_SECONDS", 0)
-    ada, bob, worker = ChatUser(store, "ada"), ChatUser(store, "bob"), hire()
+    ada, bob, worker = ChatUser(store, "ada"), ChatUser(store, "bob"), new_worker()
     ada.says("/persona")
     lessons = [Lesson(f"Question {number}", f"good day {number}") for number in range(1000)]
     store.transact(lambda transaction: naming.import_lessons(transaction, "slack:ada/slack", lessons))
@@ -235,7 +208,7 @@ def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, 
     assert store.desk(desk).offer.candidates[0].text == "good day 999"
 
 
-def test_a_small_import_shapes_the_voice_as_the_same_lessons_do_in_chat(store, learner, hire):
+def test_a_small_import_shapes_the_voice_as_the_same_lessons_do_in_chat(store, models, new_worker):
     pairs, ada = [(f"Question {number}", f"good day {number}") for number in range(5)], ChatUser(store)
     for pair in pairs:
         ada.says("/persona slack")  # clears the history, which a file does not have
@@ -243,17 +216,17 @@ def test_a_small_import_shapes_the_voice_as_the_same_lessons_do_in_chat(store, l
     imported, _ = store.transact(
         lambda transaction: naming.import_lessons(transaction, "faq", [Lesson(*pair) for pair in pairs])
     )
-    finish(hire())
-    assert torch.allclose(stored_voice(store, learner, imported), stored_voice(store, learner, ada.persona))
+    finish(new_worker())
+    assert torch.allclose(stored_voice(store, models, imported), stored_voice(store, models, ada.persona))
 
 
-def test_an_idle_worker_reads_the_start_of_the_next_prompt(store, learner, hire, monkeypatch):
-    read, asked, write = [], [], learner.backbone.start_decoding
-    monkeypatch.setattr(learner.backbone, "prepare", read.append)
+def test_an_idle_worker_reads_the_start_of_the_next_prompt(store, models, new_worker, monkeypatch):
+    read, asked, write = [], [], models.backbone.start_decoding
+    monkeypatch.setattr(models.backbone, "prepare", read.append)
     monkeypatch.setattr(
-        learner.backbone, "start_decoding", lambda drafts, steps: asked.append(drafts[0]) or write(drafts, steps)
+        models.backbone, "start_decoding", lambda groups, steps: asked.append(groups[0]) or write(groups, steps)
     )
-    ada, worker = ChatUser(store), hire()
+    ada, worker = ChatUser(store), new_worker()
     for number in range(6):
         ada.teaches(f"Question {number}", f"good day {number}")
         finish(worker)
@@ -262,8 +235,8 @@ def test_an_idle_worker_reads_the_start_of_the_next_prompt(store, learner, hire,
     assert len(read[-1].examples) == len(read[-1].context) == 3
 
 
-def test_a_follow_up_does_not_come_to_apply_anywhere(store, hire):
-    ada, worker = ChatUser(store), hire()
+def test_a_follow_up_does_not_come_to_apply_anywhere(store, new_worker):
+    ada, worker = ChatUser(store), new_worker()
     ada.teaches("we like pizza", "good food")
     ada.teaches("why?", "the cheese")
     ada.says("/forget 1")
@@ -272,3 +245,36 @@ def test_a_follow_up_does_not_come_to_apply_anywhere(store, hire):
     ada.does(Said("/drill", Moment(2)))
     finish(worker)
     assert store.desk(keys.desk(ada.place, ada.person.id)).offer.request.message == STARTERS[0]
+
+
+@pytest.mark.parametrize("field", ["context", "choices"])
+def test_a_request_that_was_cleaned_during_its_offer_is_asked_for_again(store, new_worker, monkeypatch, field):
+    ada, worker, plan = ChatUser(store), new_worker(), PersonaModel.plan
+    ada.teaches("Number?", "Call 555-0100")
+    finish(worker)
+    ada.does(Said("/drill" if field == "choices" else "/ask Hello", Moment(1)))
+    key = keys.desk(ada.place, ada.person.id)
+
+    def clean_then_plan(*arguments, **options):
+        desk = store.desk(key)
+        cleaned = replace(desk.request, **{field: getattr(desk.request, field)[1:]})
+        store.transact(lambda transaction: transaction.put(key, replace(desk, request=cleaned)))
+        monkeypatch.setattr(PersonaModel, "plan", plan)
+        return plan(*arguments, **options)
+
+    monkeypatch.setattr(PersonaModel, "plan", clean_then_plan)
+    worker.take_turn()
+    assert not store.desk(key).offer
+    finish(worker)
+    assert store.desk(key).offer
+
+
+def test_a_worker_with_a_generator_alone_gives_offers_and_taught_replies(store, models, new_worker):
+    ada, worker = ChatUser(store), new_worker(Models(models.settings, NullGenerator(), models.settings.encoder))
+    assert [each.text for each in offer_for(ada, "Lunch?", worker).candidates] == REPLIES[:5]
+    ada.teaches("Lunch?", "pizza today")
+    first, *others = offer_for(ada, "Lunch?", worker).candidates
+    assert (first.text, first.taught, [each.text for each in others]) == ("pizza today", True, REPLIES[:4])
+    assert not store.work.depth() and not store.client.exists(keys.checkpoints(ada.persona.id))
+    ada.says("/undo")
+    assert not any(each.taught for each in offer_for(ada, "Lunch?", worker).candidates)

@@ -1,74 +1,101 @@
-"""`tutee status`. It starts nothing, and changes nothing."""
+"""`tutee status`, which starts nothing and changes nothing."""
 
 import json
 import socket
 import time
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from core.app.health import Health, HealthReport
 from core.domain.text import counted
 from core.errors import TuteeError
 from core.settings import Settings, load_settings
-from core.store.outbox import Outbox
 from tutee.processes.private_redis import PrivateRedis
 from tutee.processes.runtime import open_store
 
+PLATFORMS = ("telegram", "slack")
 STUCK_SECONDS = 120
+SHORTAGES = {
+    "memory": "Redis has reached its maxmemory, so nothing new can be learned: raise that limit, or delete lessons.",
+    "disk": "The disk that holds Redis's data is full, so nothing new can be learned: free some space on it.",
+}
+WORKER_FAULTS = {"hung": "it hung", "broken device": "its device stopped working"}
 
 
 def status(as_json: bool, role: str | None) -> bool:
-    """Print the report. True if a message sent now would be answered, or else if the one role is at work."""
-    report = _report(load_settings())
-    print(json.dumps(report) if as_json else _as_text(report))
-    if role == "worker":
-        return any(each["device"] and each["host"] == socket.gethostname() for each in report.get("workers", []))
-    return role in report.get("bots", []) if role else bool(report["healthy"])
-
-
-def _report(settings: Settings) -> dict[str, Any]:
-    if not settings.redis_url and not PrivateRedis(settings.data_dir).is_running():
-        stopped = "The private Redis is not running: `tutee chat` or `tutee up` starts it."
-        return {"healthy": False, "problem": stopped, "redis": None}
+    """Print the report, and say whether all is well. With a `role`, say only whether that role is at work."""
+    settings = load_settings()
     try:
-        store = open_store(settings)
+        report = _gather(settings)
     except TuteeError as error:
-        return {"healthy": False, "problem": str(error), "redis": None}
-    info, workers, personas = store.client.info(), store.workers(), store.personas()
-    oldest = time.time() - min(store.work.waiting_desks().values(), default=time.time())
-    problem = None
-    if not any(worker.device for worker in workers):
-        problem = "No worker is ready yet." if workers else "No worker is running: start one with `tutee worker`."
-    elif oldest > STUCK_SECONDS:
-        problem = f"A message has waited for {oldest:.0f} s: add workers, or read their logs."
+        print(json.dumps({"healthy": False, "problem": str(error), "redis": None}) if as_json else error)
+        return False
+    problem, is_private = next(problems(report), None), not settings.redis_url
+    print(json.dumps(_as_json(report, problem, is_private)) if as_json else _as_text(report, is_private))
+    if role == "worker":
+        return any(worker.device and worker.host == socket.gethostname() for worker in report.workers)
+    return role in report.bots if role else not problem
+
+
+def problems(report: HealthReport) -> Iterator[str]:
+    """Yield a sentence for each thing that is wrong, with causes before their effects."""
+    if report.shortage:
+        yield SHORTAGES[report.shortage]
+    if not any(worker.device for worker in report.workers):
+        yield _why_no_worker_is_ready(report)
+    elif report.oldest_wait > STUCK_SECONDS:
+        yield f"A message has waited for {report.oldest_wait:.0f} s: add workers, or read their logs."
+    for persona in report.personas:
+        if persona.apologises:
+            yield f'"{persona.name}" could not answer its latest message: the worker\'s log says why.'
+    for persona in report.personas:
+        if failure := persona.learning_failure:
+            what = f"The step for lesson {failure.lesson} of" if failure.lesson else "Learning for"
+            yield f'{what} "{persona.name}" keeps failing, and will be tried again: the worker\'s log says why.'
+
+
+def _why_no_worker_is_ready(report: HealthReport) -> str:
+    state = "No worker is ready yet." if report.workers else "No worker is running: start one with `tutee worker`."
+    if fault := report.recent_fault:
+        return f"Worker {fault.worker} on {fault.host} exited because {WORKER_FAULTS[fault.kind]}. {state}"
+    return state
+
+
+def _gather(settings: Settings) -> HealthReport:
+    if not settings.redis_url and not PrivateRedis(settings.data_dir).is_running():
+        raise TuteeError("The private Redis is not running: `tutee chat` or `tutee up` starts it.")
+    return Health(open_store(settings)).report(PLATFORMS)
+
+
+def _as_json(report: HealthReport, problem: str | None, is_private: bool) -> dict[str, Any]:
     return {
         "healthy": not problem,
         "problem": problem,
-        "redis": {"version": info["redis_version"], "bytes": info["used_memory"], "private": not settings.redis_url},
+        "redis": {"version": report.redis_version, "bytes": report.redis_bytes, "private": is_private},
         "workers": [
             {"id": each.id, "host": each.host, "device": each.device or None, "model": each.settings["TUTEE_MODEL"]}
-            for each in workers
+            for each in report.workers
         ],
-        "bots": [platform for platform in ("telegram", "slack") if Outbox(store.client, platform).has_courier()],
-        "queue": {"depth": store.work.depth(), "oldest_wait": round(max(oldest, 0), 1)},
-        "set_aside": [asdict(each) for each in store.work.failures()],
-        "personas": [
-            {"name": each.qualified_name, "lessons": count}
-            for each, count in zip(personas, store.counts(personas), strict=True)
-        ],
+        "bots": report.bots,
+        "queue": {"depth": report.queue_depth, "oldest_wait": round(report.oldest_wait, 1)},
+        "set_aside": [asdict(each) for each in report.set_aside],
+        "personas": [{"name": each.name, "lessons": each.lessons} for each in report.personas],
     }
 
 
-def _as_text(report: dict[str, Any]) -> str:
-    if not (redis := report["redis"]):
-        return str(report["problem"])
-    queue = report["queue"]
+def _as_text(report: HealthReport, is_private: bool) -> str:
+    redis = f"{report.redis_version}, {report.redis_bytes / 2**20:.0f} MB"
     rows = {
-        "Redis": [f"{redis['version']}, {redis['bytes'] / 2**20:.0f} MB{', private' * redis['private']}"],
-        "Workers": [f"{w['id']} on {w['host']}: {w['model']}, {w['device'] or 'loading'}" for w in report["workers"]],
-        "Bots": report["bots"],
-        "Queue": [f"{queue['depth']} pending, the oldest message for {queue['oldest_wait']} s"],
-        "Set aside": [f"{time.ctime(each['at'])}: {each['what']}" for each in report["set_aside"]],
-        "Personas": [f"{each['name']}: {counted(each['lessons'])}" for each in report["personas"]],
+        "Redis": [f"{redis}, private" if is_private else redis],
+        "Workers": [
+            f"{each.id} on {each.host}: {each.settings['TUTEE_MODEL']}, {each.device or 'loading'}"
+            for each in report.workers
+        ],
+        "Bots": report.bots,
+        "Queue": [f"{report.queue_depth} pending, the oldest message for {round(report.oldest_wait, 1)} s"],
+        "Set aside": [f"{time.ctime(each.at)}: {each.what}" for each in report.set_aside],
+        "Personas": [f"{each.name}: {counted(each.lessons)}" for each in report.personas],
     }
     lines = [f"{title:<11}" + f"\n{'':<11}".join(items or ["none"]) for title, items in rows.items()]
-    return "\n".join([*lines, report["problem"] or "Healthy."])
+    return "\n".join([*lines, *(list(problems(report)) or ["Healthy."])])

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from core.app.work.services import WorkerServices
 from core.errors import TuteeError
 from core.settings import Settings, load_settings
 from core.store.store import Store
@@ -48,7 +49,7 @@ def worker(child: bool, worker_id: str) -> None:
 
     settings = load_settings()
     with _role("worker", settings, child) as store:
-        run(store, settings, worker_id)
+        run(WorkerServices(store), settings, worker_id)
 
 
 def telegram(child: bool) -> None:

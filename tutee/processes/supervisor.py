@@ -9,13 +9,14 @@ from pathlib import Path
 
 from redis.exceptions import RedisError
 
+from core.app.work.roster import Roster
 from core.errors import TuteeError
 from core.settings import Settings
 from core.store import roster
 from core.store.store import Store
 from tutee.processes.children import REFUSED, Child, stop_main_thread
 from tutee.processes.private_redis import PrivateRedis
-from workers.worker import check_agreement, describe
+from workers.worker import describe
 
 log = logging.getLogger(__name__)
 MAX_QUICK_DEATHS = 4  # in a row: of a worker before it is ready, or of a bot within QUICK_SECONDS
@@ -44,7 +45,7 @@ class Supervisor:
 
     def __enter__(self) -> "Supervisor":
         if "worker" in self._roles:
-            check_agreement(self._store, describe(self._settings))
+            Roster(self._store).check_agreement(describe(self._settings))
             if not self._store.workers():
                 fetch_models(self._settings)
         self._check()

@@ -1,0 +1,44 @@
+"""Claiming the work that waits for a worker, keeping a claim, and giving it back."""
+
+from core.store import capacity, compaction, keys, leases, work
+from core.store.connection import Client, connect
+from core.store.leases import Claim
+from core.store.store import Store
+from core.store.work import MAX_TRIES, Work
+
+__all__ = ["MAX_TRIES", "Claim", "Claims"]
+
+
+class Claims:
+    queue_name = keys.QUEUE  # RQ's queue, whose jobs tell a worker that there is something to claim
+
+    def __init__(self, store: Store) -> None:
+        self._client, self._url, self._work = store.client, store.url, Work(store.client)
+
+    def connect_for_rq(self) -> Client:
+        """Open a connection for RQ alone, because RQ changes the timeout of the one that it is given."""
+        return connect(self._url)
+
+    def claim(self, most: int) -> list[Claim]:
+        """Claim a batch of up to `most` requests, or one persona's learning. The list is empty if nothing is due."""
+        return self._work.claim(most)
+
+    def persona_to_learn(self, claim: Claim) -> str | None:
+        """Return the id of the persona whose learning was claimed, or None if the claim is on a request."""
+        return work.persona_of(claim)
+
+    def extend(self, claim: Claim) -> None:
+        """Keep a claim for a few more seconds."""
+        leases.extend(self._client, claim)
+
+    def release(self, claim: Claim, *, pause: float = 0, counts: bool = True) -> None:
+        """Give a claim back, to be taken again after `pause` seconds. Unless it `counts`, the try is taken back."""
+        leases.release(self._client, claim, pause=pause, counts=counts)
+
+    def is_store_full(self) -> bool:
+        return capacity.shortage(self._client) is not None
+
+    def maintain(self) -> None:
+        """Wake a worker for any work that nobody holds, and go on removing forgotten text from Redis's file."""
+        self._work.sweep()
+        compaction.advance(self._client)

@@ -1,0 +1,114 @@
+"""Reads the request that a worker has claimed, and passes the worker's result to the chat rules."""
+
+from dataclasses import dataclass
+
+from core.chat.events import Event, Proposed, Recognised
+from core.chat.state import Desk, Request
+from core.domain.lessons import Candidate, FeedbackKind, Turn
+from core.domain.personas import Persona
+from core.store import chats, failures, leases, personas, work
+from core.store.codec import decode
+from core.store.leases import Claim
+from core.store.store import Store
+from core.store.transaction import Transaction
+
+Result = Proposed | Recognised
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimedRequest:
+    """A request and its persona, as they were when a worker began on them."""
+
+    claim: Claim
+    request: Request
+    persona: Persona
+
+    @property
+    def context(self) -> list[Turn]:
+        return [exchange.turn for exchange in self.request.context]
+
+    @property
+    def may_be_feedback(self) -> bool:
+        """Whether the message could be a remark on the bot's last reply, which the worker should check first."""
+        return bool(self.request.about)
+
+
+class Requests:
+    """A result is recorded only while its claim holds, so each request gets one result."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def read(self, claim: Claim) -> ClaimedRequest | None:
+        """Return the claimed request, or close it and return None if it or its persona is gone."""
+        data = self._store.client.get(claim.item)
+        request = decode(Desk, data).request if data else None
+        if request and (persona := personas.read(self._store.client, request.persona)):
+            return ClaimedRequest(claim, request, persona)
+
+        def close(transaction: Transaction) -> None:
+            if (desk := _claimed_desk(transaction, claim)) and desk.request:
+                chats.handle(transaction, Event(desk.place, desk.person, Proposed(desk.request.id)))
+
+        self._store.transact(close)
+        return None
+
+    def record_candidates(
+        self, claimed: ClaimedRequest, candidates: tuple[Candidate, ...], *, model: str, sure: bool, message: str
+    ) -> None:
+        """Record the candidates for `message`, which in a drill is the one that the worker chose."""
+        self._record(claimed, Proposed(claimed.request.id, candidates, model, sure, message), failed=not candidates)
+
+    def record_feedback(self, claimed: ClaimedRequest, kind: FeedbackKind) -> None:
+        """Record that the message was a remark on the bot's last reply, and so needs no candidates."""
+        self._record(claimed, Recognised(claimed.request.id, kind))
+
+    def record_end_of_drill(self, claimed: ClaimedRequest) -> None:
+        """Record that none of a drill's messages is worth asking."""
+        self._record(claimed, Proposed(claimed.request.id, exhausted=True))
+
+    def give_up(self, claimed: ClaimedRequest) -> None:
+        """Have the bot apologise for a request that keeps failing."""
+        self._record(claimed, Proposed(claimed.request.id), failed=True)
+
+    def put_back(self, claimed: ClaimedRequest) -> None:
+        """Move a request to the end of the queue, with no try counted against it."""
+
+        def body(transaction: Transaction) -> None:
+            if leases.holds(transaction, claimed.claim):
+                work.add_request(transaction, claimed.claim.item)
+
+        self._store.transact(body)
+
+    def _record(self, claimed: ClaimedRequest, result: Result, *, failed: bool = False) -> None:
+        def body(transaction: Transaction) -> None:
+            if not (desk := _claimed_desk(transaction, claimed.claim)) or not desk.request:
+                return
+            persona = personas.get(transaction, claimed.persona.id)
+            if persona and _may_hold_forgotten_text(claimed, desk.request, persona):
+                work.add_request(transaction, claimed.claim.item)
+                return
+            if failed and persona:
+                work.set_aside(transaction, f"a message on {desk.place.interface}")
+                failures.note_apology(transaction, persona.id)
+            elif isinstance(result, Proposed) and result.candidates:
+                failures.note_answer(transaction, claimed.persona.id)
+            chats.handle(transaction, Event(desk.place, desk.person, result))
+
+        self._store.transact(body)
+
+
+def _claimed_desk(transaction: Transaction, claim: Claim) -> Desk | None:
+    """Return the chat's state if the claim still holds. A chat that no longer has a request leaves the queue."""
+    if not leases.holds(transaction, claim):
+        return None
+    desk = transaction.get(claim.item, Desk)
+    if not desk or not desk.request:
+        work.drop(transaction, claim.item)
+    return desk
+
+
+def _may_hold_forgotten_text(claimed: ClaimedRequest, request: Request, persona: Persona) -> bool:
+    """Say whether anything that the worker read has been forgotten since, given the current request and persona."""
+    read = claimed.persona.epoch, claimed.request.context, claimed.request.choices
+    return read != (persona.epoch, request.context, request.choices)

@@ -1,0 +1,21 @@
+"""The one object through which a worker reaches the store."""
+
+from core.app.work.caches import ModelCaches
+from core.app.work.claims import Claims
+from core.app.work.learning import Learning
+from core.app.work.requests import Requests
+from core.app.work.roster import Roster
+from core.store.store import Store
+
+
+class WorkerServices:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.claims = Claims(store)
+        self.requests = Requests(store)
+        self.learning = Learning(store)
+        self.roster = Roster(store)
+
+    def caches(self, encoder_id: str, weights_id: str) -> ModelCaches:
+        """Return the caches of the model that has these fingerprints."""
+        return ModelCaches(self._store, encoder_id, weights_id)

@@ -11,7 +11,7 @@ from workers.cached_persona import CachedPersona
 MAX_PERSONAS = 256
 MAX_MEMORY_BYTES = 2 * 2**30  # for the memories of all personas but the largest
 MAX_WEIGHT_BYTES = 768 * 2**20  # for the weights of all personas but the one in use
-FIXED_LOAD_COST = 2**17  # Loading an empty persona takes about as long as loading this many bytes of lessons.
+FIXED_LOAD_COST = 2**17  # Making and restoring the weights is counted like loading this many bytes of lessons.
 
 
 class PersonaCache:

@@ -17,7 +17,7 @@ from core.model.prompting import compose
 from core.model.protocols import GenerationRequest, Generator
 from core.settings import Settings
 
-LESSON_OVERHEAD = 1500  # the bytes that a lesson takes in memory besides its texts and its vector, as measured
+LESSON_OVERHEAD = 1500  # the bytes of a lesson in memory besides its texts and vector; fewer with a small vocabulary
 
 
 class Responder:

@@ -32,7 +32,7 @@ def generated(persona_model: PersonaModel, messages: Sequence[str]) -> list[list
     plans = [persona_model.plan(message) for message in messages]
     for first in range(0, len(plans), 8):
         list(generate_offers(plans[first : first + 8], 40))
-    return [plan.order.replies() for plan in plans]
+    return [plan.generated for plan in plans]
 
 
 def positive_share(offers: list[list[str]]) -> float:

@@ -17,8 +17,9 @@ import typer
 from benchmarks.measuring import megabytes, new_world, print_table, seconds
 from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
-from core.store import keys, logs, personas
+from core.store import keys, personas
 from core.store.codec import encode
+from core.store.lessons import logs
 from core.store.transaction import Transaction
 from tests.fakes.server import wait_for
 from tests.support.world import TUTEE, World

@@ -15,9 +15,9 @@ import typer
 
 from benchmarks.measuring import Piped, megabytes, new_world, print_table, seconds
 from benchmarks.null_worker import NULL_WORKER
-from core.chat.starters import STARTERS
+from core.chat.flows.starters import STARTERS
 from core.domain.lessons import Lesson, Turn
-from core.store import logs, naming
+from core.store import personas
 from tests.fakes.server import wait_for
 from tests.support.people import TerminalUser
 from tests.support.world import World
@@ -151,9 +151,10 @@ def made_up(count: int) -> list[Lesson]:
     return [Lesson(f"{STARTERS[n % 50]} Case {n}.", f"Answer number {n}.", context, candidates) for n in range(count)]
 
 
-def unmark_imports(transaction, name: str) -> None:
-    """As if each lesson had been taught in a chat, so that /undo takes back one."""
-    logs.save_persona(transaction, replace(naming.find(transaction, name), imports=()))
+def fill(world: World, name: str, count: int) -> None:
+    """Give a persona lessons as if each had been taught in a chat, so that /undo takes back one."""
+    persona = world.store.app.operator.import_lessons(name, made_up(count)).persona
+    world.store.transact(lambda transaction: personas.save(transaction, replace(persona, imports=())))
 
 
 def actions() -> None:
@@ -175,8 +176,7 @@ def actions() -> None:
         for size in (100, LARGE):
             for user in (TerminalUser(world), world.telegram_user(), world.slack_user()):
                 user.command("persona")
-                world.store.transact(lambda tx, u=user, n=size: naming.import_lessons(tx, u.persona_name, made_up(n)))
-                world.store.transact(lambda tx, u=user: unmark_imports(tx, u.persona_name))
+                fill(world, user.persona_name, size)
                 for words in script:
                     times[words, size, type(user).__name__] = seconds(user.command, words)
                 if isinstance(user, TerminalUser):

@@ -13,7 +13,7 @@ import typer
 from benchmarks.interfaces import until_shown
 from benchmarks.measuring import megabytes, new_world, print_table
 from benchmarks.null_worker import NULL_WORKER
-from core.chat.starters import STARTERS
+from core.chat.flows.starters import STARTERS
 from core.store import keys
 from tests.fakes.server import wait_for
 from tests.support.faults import fault_run

@@ -11,7 +11,8 @@ from rich.text import Text
 from benchmarks.measuring import new_world
 from bots.terminal import screen
 from bots.terminal.session import Session
-from core.chat.events import Moment, Said
+from core.chat.events import Said
+from core.domain.places import Moment
 
 LINES = (
     "I just want to lie in my bed and have pizza.",

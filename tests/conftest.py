@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from core.store.store import Store
 from tests.support.people import TerminalUser
+from tests.support.stores import InspectedStore, MemoryStore
 from tests.support.tiny import save_tiny_backbone, save_tiny_encoder
 from tests.support.world import RedisServer, World
 
@@ -67,6 +67,12 @@ def redis_server(tmp_path_factory):
 @pytest.fixture
 def store(redis_server):
     """An empty store, with no bot or worker."""
-    store = Store(redis_server.url)
+    store = InspectedStore(redis_server.url)
     store.client.flushall()
     return store
+
+
+@pytest.fixture
+def memory():
+    """An empty store in memory, for tests of the pure rules."""
+    return MemoryStore()

@@ -6,8 +6,8 @@ import pytest
 import typer
 
 import tutee
-from core.chat.commands import COMMANDS
-from core.chat.managing import VERBS
+from core.chat.commands.persona_settings import RESERVED_NAMES
+from core.chat.commands.table import COMMANDS
 from core.errors import TuteeError
 from core.settings import Settings
 from tests.support.world import ROOT
@@ -28,7 +28,7 @@ def test_the_reference_has_every_command_and_option():
 
 def test_the_reference_has_every_chat_command():
     assert not missing(*(f"`/{name}" for name in COMMANDS))
-    assert not [verb for verb in filter(None, VERBS) if not re.search(rf"`(/persona )?{verb}\b", REFERENCE)]
+    assert not [verb for verb in RESERVED_NAMES if not re.search(rf"`(/persona )?{verb}\b", REFERENCE)]
 
 
 def test_the_reference_has_every_setting_and_no_other():

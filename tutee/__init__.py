@@ -11,4 +11,4 @@ def load(**settings: Any) -> "PersonaModel":
     from core.model.shared_models import SharedModels
     from core.settings import load_settings
 
-    return SharedModels(load_settings(**settings)).student()
+    return SharedModels(load_settings(**settings)).new_persona()

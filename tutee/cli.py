@@ -11,7 +11,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from core.errors import TuteeError
+from bots.adapter import Platform
+from bots.registry import PLATFORMS
+from core.domain.sentences import Refusal
+from core.errors import StoreFull, TuteeError
 from core.formats.options import Options
 from core.formats.writing import FORMATS
 from tutee.commands.file_options import Encoding, MessageColumn, ReplyColumn, Sheet, Speaker
@@ -31,12 +34,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AsChild = Annotated[bool, typer.Option("--child", hidden=True)]
 
 
-class Role(StrEnum):
-    WORKER = "worker"
-    TELEGRAM = "telegram"
-    SLACK = "slack"
-
-
+Role = StrEnum("Role", ["worker", *(platform.name for platform in PLATFORMS)])  # type: ignore[misc]
 Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
 
 
@@ -68,20 +66,16 @@ def up() -> None:
     serving.up()
 
 
-@app.command()
-def telegram(child: AsChild = False) -> None:
-    """Run the Telegram bot alone."""
-    from tutee.commands import serving
+def _add_bot_command(platform: Platform) -> None:
+    @app.command(platform.name, help=f"Run the {platform.name.title()} bot alone.")
+    def run_bot(child: AsChild = False) -> None:
+        from tutee.commands import serving
 
-    serving.telegram(child)
+        serving.bot(platform, child)
 
 
-@app.command()
-def slack(child: AsChild = False) -> None:
-    """Run the Slack bot alone."""
-    from tutee.commands import serving
-
-    serving.slack(child)
+for each in PLATFORMS:
+    _add_bot_command(each)
 
 
 @app.command()
@@ -191,11 +185,18 @@ def main() -> None:
         app()
     except TuteeError as error:
         _fail(str(error), REFUSED)
+    except Refusal as refusal:
+        from core.messages.catalogue import render
+
+        _fail(render(refusal.sentence), REFUSED)
+    except StoreFull as full:
+        remedy = "raise its maxmemory" if full.lacks == "memory" else "free some space on its disk"
+        _fail(f"Redis is full, so nothing was stored: {remedy}, or make room with `tutee import --undo`.", REFUSED)
     except UnicodeError:
         _fail("The input is not UTF-8 text: convert it to UTF-8.", REFUSED)
     except Exception as error:  # its message may quote a user, so only its kind and place are told
         if type(error).__module__.startswith("redis."):
-            _fail(f"Redis failed ({type(error).__name__}): check that it is running and has room.", 1)
+            _fail(f"Redis failed ({type(error).__name__}): check that it is running.", 1)
         traceback.print_tb(error.__traceback__)
         _fail(f"tutee failed unexpectedly, with {type(error).__name__}.", 1)
 

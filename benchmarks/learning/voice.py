@@ -13,7 +13,7 @@ from unittest import mock
 from benchmarks.learning.bench import Bench
 from benchmarks.learning.judges import Pairs, distinct_2, generated, perplexity, positive_share, relevance
 from benchmarks.personality import PERSONAS, read_groups
-from core.chat.starters import STARTERS
+from core.chat.flows.starters import STARTERS
 from core.domain.lessons import Lesson
 from core.model import prompting
 from core.model.persona_model import PersonaModel

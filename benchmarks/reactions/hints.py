@@ -21,11 +21,11 @@ def run(models: SharedModels) -> None:
 
 def uses_hint(models: SharedModels, remark: Remark, told: bool) -> list[bool]:
     """Reject a reply, with its hint if `told`, and say for each generated reply whether it has a word from the hint."""
-    persona_model, turn = models.student(), remark.turn
+    persona_model, turn = models.new_persona(), remark.turn
     persona_model.learn(Lesson(turn.message, turn.reply, kind="rejection", hint=remark.content if told else ""))
     (plan,) = generate_offers([persona_model.plan(turn.message)], models.settings.max_tokens)
     new_words = _words(remark.content) - _words(f"{turn.message} {turn.reply}")
-    return [bool(new_words & _words(reply)) for reply in plan.order.replies()]
+    return [bool(new_words & _words(reply)) for reply in plan.generated]
 
 
 def _words(text: str) -> set[str]:

@@ -30,7 +30,7 @@ def run(data: Path, models: SharedModels) -> None:
             reworded = [wording for group in drawn[:MESSAGES] for wording in group.wordings[1:3]]
             runs.append(
                 _teach_by_thumbs(
-                    models.student(), accepts, asked, reworded, [each.wordings[0] for each in drawn[MESSAGES:]]
+                    models.new_persona(), accepts, asked, reworded, [each.wordings[0] for each in drawn[MESSAGES:]]
                 )
             )
         shares = [f"{fmean(each):.0%}" for each in zip(*runs, strict=True)]

@@ -24,7 +24,6 @@ from core.model.plan import generate_offers
 from core.model.prompting import compose
 from core.model.shared_models import SharedModels
 from core.settings import Settings
-from core.store import naming
 from tests.support.world import newest_checkpoint
 
 DTYPES = (torch.bfloat16, torch.float32)
@@ -97,9 +96,9 @@ class Bench:
 
         A copy of the persona in this process gives the peers the same prompt, voice and candidates.
         """
-        local, backbone, context, times = self.models.student(), self.models.backbone, [], defaultdict(list)
+        local, backbone, context, times = self.models.new_persona(), self.models.backbone, [], defaultdict(list)
         if lessons:
-            world.store.transact(lambda transaction: naming.import_lessons(transaction, persona, lessons))
+            world.store.app.operator.import_lessons(persona, lessons)
             world.wait_until_learned()
             local.memory.add(log := world.lessons(persona), self.models.encoder([each.message for each in log]))
         chat = Piped(world, "chat", "--persona", persona)
@@ -128,7 +127,7 @@ class Bench:
 
     def learning(self) -> None:
         """Print the time for a lesson, beside one step of LoRA."""
-        backbone, persona_model, context, times = self.models.backbone, self.models.student(), [], []
+        backbone, persona_model, context, times = self.models.backbone, self.models.new_persona(), [], []
         variants = {str(dtype): partial(Lora, self.folder, dtype) for dtype in DTYPES}
         dtype, lora = self.fastest(variants, lambda peer, prompt: peer.lesson(prompt, prompt[-10:]))
         for _ in range(self.count + 3):
@@ -154,7 +153,7 @@ class Bench:
             ("The same, all unread", 100, False),
         ]
         for name, taught, read_ahead in cases:
-            persona_models, totals = [[models.student() for _ in range(8)] for models in model_sets], [0.0, 0.0]
+            persona_models, totals = [[models.new_persona() for _ in range(8)] for models in model_sets], [0.0, 0.0]
             for pair in zip(*persona_models, strict=True) if taught else ():
                 lessons = [replace(each, number=n) for n, each in enumerate(self.rng.sample(self.lessons, taught), 1)]
                 vectors = self.models.encoder([each.message for each in lessons])

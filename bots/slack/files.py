@@ -15,7 +15,6 @@ from core.domain.sentences import Refusal
 HOSTS = (("https", "files.slack.com"), ("https", "files.slack-gov.com"))
 
 
-
 def download(client: WebClient, file: File) -> bytes:
     """Fetch a file. The bot's token goes with the request, so the request may go only to Slack."""
     if urlsplit(file.handle)[:2] not in (*HOSTS, urlsplit(client.base_url)[:2]):

@@ -112,7 +112,9 @@ class Inbound:
         thread, _, name = action.get("value", "").partition("|")
         place = replace(self._place(channel, user), thread=thread)
         in_own_chat = channel and not place.shared and not container.get("is_ephemeral")
-        place, ref = (place, f"{channel} {container['message_ts']}") if in_own_chat else (replace(place, reply_handle=url), url)
+        place, ref = (
+            (place, f"{channel} {container['message_ts']}") if in_own_chat else (replace(place, reply_handle=url), url)
+        )
         try:
             person, tapped = self._directory.person(user), actions.from_text(name)
             metadata = f"{channel}|{thread}|{name}|{ref}"
@@ -143,7 +145,9 @@ class Inbound:
         opened_by, text = actions.from_text(name), view["state"]["values"][blocks.FORM][blocks.FORM]["value"] or ""
         assert isinstance(opened_by, actions.WriteOwn)
         try:
-            event = Event(place, self._directory.person(user), Wrote(opened_by.offer, text, ref), adapter_shows_refusal=True)
+            event = Event(
+                place, self._directory.person(user), Wrote(opened_by.offer, text, ref), adapter_shows_refusal=True
+            )
             refusal = outcome.refusal if (outcome := self._service.handle(event)) else None
         except (StoreError, Unknown):
             refusal = TRY_AGAIN

@@ -20,7 +20,14 @@ from core.domain.places import File, Moment
 
 OF_COMMAND = "#command"  # marks the response URL of a slash command
 CHANNEL = Rate(1, burst=30)
-PASSING_ERRORS = ("ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
+PASSING_ERRORS = (
+    "ratelimited",
+    "rate_limited",
+    "internal_error",
+    "fatal_error",
+    "service_unavailable",
+    "request_timeout",
+)
 Way = Callable[[], Sent | None]
 
 

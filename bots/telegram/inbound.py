@@ -28,7 +28,6 @@ ADMINS = (ChatMemberStatus.OWNER, ChatMemberStatus.ADMINISTRATOR)
 GONE = (ChatMemberStatus.LEFT, ChatMemberStatus.BANNED)
 
 
-
 def ref_of(message: telegram.MaybeInaccessibleMessage | telegram.MessageReactionUpdated) -> str:
     return f"{message.chat.id}:{message.message_id}"
 
@@ -112,7 +111,9 @@ class Inbound:
         if chat.type == ChatType.PRIVATE:
             return place
         handle = ref_of(message) if message and answering else ""
-        return replace(place, team=f"telegram:{room}", shared=True, gated=True, title=chat.title or "", reply_handle=handle)
+        return replace(
+            place, team=f"telegram:{room}", shared=True, gated=True, title=chat.title or "", reply_handle=handle
+        )
 
     def _is_admin(self, chat: telegram.Chat, user: telegram.User) -> bool:
         def fetch() -> bool | None:

@@ -108,7 +108,9 @@ class TelegramAdapter:
 
     def _post(self, chat_id: int, text: str, **options: Any) -> telegram.Message:
         self._pacer.take({"": OVERALL, str(chat_id): GROUP if chat_id < 0 else PRIVATE})
-        return self._api.call(self._api.bot.send_message, chat_id, text, **_plain_text_options(text, chat_id), **options)
+        return self._api.call(
+            self._api.bot.send_message, chat_id, text, **_plain_text_options(text, chat_id), **options
+        )
 
 
 def _plain_text_options(text: str, chat_id: int) -> dict[str, Any]:

@@ -44,11 +44,13 @@ class TerminalAdapter:
         except OSError as error:
             raise Refusal("files.not_written", path=str(target), cause=error.strerror or "") from None
         assert isinstance(caption.content, Notice)
-        self._show(replace(caption, content=Notice((*caption.content.sentences, sentence("verbatim", text=str(target))))))
+        self._show(
+            replace(caption, content=Notice((*caption.content.sentences, sentence("verbatim", text=str(target)))))
+        )
 
 
 class Session:
-    """Each session starts afresh, so that an offer left open yesterday cannot take today's first message as a lesson."""
+    """A session starts afresh, so that yesterday's open offer cannot take today's first message as a lesson."""
 
     def __init__(self, app: Application, persona_id: str, show: Callable[[Outgoing], None]) -> None:
         self._app, self.persona_id = app, persona_id

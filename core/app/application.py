@@ -1,5 +1,6 @@
 """The one object through which bots, workers and commands reach every use case."""
 
+from core.app import migration
 from core.app.backups import Backups
 from core.app.chats.events import Events
 from core.app.chats.tasks import Tasks
@@ -9,8 +10,9 @@ from core.app.operator import Operator
 from core.app.personas import Personas
 from core.app.work.progress import LearningProgress
 from core.app.work.services import WorkerServices
-from core.store import access, compaction
-from core.store.outbox import Outbox
+from core.store import access
+from core.store.maintenance import compaction
+from core.store.queues.outbox import Outbox
 from core.store.store import Store
 
 
@@ -27,6 +29,10 @@ class Application:
         self.learning = LearningProgress(store)
         self.health = Health(store)
 
+    def migrate(self) -> None:
+        """Bring data of an earlier format up to date. Nothing may use the store before that."""
+        migration.run(self._store)
+
     def outbox(self, platform: str) -> Outbox:
         return Outbox(self._store.client, platform)
 
@@ -42,7 +48,7 @@ class Application:
         self.set_notes({access.INVITE_LINK: link})
 
     def finish_forgetting(self) -> None:
-        """Do the clean-ups that nobody holds, and start the rewrite of Redis's file. No process may follow this one."""
+        """Do the clean-ups that nobody holds, and start any rewrite of Redis's file that is owed, as a command ends."""
         while self._cleanups.run_next():
             pass
         compaction.advance(self._store.client, at_once=True)

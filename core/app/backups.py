@@ -15,8 +15,10 @@ from core.errors import StoreFull, TuteeError
 from core.formats.backups import reading, writing
 from core.formats.backups.entries import LessonEntry, Totals
 from core.formats.backups.writing import BackupWriter
-from core.store import lasting, log_pages, personas
-from core.store.staging import Staging
+from core.store import personas
+from core.store.lessons import log_pages
+from core.store.maintenance import lasting
+from core.store.maintenance.staging import Staging
 from core.store.store import Store
 
 Report = Callable[[float], None]  # is told what share of the work is done

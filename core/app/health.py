@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.store import capacity, failures, keys, logs, personas, roster
-from core.store.capacity import Shortage
-from core.store.failures import LearningFailure
-from core.store.outbox import Outbox
-from core.store.roster import WorkerFault, WorkerInfo
+from core.store import keys, personas
+from core.store.lessons import failures, logs
+from core.store.lessons.failures import LearningFailure
+from core.store.maintenance import capacity
+from core.store.maintenance.capacity import Shortage
+from core.store.queues import roster
+from core.store.queues.outbox import Outbox
+from core.store.queues.roster import WorkerFault, WorkerInfo
+from core.store.queues.work import SetAside, Work
 from core.store.store import Store
 from core.store.transaction import server_time
-from core.store.work import SetAside, Work
 
 APOLOGY_SECONDS = keys.DAY  # how long an apology counts against a persona that nobody has asked since
 FAULT_SECONDS = 600  # how long a worker's fault is taken to explain that no worker is ready
@@ -45,7 +48,7 @@ class Health:
     def report(self, platforms: Sequence[str]) -> HealthReport:
         """Return the state of the store, the workers, the personas, and the bots of some platforms."""
         client, work = self._client, Work(self._client)
-        info, fault, waiting = client.info(), roster.latest_fault(client), work.waiting_desks()
+        info, fault, waiting = client.info(), roster.latest_fault(client), work.waiting_chats()
         now = server_time(client)
         return HealthReport(
             redis_version=info["redis_version"],
@@ -53,7 +56,7 @@ class Health:
             shortage=capacity.shortage(client),
             workers=roster.alive(client),
             recent_fault=fault if fault and now - fault.at < FAULT_SECONDS else None,
-            bots=[platform for platform in platforms if Outbox(client, platform).has_courier()],
+            bots=[platform for platform in platforms if Outbox(client, platform).has_sender()],
             queue_depth=work.depth(),
             oldest_wait=max(now - min(waiting.values(), default=now), 0),
             set_aside=work.failures(),

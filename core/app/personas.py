@@ -8,7 +8,8 @@ from core.app.forgetting.cleanups import Cleanups
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.formats import writing
-from core.store import logs, personas
+from core.store import personas
+from core.store.lessons import logs
 from core.store.store import Store
 
 

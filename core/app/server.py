@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from redis.exceptions import RedisError
 
-from core.store import connection, server
+from core.store import connection
 from core.store.connection import DURABLE_SETTINGS
-from core.store.server import ServerState
+from core.store.maintenance import server
+from core.store.maintenance.server import ServerState
 
-__all__ = ["DURABLE_SETTINGS", "Server", "ServerError", "ServerState"]
+__all__ = ["DURABLE_SETTINGS", "Server", "ServerState"]
 
 log = logging.getLogger(__name__)
-ServerError = RedisError
 
 
 class Server:
@@ -28,7 +28,7 @@ class Server:
         connection.check(self._client, self._url)
 
     def prepare(self) -> None:
-        """Configure the server to keep all that it confirms, and record the data's format."""
+        """Configure the server to keep all that it confirms."""
         connection.prepare(self._client)
 
     def set_disk_full(self, is_full: bool) -> None:

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 from core.domain.personas import MAX_LESSONS
@@ -48,6 +49,15 @@ def read(
         raise unreadable(path, error) from None
     report(1)
     return collector.finish(kind)
+
+
+def read_bytes(name: str, data: bytes, options: Options = NO_OPTIONS) -> Reading:
+    """Read a file or a zip that is held in memory, so that no copy of it can be left on the disk."""
+    collector, source = ImportCollector(name, MAX_LESSONS), Source(name, len(data), lambda: BytesIO(data), options)
+    if bundles.is_zip(name):
+        with bundles.opened_zip(source) as bundle:
+            return collector.finish(_read_bundle(bundle, options, lambda _: None, collector))
+    return collector.finish(_choose_reader(source)(source, collector))
 
 
 def _choose_reader(source: Source) -> Callable[[Source, ImportCollector], str]:

@@ -70,8 +70,6 @@ class SharedModels(Models):
     def new_persona(self) -> PersonaModel:
         return PersonaModel(self.weights(), self.encoder, self.settings)
 
-    student = new_persona  # The benchmarks and the studies use this name.
-
 
 def _fingerprint(folders: list[Path], *settings: object) -> str:
     """Return an id that is the same for the same models and settings on any host.

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from core.domain.chats import KEPT_SECONDS, Chat, Doubt, Doubts, History, PersonState, Room
 from core.domain.places import Person, Place
-from core.store import keys, work
+from core.store import keys
 from core.store.codec import decode
 from core.store.connection import Client
+from core.store.queues import work
 from core.store.transaction import Transaction
 
 Record = History | PersonState | Doubts  # those that hold people's text
@@ -72,7 +73,6 @@ def save(transaction: Transaction, place: Place, after: Chat) -> None:
             track(transaction, whose, state_key, history_key)
     old, new = before.state.request, after.state.request
     if new and not (old and old.id == new.id):
-        transaction.needs_room = True  # no worker could answer it while the store is full
         work.add_request(transaction, state_key)
     elif old and not new:
         work.drop(transaction, state_key)

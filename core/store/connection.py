@@ -5,7 +5,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import redis
+from redis.backoff import NoBackoff
 from redis.exceptions import AuthenticationError, BusyLoadingError, RedisError, ResponseError
+from redis.exceptions import ConnectionError as RedisConnectionError
+from redis.retry import Retry
 
 from core.domain.format_version import FORMAT_VERSION
 from core.errors import TuteeError
@@ -17,9 +20,10 @@ DURABLE_SETTINGS = {"maxmemory-policy": "noeviction", "appendonly": "yes", "appe
 
 
 def connect(url: str) -> Client:
-    """Return a client that never repeats a command by itself, since the first try may have been carried out."""
+    """Return a client that sends a command again if its connection drops. So every write must be safe to repeat."""
+    retry = Retry(NoBackoff(), 2, supported_errors=(RedisConnectionError,))
     try:
-        return redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5)
+        return redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5, retry=retry)
     except ValueError:
         raise TuteeError("TUTEE_REDIS_URL cannot be read: write it as redis://:password@host:6379/0.") from None
 
@@ -67,7 +71,7 @@ def _has_blmove(client: Client) -> bool:
 
 
 def prepare(client: Client) -> None:
-    """Make sure that Redis neither evicts nor loses what it has confirmed, and mark the data's format."""
+    """Make sure that Redis neither evicts nor loses what it has confirmed."""
     try:
         for name, value in DURABLE_SETTINGS.items():
             if client.config_get(name).get(name) != value:
@@ -80,5 +84,3 @@ def prepare(client: Client) -> None:
                 "This Redis could evict or lose lessons, and tutee may not change that: "
                 "give it `maxmemory-policy noeviction` and `appendonly yes`."
             ) from None
-    if not client.exists(keys.FORMAT):
-        client.set(keys.FORMAT, FORMAT_VERSION, nx=True)

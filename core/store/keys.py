@@ -1,6 +1,6 @@
 """Every key that tutee keeps in Redis, RQ's own aside. docs/architecture.md says what lasts how long."""
 
-from core.chat.events import Place
+from core.domain.places import Place
 
 PREFIX = "tutee:"
 DAY = 24 * 60 * 60
@@ -30,7 +30,7 @@ def room(platform: str, room_id: str) -> str:
 
 
 # Indexes, made again on restore.
-GROUPS = "tutee:groups"  # set of the keys of the rooms that are enabled
+GROUPS = "tutee:groups"  # set of the keys of the gated rooms that are enabled, or that the owner has disabled
 
 
 def owned(owner: str) -> str:
@@ -49,7 +49,7 @@ def tallies(persona_id: str) -> str:
 
 
 def by_message(persona_id: str) -> str:
-    """Sorted set, by text: "<digest of a message's normalized>:<lesson number>"."""
+    """Sorted set, by text: "<digest of a normalized message>:<lesson number>"."""
     return f"tutee:by-message:{persona_id}"
 
 
@@ -73,13 +73,14 @@ ANSWER_FAILURES = "tutee:answer-failures"  # hash: persona id -> the time of its
 
 
 # Conversations, which expire.
-def desk(place: Place, person_id: str) -> str:
-    """JSON: Desk."""
-    return f"{desks(place.platform)}{place.room}|{place.thread}|{person_id}"
+def state(place: Place, person_id: str) -> str:
+    """JSON: PersonState."""
+    return f"{states(place.platform, place.room)}{place.thread}|{person_id}"
 
 
-def desks(platform: str = "") -> str:
-    return f"tutee:desk:{platform}|" if platform else "tutee:desk:"
+def states(platform: str = "", room_id: str = "") -> str:
+    """The start of the keys of all people's states, or of those on one platform or in one room."""
+    return "tutee:desk:" + "".join(f"{part}|" for part in (platform, room_id) if part)
 
 
 def history(place: Place) -> str:
@@ -87,13 +88,13 @@ def history(place: Place) -> str:
     return f"tutee:history:{place.platform}|{place.room}|{place.thread}"
 
 
-def chats(persona_or_person: str) -> str:
-    """Sorted set: the desk, history and doubts keys that may hold its text, scored by when they expire."""
+def tracked(persona_or_person: str) -> str:
+    """Sorted set: the keys of the states, histories and doubts that may hold its text, scored by when they expire."""
     return f"tutee:chats:{persona_or_person}"
 
 
 def doubts(persona_id: str) -> str:
-    """JSON: SaveDoubts."""
+    """JSON: Doubts."""
     return f"tutee:doubts:{persona_id}"
 
 
@@ -102,14 +103,19 @@ def outbox(platform: str, room_id: str) -> str:
     return f"tutee:outbox:{platform}|{room_id}"
 
 
-def mail(platform: str) -> str:
+def outbox_rooms(platform: str) -> str:
     """Set of the rooms whose outbox is not empty; also the channel that announces more."""
     return f"tutee:mail:{platform}"
 
 
-def courier(platform: str) -> str:
+def sender(platform: str) -> str:
     """String: the one process that delivers for a platform."""
     return f"tutee:courier:{platform}"
+
+
+def tasks(place: Place, person_id: str) -> str:
+    """List: Task as JSON."""
+    return f"tutee:tasks:{place.platform}|{place.room}|{person_id}"
 
 
 def posted(platform: str, ref: str) -> str:
@@ -118,6 +124,7 @@ def posted(platform: str, ref: str) -> str:
 
 
 def seen(event_id: str) -> str:
+    """String: the event has been handled."""
     return f"tutee:seen:{event_id}"
 
 
@@ -131,17 +138,30 @@ def invitation(digest: str) -> str:
     return f"tutee:invitation:{digest}"
 
 
-# Work. An item is a desk's key, for its request, or a log's key, for its unlearned lessons.
+# Queues of work. A worker's item is a state's key, for its request, or a log's key, for its unlearned lessons.
 QUEUE = "tutee"  # RQ's
 PENDING = "tutee:pending"  # sorted set of items, the most urgent first
+CLEANUPS = "tutee:cleanups"  # sorted set of the items that `cleanup` names
 TRIES = "tutee:tries"  # hash: item -> claims so far
 SET_ASIDE = "tutee:set-aside"  # list of what failed three times, the latest first
 WORKERS = "tutee:workers"  # set of worker ids
 HEARTBEATS = "tutee:worker:"  # + id; JSON: WorkerInfo
-COMPACT = "tutee:compact"  # string: erased text is still in the append-only file
-DISK_FULL = "tutee:disk-full"  # string: set while the private Redis's disk has no room for more lessons
+COMPACT = "tutee:compact"  # string: forgotten text is still in the append-only file
+COMPACT_PAUSE = "tutee:compact-pause"  # string, which expires: that file was rewritten a short while ago
+DISK_FULL = "tutee:disk-full"  # string, which expires: the private Redis's disk is nearly full
+MIGRATING = "tutee:migrating"  # string: records of an earlier format are left
 RESTORING = "tutee:restoring"  # string: the marker in the names of the keys that a restore is staging
 NEVER_SET = "tutee:never-set"  # see `transaction.WRITE_EVEN_IF_FULL`
+
+
+def task_queue(platform: str) -> str:
+    """Sorted set of the keys of a platform's lists of tasks."""
+    return f"tutee:task-queue:{platform}"
+
+
+def cleanup(persona_id: str) -> str:
+    """Not a key, but the item that stands for a persona's clean-up."""
+    return f"cleanup:{persona_id}"
 
 
 def lease(item: str) -> str:
@@ -152,4 +172,3 @@ def lease(item: str) -> str:
 def receipt(token: str) -> str:
     """String: set by a commit, so that sending it again does nothing."""
     return f"tutee:receipt:{token}"
-DISK_FULL = "tutee:disk-full"  # string, which expires: the private Redis's disk is nearly full

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from core.domain.personas import Persona
-from core.store import keys, logs
+from core.store import keys
 from core.store.codec import decode
 from core.store.connection import Client
+from core.store.lessons import logs
 from core.store.transaction import Transaction
 
 PAGE = 1000

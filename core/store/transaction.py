@@ -117,20 +117,24 @@ class Transaction:
             arguments += [expected, len(command), *command]
         for command in writes:
             arguments += [len(command), *command]
-        result = self._send_until_answered(arguments).decode()
+        result = send_until_answered(
+            self.client, _COMMIT, [keys.receipt(secrets.token_hex(12)), keys.DISK_FULL], arguments
+        ).decode()
         if result in ("memory", "disk"):
             raise StoreFull("memory" if result == "memory" else "disk")
         return result == "done"
 
-    def _send_until_answered(self, arguments: list[Argument]) -> bytes:
-        receipt, deadline = keys.receipt(secrets.token_hex(12)), time.monotonic() + RESEND_SECONDS
-        while True:
-            try:
-                return bytes(script(self.client, _COMMIT)([receipt, keys.DISK_FULL], arguments))
-            except (RedisConnectionError, RedisTimeoutError):
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
+
+def send_until_answered(client: Client, source: str, names: Sequence[str], arguments: Sequence[Argument]) -> bytes:
+    """Run a script that is safe to repeat, and send it again for a while if its reply does not come."""
+    deadline = time.monotonic() + RESEND_SECONDS
+    while True:
+        try:
+            return bytes(script(client, source)(names, arguments))
+        except (RedisConnectionError, RedisTimeoutError):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
 
 
 def transact(client: Client, body: Callable[[Transaction], T]) -> T:

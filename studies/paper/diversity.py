@@ -57,7 +57,7 @@ def run(resources: Resources) -> None:
     ]
 
     def decode(models: SharedModels) -> dict[str, list[list[str]]]:
-        persona_model, settings = models.student(), models.settings
+        persona_model, settings = models.new_persona(), models.settings
         return {
             "hamming-diverse": [offer(persona_model, message) for message in messages],
             "beam search": [beam_search(models.backbone, message, 5, settings.max_tokens) for message in messages],

@@ -12,7 +12,7 @@ STEPS = [WORK, "teacher picks 5", PIZZA, "teacher types", f"{WORK}.", "I just wa
 
 def replay(models: SharedModels) -> list[list[str]]:
     """Play the figure's conversation with a new persona, and return what is shown at each of the STEPS."""
-    persona_model = models.student()
+    persona_model = models.new_persona()
     first = offer(persona_model, WORK)
     persona_model.teach(WORK, first[-1])
     second = offer(persona_model, PIZZA)

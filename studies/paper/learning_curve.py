@@ -33,7 +33,7 @@ def learning_curve(
     models: SharedModels, curriculum: Curriculum, chat: Sequence[Turn], counts: Sequence[int]
 ) -> LearningCurve:
     """Teach a new persona the curriculum, and measure it after each of the given numbers of lessons."""
-    persona_model, early = models.student(), curriculum.lessons[:EARLY]
+    persona_model, early = models.new_persona(), curriculum.lessons[:EARLY]
     stages, at_once = {}, []
     for count in range(max(counts) + 1):
         if count:
@@ -60,13 +60,13 @@ def one_lesson(models: SharedModels, curriculum: Curriculum) -> dict[str, float]
 
     The picked reply is the offer's last candidate.
     """
-    typed, untaught = curriculum.lessons[:TRIALS], models.student()
+    typed, untaught = curriculum.lessons[:TRIALS], models.new_persona()
     picked = [Turn(turn.message, offer(untaught, turn.message)[-1]) for turn in typed]
     shares = {}
     for kind, lessons in {"picked": picked, "typed": typed}.items():
         offers = []
         for lesson in lessons:
-            persona_model = models.student()
+            persona_model = models.new_persona()
             persona_model.teach(lesson.message, lesson.reply)
             offers.append(offer(persona_model, lesson.message))
         shares[kind] = share_within(1, lessons, offers)

@@ -16,7 +16,7 @@ LESSONS, TESTED, SAMPLES = 100, 30, 4
 
 def teach(curricula: Mapping[str, Curriculum], persona: str, models: SharedModels) -> dict[str, Any]:
     """Teach one persona its lessons, and return its accuracy, its perplexity on each persona's replies, and samples."""
-    persona_model, rephrased = models.student(), curricula[persona].rephrased
+    persona_model, rephrased = models.new_persona(), curricula[persona].rephrased
     for lesson in curricula[persona].lessons[:LESSONS]:
         persona_model.teach(lesson.message, lesson.reply)
     offers = [offer(persona_model, turn.message) for turn in rephrased]

@@ -44,7 +44,7 @@ def run(resources: Resources) -> None:
         scores = bigram_perplexity(trained, held_out, first.end), *(perplexity(m, held_out) for m in (first, second))
         rows.append([name, f"{len(held_out):,}", *(f"{score:.1f}" for score in scores)])
     write_table("seq2seq.md", "perplexity", ["held out from", "pairs", "bigram", "SL1", "SL2"], rows)
-    persona_models = [resources.seq2seq(phase).student() for phase in ("sl1", "sl2")]
+    persona_models = [resources.seq2seq(phase).new_persona() for phase in ("sl1", "sl2")]
     rows = [
         [message, *(" / ".join(offer(persona_model, message)) for persona_model in persona_models)]
         for message in MESSAGES

@@ -20,7 +20,7 @@ def count_repetitions(lessons: Sequence[Turn], models: SharedModels, *, picked: 
 
     With `picked`, the reply that is taught is the offer's last candidate instead of the lesson's own.
     """
-    persona_model, counts, learned = models.student(), [], []
+    persona_model, counts, learned = models.new_persona(), [], []
     for typed in lessons:
         lesson = Turn(typed.message, offer(persona_model, typed.message)[-1]) if picked else typed
         count = 1

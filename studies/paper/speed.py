@@ -99,7 +99,7 @@ def _measure_chat(resources: Resources) -> None:
     curriculum = build_curriculum(resources.data, "witty", taught=100, tested=100)
     rows = []
     for learning in ("paper", "voice"):
-        persona_model = resources.seq2seq("sl2", learning=learning).student()
+        persona_model = resources.seq2seq("sl2", learning=learning).new_persona()
         times = {
             "offer, untaught": [_milliseconds(persona_model.propose, turn.message) for turn in curriculum.rephrased],
             "lesson": [

@@ -1,19 +1,17 @@
 """Sending the bot a file, undoing that, and /export."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
-from bots.delivery import file_jobs
-from bots.delivery.file_jobs import read_caption
-from core.chat.effects import Fetch, Message
-from core.chat.events import Attached, Fetched, File
+from core.app.chats.captions import read as read_caption
+from core.chat.events import Attached
 from core.domain.lessons import Lesson
-from core.errors import TuteeError
+from core.domain.places import File
 from core.formats.reading import Options
-from core.store.outbox import Outbox, OutboxEntry
 from tests.fakes import telegram
-from tests.support.chats import ChatUser
+from tests.support.chats import ChatUser, refused
 from tests.support.people import TerminalUser
 from tests.support.world import everything_in
 
@@ -49,11 +47,10 @@ def test_a_caption_holds_the_options(bob):
 
 
 def test_a_failure_that_nobody_foresaw_is_told_too(store):
-    place, person = ChatUser(store).place, ChatUser(store).person
-    file_jobs.fetch(
-        store, OutboxEntry("1", "", Message(place, person, fetch=Fetch("", File("1", "a.csv", 1), ""))), lambda _: 1 / 0
-    )
-    assert "something went wrong" in Outbox(store.client, "slack").next(place.room).message.note
+    ada = ChatUser(store)
+    ada.does(Attached(File("1", "a.csv", 1)))
+    store.run_tasks(transfer=SimpleNamespace(download=lambda _: 1 / 0))
+    assert "something went wrong" in ada.unsent()[-1]
 
 
 def test_a_download_that_fails_is_told_and_the_chat_goes_on(bob, monkeypatch):
@@ -119,12 +116,12 @@ def test_undo_asks_before_it_takes_back_an_import(store):
     ada = ChatUser(store)
     ada.teaches("Hello", "Hi")
     lessons = tuple(Lesson(f"Question {number}", "quokka", teacher="slack:bob") for number in range(30))
-    ada.does(Fetched(ada.persona.id, lessons, "A marsupial."))
+    ada.imports(lessons, "A marsupial.")
     ada.teaches("Bye", "See you")
     assert ada.persona.description == "A marsupial."
     ada.says("/undo")
     ada.says("/undo")
-    assert "Forget its 30 lessons?" in ada.told[-1].note and len(ada.lessons) == 31
+    assert "Forget its 30 lessons?" in ada.told[-1].text and len(ada.lessons) == 31
     ada.taps(ada.told[-1].buttons[0].action)
     assert [lesson.reply for lesson in ada.lessons] == ["Hi"]
     assert b"quokka" not in everything_in(store.client) and not ada.persona.description
@@ -135,5 +132,5 @@ def test_captions():
     assert read_caption("import –speaker “Ada Lovelace” --DRY-RUN") == (Options(speaker="Ada Lovelace"), True)
     assert read_caption("our FAQ —updated today") == (Options(), False)
     for caption, problem in (("--persona faq", "no option --persona"), ("--speaker", "needs a value")):
-        with pytest.raises(TuteeError, match=problem):
+        with refused(problem):
             read_caption(caption)

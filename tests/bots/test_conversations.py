@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.chat.starters import STARTERS
+from core.chat.flows.starters import STARTERS
 from tests.support.people import TerminalUser
 from tests.support.world import everything_in
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from core.chat.events import Place
+from core.domain.places import Place
 from core.formats import slack_markup
 from core.store import keys
 from tests.fakes import slack
@@ -82,8 +82,8 @@ def test_a_mention_gets_one_reply_in_its_thread_which_a_teacher_can_improve(team
 
     offer = ada.presses(second, "Improve")
     assert (offer.bubbles[0].thread, offer.bubbles[0].only_for) == ("100.000001", ada.id)
-    desk = keys.desk(Place("slack", ada.channel, "100.000001"), f"slack:{ada.id}")
-    assert [each.turn.message for each in live.store.desk(desk).offer.request.context] == ["Hello"]
+    desk = keys.state(Place("slack", ada.channel, "100.000001"), f"slack:{ada.id}")
+    assert [each.turn.message for each in live.store.state(desk).offer.request.context] == ["Hello"]
     assert ada.writes(offer, "Because").bubbles[-1].thread == "100.000001"
     (lesson,) = log(ada)
     assert (lesson.message, [turn.message for turn in lesson.context]) == ("Why?", [""])

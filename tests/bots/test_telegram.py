@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from core.chat.commands import COMMANDS
-from core.store.outbox import Outbox
+from core.chat.commands.table import COMMANDS
+from core.store.queues.outbox import Outbox
 from tests.fakes import telegram
 from tests.fakes.server import DROP, wait_for
 from tests.support.people import Screen, TerminalUser

@@ -83,7 +83,7 @@ def test_an_anonymous_admin_cannot_teach(group, live):
     ada, _ = group
     live.telegram.blocked.add(ada.chat)  # the notice is not under test
     ada.does(lambda: ada.sends(text="/ask Hello", sender_chat=telegram.chat(ada.chat)))
-    assert not live.store.read(lambda library: library.personas(f"telegram:{ada.chat}"))
+    assert not [each for each in live.store.personas() if each.owner == f"telegram:{ada.chat}"]
 
 
 def test_a_sharing_code_goes_to_its_owner_in_private(group, live):

@@ -48,6 +48,7 @@ class FakeSlack(FakeServer):
     def __init__(self):
         self.sockets, self.acks, self.sent_at = [], {}, {}
         self.users, self.not_in = {}, set()  # user -> what users.info adds; channels without the bot
+        self.private, self.scopes = set(), {"channels:read", "chat:write"}  # channels; what the app may do
         self.response_urls, self.forms, self.homes, self._uploads = {}, {}, {}, {}
         self._ids, self._last_ts, self._writing = itertools.count(1), 0.0, threading.Lock()
         super().__init__()
@@ -187,7 +188,10 @@ class FakeSlack(FakeServer):
             return 200, {"ok": True}
         if headers["Authorization"] != f"Bearer {APP_TOKEN if method == 'apps.connections.open' else BOT_TOKEN}":
             return self.failure(200, "invalid_auth")
-        if fields.get("channel") in self.not_in:
+        if method == "conversations.info":
+            if "channels:read" not in self.scopes or fields["channel"] in self.private:
+                return 200, {"ok": False, "error": "missing_scope", "provided": ",".join(self.scopes)}
+        elif fields.get("channel") in self.not_in:
             return self.failure(200, "channel_not_found")
         return 200, {"ok": True} | (self.api(method, fields) or {})
 
@@ -200,6 +204,8 @@ class FakeSlack(FakeServer):
             case "users.info":
                 user = fields["user"]
                 return {"user": {"id": user, "team_id": TEAM, "real_name": f"Name{user}"} | self.users.get(user, {})}
+            case "conversations.info":
+                return {"channel": {"id": fields["channel"], "is_private": False}}
             case "chat.postMessage" | "chat.postEphemeral":
                 channel = re.sub("^U", "DU", fields["channel"])
                 return {"channel": channel, "ts": self.post(channel, fields, fields.get("user", "")).id}

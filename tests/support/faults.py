@@ -35,7 +35,7 @@ def stored_voice(store, learner, persona):
 
 def replayed_voice(learner, lessons):
     """What one undisturbed worker would make of a log."""
-    student = learner.student()
+    student = learner.new_persona()
     for lesson in lessons:
         student.remember([lesson], learner.encoder([lesson.message]))
         if lesson.trains:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 from bots.terminal import screen
 from bots.terminal.session import Session
-from core.chat.events import Moment, Said
+from core.chat.events import Said
+from core.domain.places import Moment
+from core.messages.catalogue import render
 from tests.fakes import slack, telegram
 from tests.fakes.server import Bubble, wait_for
 
@@ -58,7 +60,7 @@ class User:
 class TerminalUser(User):
     def __init__(self, world):
         self.world, self.shown, self.persona_name = world, [], f"person{world.new_id()}"
-        self.session = Session(world.store, "", self.shown.append).__enter__()
+        self.session = Session(world.store.app, "", self.shown.append).__enter__()
         self.command(f"persona new {self.persona_name}")
 
     def says(self, text):
@@ -68,7 +70,14 @@ class TerminalUser(User):
         bubbles = []
         for message in self.shown:
             text = re.sub(r"(?m)^.{7}", "", screen.render(message).plain)
-            bubbles.append(Bubble("", "", text, {each.label: each.command or each.label for each in message.buttons}))
+            bubbles.append(
+                Bubble(
+                    "",
+                    "",
+                    text,
+                    {render(x.label): f"/{x.command}" if x.command else render(x.label) for x in message.buttons},
+                )
+            )
         return Screen(bubbles)
 
     def presses(self, screen, label):

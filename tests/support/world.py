@@ -10,12 +10,12 @@ from pathlib import Path
 
 from redis.exceptions import RedisError
 
-from core.store import keys, naming
-from core.store.caches import Caches
-from core.store.store import Store
+from core.store import keys
+from core.store.lessons.caches import Caches
 from tests.fakes import slack, telegram
 from tests.fakes.server import wait_for
 from tests.support.people import SlackUser, TelegramUser
+from tests.support.stores import InspectedStore
 from tutee.processes.redis_binary import server_path
 
 TUTEE = [sys.executable, "-P", "-m", "tutee"]
@@ -47,7 +47,7 @@ class RedisServer:
 
         def answers():
             with suppress(RedisError):
-                return Store(self.url).client.ping()
+                return InspectedStore(self.url).client.ping()
 
         wait_for(answers)
 
@@ -75,7 +75,7 @@ class World:
             "slack_app_token": slack.APP_TOKEN,
             "slack_api_url": f"{self.slack.url}/api/",
         } | settings
-        self.store = Store(f"unix://{folder}/data/redis/socket" if private else self.redis.url)
+        self.store = InspectedStore(f"unix://{folder}/data/redis/socket" if private else self.redis.url)
 
     def __enter__(self):
         return self
@@ -145,7 +145,7 @@ class World:
         return SlackUser(self, **options)
 
     def persona(self, name):
-        return self.store.transact(lambda transaction: naming.find(transaction, name))
+        return self.store.app.operator.find(name)
 
     def lessons(self, name):
         return list(self.store.lessons(self.persona(name).id))
@@ -155,7 +155,9 @@ class World:
 
     def wait_until_answered(self, platform):
         def is_quiet():
-            return not self.store.work.waiting_desks(platform) and not self.store.client.scard(keys.mail(platform))
+            if self.store.app.tasks.any_pending(platform) or self.store.work.waiting_chats(platform):
+                return False
+            return not self.store.client.exists(keys.outbox_rooms(platform), keys.CLEANUPS)
 
         wait_for(is_quiet, 120)
 

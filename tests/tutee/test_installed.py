@@ -10,8 +10,8 @@ import pytest
 from platformdirs import user_cache_path
 from rattler import VirtualPackage, install, solve
 
-from core.store.store import Store
-from core.store.work import JOB_SECONDS
+from core.store.queues.work import JOB_SECONDS
+from tests.support.stores import InspectedStore
 from tests.support.world import ROOT, World
 
 pytestmark = pytest.mark.slow
@@ -104,7 +104,7 @@ def test_each_services_own_command_and_environment_teach(compose, from_wheel, wo
     world.redis.options = services.pop("redis")["command"][1:]
     world.redis.url = world.redis.url.replace("//", "//:hunter2@")
     world.redis.start()
-    world.store = Store(world.redis.url)
+    world.store = InspectedStore(world.redis.url)
 
     checks = []
     for name, service in services.items():

@@ -351,7 +351,7 @@ def test_a_server_that_a_full_disk_ended_comes_back_and_can_delete(small_disk):
         client = connect(private.url)
         client.set("first", "one")
         fill(small_disk)
-        with pytest.raises(private_redis.ServerError):
+        with pytest.raises(private_redis.StoreError):
             client.set("second", bytes(MB))
         wait_for(lambda: not private.is_running())
 

@@ -2,7 +2,8 @@
 
 from core.app.health import Health
 from core.app.work.roster import Roster, WorkerInfo
-from core.chat.events import Moment, Said
+from core.chat.events import Said
+from core.domain.places import Moment
 from core.store import keys
 from tutee.commands.health import problems
 
@@ -19,7 +20,7 @@ def offer_for(user, message, *workers):
     """Ask for an offer, let the workers finish, and return the offer if there is one."""
     user.does(Said(f"/ask {message}", Moment(1)))
     finish(*workers)
-    return user.store.desk(keys.desk(user.place, user.person.id)).offer
+    return user.store.state(keys.state(user.place, user.person.id)).offer
 
 
 def status_problems(store):

@@ -10,12 +10,13 @@ import torch
 
 from core.app.work import learning
 from core.app.work.progress import LearningProgress
-from core.chat.events import Moment, Said
-from core.errors import StoreFull
+from core.chat.events import Said
+from core.domain.places import Moment
 from core.model.backbone_generator import BackboneGenerator
 from core.model.memory import Memory
 from core.model.persona_model import PersonaModel
-from core.store import keys, work
+from core.store import keys
+from core.store.queues import work
 from tests.support.chats import ChatUser
 from tests.support.faults import replayed_voice, stored_voice
 from tests.workers.helpers import finish, offer_for, status_problems
@@ -129,15 +130,15 @@ def test_a_failed_message_pauses_and_is_then_picked_up_again(store, services, ne
     with monkeypatch.context() as patch:
         patch.setattr(PersonaModel, "plan", out_of_memory)
         assert offer_for(ada, "Hello", worker) is None
-    desk = keys.desk(ada.place, ada.person.id)
-    assert store.desk(desk).request and not store.work.failures()
+    state = keys.state(ada.place, ada.person.id)
+    assert store.state(state).request and not store.work.failures()
 
     work.queue(store.client).empty()
-    store.client.delete(keys.lease(desk))  # This ends the pause.
+    store.client.delete(keys.lease(state))  # This ends the pause.
     services.claims.maintain()
     assert work.queue(store.client).count == 1
     finish(worker)
-    assert store.desk(desk).offer
+    assert store.state(state).offer
 
 
 def test_status_names_a_persona_that_apologises_until_it_answers(store, new_worker, monkeypatch):
@@ -237,8 +238,7 @@ def test_in_a_full_store_offers_go_on_and_learning_waits_for_room(store, models,
         assert not store.client.exists(keys.vectors(persona.id), keys.checkpoints(persona.id), keys.TRIES)
         assert store.work.is_learning(persona.id) and not store.work.failures()
         assert cause in status_problems(store)[0]
-        with pytest.raises(StoreFull):
-            LearningProgress(store).wait(persona.id, after=0, count=2, show=print)
+        assert LearningProgress(store).wait(persona.id, after=0, count=2, show=print) == lacks
     store.client.delete(keys.lease(keys.log(persona.id)))  # This ends the pause.
     finish(worker)
     assert has_learned_all(ada, models) and not status_problems(store)

@@ -3,7 +3,8 @@
 import json
 
 from core.app.work.roster import Roster
-from core.chat.events import Moment, Said
+from core.chat.events import Said
+from core.domain.places import Moment
 from core.store import keys
 from tests.fakes.server import wait_for
 from tests.support.chats import ChatUser
@@ -15,7 +16,7 @@ def ask(world, name):
     """Send a message, and return a function that gives its offer once there is one."""
     user = ChatUser(world.store, name)
     user.does(Said("Hello", Moment(1)))
-    return lambda: world.store.desk(keys.desk(user.place, user.person.id)).offer
+    return lambda: world.store.state(keys.state(user.place, user.person.id)).offer
 
 
 def test_workers_that_hang_or_break_exit_and_their_work_goes_to_the_others(world):

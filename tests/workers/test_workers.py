@@ -6,14 +6,17 @@ import pytest
 import torch
 
 from benchmarks.null_worker import REPLIES, NullGenerator
-from core.chat.events import Moment, Said
-from core.chat.starters import STARTERS
+from core.chat.events import Said
+from core.chat.flows.starters import STARTERS
+from core.domain.chats import Waiting
 from core.domain.lessons import Lesson
+from core.domain.places import Moment
 from core.model.persona_model import PersonaModel
 from core.model.shared_models import Models, SharedModels
 from core.settings import Settings
-from core.store import keys, naming, work
-from core.store.caches import Caches
+from core.store import keys
+from core.store.lessons.caches import Caches
+from core.store.queues import work
 from tests.support.chats import ChatUser
 from tests.support.faults import replayed_voice, stored_voice
 from tests.support.tiny import save_tiny_backbone
@@ -115,16 +118,16 @@ def test_after_three_tries_the_person_gets_an_apology(store, new_worker, monkeyp
     monkeypatch.setattr(PersonaModel, "plan", lambda *_, **__: tries.append(1) or 1 / 0)
     assert offer_for(ChatUser(store), "Hello", new_worker()) is None
     assert len(tries) == 3 and len(store.work.failures()) == 1
-    assert b"Sorry" in store.client.lindex(keys.outbox("slack", "ada"), -1)
+    assert "Sorry" in ChatUser(store).unsent()[-1]
 
 
 def test_a_worker_whose_lease_ran_out_writes_nothing(store, new_worker, monkeypatch, caplog):
     ada, plan = ChatUser(store), PersonaModel.plan
     ada.does(Said("Hello", Moment(1)))
-    desk = keys.desk(ada.place, ada.person.id)
-    monkeypatch.setattr(PersonaModel, "plan", lambda *a, **k: store.client.delete(keys.lease(desk)) and plan(*a, **k))
+    state = keys.state(ada.place, ada.person.id)
+    monkeypatch.setattr(PersonaModel, "plan", lambda *a, **k: store.client.delete(keys.lease(state)) and plan(*a, **k))
     new_worker().take_turn()
-    assert store.desk(desk).request
+    assert store.state(state).request
     assert "failed" not in caplog.text
 
 
@@ -138,12 +141,12 @@ def test_the_sweep_replaces_a_job_that_rq_lost(store):
 
 def test_an_offer_does_not_wait_behind_an_import(store, new_worker):
     lessons = [Lesson(f"Question {number}", "good day") for number in range(2000)]
-    persona, _ = store.transact(lambda transaction: naming.import_lessons(transaction, "faq", lessons))
+    persona = store.app.operator.import_lessons("faq", lessons).persona
     ada, worker = ChatUser(store), new_worker()
     worker.take_turn()
     ada.does(Said("Hello", Moment(1)))
     worker.take_turn()
-    assert not store.work.waiting_desks() and store.work.is_learning(persona.id)
+    assert not store.work.waiting_chats() and store.work.is_learning(persona.id)
 
 
 def test_lessons_outlive_a_change_of_model(store, models, new_worker, tiny, tmp_path):
@@ -181,7 +184,7 @@ def test_waiting_offers_share_a_batch_which_shrinks_when_memory_runs_out(store, 
         person.does(Said("Hello", Moment(1)))
     finish(new_worker())
     assert sizes[:3] == [8, 4, 2]
-    assert all(store.desk(keys.desk(each.place, each.person.id)).offer for each in people)
+    assert all(store.state(keys.state(each.place, each.person.id)).offer for each in people)
 
 
 def test_a_message_that_always_fails_does_not_take_its_batch_with_it(store, new_worker, monkeypatch):
@@ -191,7 +194,7 @@ def test_a_message_that_always_fails_does_not_take_its_batch_with_it(store, new_
     for person in people:
         person.does(Said(person.person.name, Moment(1)))
     finish(new_worker())
-    assert [bool(store.desk(keys.desk(each.place, each.person.id)).offer) for each in people] == [True, False, True]
+    assert [bool(store.state(keys.state(each.place, each.person.id)).offer) for each in people] == [True, False, True]
 
 
 def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, new_worker, monkeypatch):
@@ -199,13 +202,13 @@ def test_a_message_to_a_persona_that_is_being_imported_holds_up_no_other(store, 
     ada, bob, worker = ChatUser(store, "ada"), ChatUser(store, "bob"), new_worker()
     ada.says("/persona")
     lessons = [Lesson(f"Question {number}", f"good day {number}") for number in range(1000)]
-    store.transact(lambda transaction: naming.import_lessons(transaction, "slack:ada/slack", lessons))
+    store.app.operator.import_lessons("slack:ada/slack", lessons)
     for person in (ada, bob):
         person.does(Said("Question 999", Moment(1)))
     worker.take_turn()
-    assert list(store.work.waiting_desks()) == [desk := keys.desk(ada.place, ada.person.id)]
+    assert list(store.work.waiting_chats()) == [state := keys.state(ada.place, ada.person.id)]
     finish(worker)
-    assert store.desk(desk).offer.candidates[0].text == "good day 999"
+    assert store.state(state).offer.candidates[0].text == "good day 999"
 
 
 def test_a_small_import_shapes_the_voice_as_the_same_lessons_do_in_chat(store, models, new_worker):
@@ -213,9 +216,7 @@ def test_a_small_import_shapes_the_voice_as_the_same_lessons_do_in_chat(store, m
     for pair in pairs:
         ada.says("/persona slack")  # clears the history, which a file does not have
         ada.teaches(*pair)
-    imported, _ = store.transact(
-        lambda transaction: naming.import_lessons(transaction, "faq", [Lesson(*pair) for pair in pairs])
-    )
+    imported = store.app.operator.import_lessons("faq", [Lesson(*pair) for pair in pairs]).persona
     finish(new_worker())
     assert torch.allclose(stored_voice(store, models, imported), stored_voice(store, models, ada.persona))
 
@@ -244,7 +245,7 @@ def test_a_follow_up_does_not_come_to_apply_anywhere(store, new_worker):
     assert not any(each.taught and each.text == "the cheese" for each in offer_for(ada, "why?", worker).candidates)
     ada.does(Said("/drill", Moment(2)))
     finish(worker)
-    assert store.desk(keys.desk(ada.place, ada.person.id)).offer.request.message == STARTERS[0]
+    assert store.state(keys.state(ada.place, ada.person.id)).offer.request.message == STARTERS[0]
 
 
 @pytest.mark.parametrize("field", ["context", "choices"])
@@ -253,20 +254,20 @@ def test_a_request_that_was_cleaned_during_its_offer_is_asked_for_again(store, n
     ada.teaches("Number?", "Call 555-0100")
     finish(worker)
     ada.does(Said("/drill" if field == "choices" else "/ask Hello", Moment(1)))
-    key = keys.desk(ada.place, ada.person.id)
+    key = keys.state(ada.place, ada.person.id)
 
     def clean_then_plan(*arguments, **options):
-        desk = store.desk(key)
-        cleaned = replace(desk.request, **{field: getattr(desk.request, field)[1:]})
-        store.transact(lambda transaction: transaction.put(key, replace(desk, request=cleaned)))
+        state = store.state(key)
+        cleaned = replace(state.request, **{field: getattr(state.request, field)[1:]})
+        store.transact(lambda transaction: transaction.put(key, replace(state, activity=Waiting(cleaned))))
         monkeypatch.setattr(PersonaModel, "plan", plan)
         return plan(*arguments, **options)
 
     monkeypatch.setattr(PersonaModel, "plan", clean_then_plan)
     worker.take_turn()
-    assert not store.desk(key).offer
+    assert not store.state(key).offer
     finish(worker)
-    assert store.desk(key).offer
+    assert store.state(key).offer
 
 
 def test_a_worker_with_a_generator_alone_gives_offers_and_taught_replies(store, models, new_worker):

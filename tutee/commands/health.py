@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from core.app.health import Health, HealthReport
+from bots.registry import PLATFORMS
+from core.app.health import HealthReport
 from core.domain.text import counted
 from core.errors import TuteeError
 from core.settings import Settings, load_settings
 from tutee.processes.private_redis import PrivateRedis
-from tutee.processes.runtime import open_store
+from tutee.processes.runtime import connect
 
-PLATFORMS = ("telegram", "slack")
 STUCK_SECONDS = 120
 SHORTAGES = {
     "memory": "Redis has reached its maxmemory, so nothing new can be learned: raise that limit, or delete lessons.",
@@ -65,7 +65,7 @@ def _why_no_worker_is_ready(report: HealthReport) -> str:
 def _gather(settings: Settings) -> HealthReport:
     if not settings.redis_url and not PrivateRedis(settings.data_dir).is_running():
         raise TuteeError("The private Redis is not running: `tutee chat` or `tutee up` starts it.")
-    return Health(open_store(settings)).report(PLATFORMS)
+    return connect(settings).health.report([platform.name for platform in PLATFORMS])
 
 
 def _as_json(report: HealthReport, problem: str | None, is_private: bool) -> dict[str, Any]:

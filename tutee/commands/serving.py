@@ -6,20 +6,21 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from core.app.work.services import WorkerServices
+from bots.adapter import Platform
+from bots.registry import PLATFORMS
+from core.app.application import Application
 from core.errors import TuteeError
 from core.settings import Settings, load_settings
-from core.store.store import Store
 from tutee.processes.children import follow_parent
 from tutee.processes.runtime import running, serve_metrics
 
-ROLES = ("worker", "telegram", "slack")  # under `tutee up`, each serves metrics on the port after the one before
+# Under `tutee up`, each role serves its metrics on the port after that of the role before it.
+ROLES = ("worker", *(platform.name for platform in PLATFORMS))
 
 
 def up() -> None:
     settings = load_settings()
-    tokens = {"telegram": settings.telegram_token, "slack": settings.slack_bot_token or settings.slack_app_token}
-    if not (bots := [role for role, token in tokens.items() if token]):
+    if not (bots := [platform.name for platform in PLATFORMS if platform.has_token(settings)]):
         raise TuteeError(
             "No bot has a token: set TUTEE_TELEGRAM_TOKEN (from @BotFather) or the two Slack tokens in .env, "
             "or try `tutee chat`."
@@ -30,49 +31,38 @@ def up() -> None:
 
 
 def _end_well_on_sigterm() -> None:
-    """For a service, unlike a backup, being stopped is no failure."""
+    """Exit with 0 on SIGTERM, since being stopped is no failure for a service."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
 @contextmanager
-def _role(name: str, settings: Settings, child: bool) -> Iterator[Store]:
+def _role(name: str, settings: Settings, child: bool) -> Iterator[Application]:
     _end_well_on_sigterm()
     if child:
         follow_parent()
-    with running(settings) as store:
+    with running(settings) as app:
         serve_metrics(settings, ROLES.index(name) if child else 0)
-        yield store
+        yield app
 
 
 def worker(child: bool, worker_id: str) -> None:
     from workers.worker import run
 
     settings = load_settings()
-    with _role("worker", settings, child) as store:
-        run(WorkerServices(store), settings, worker_id)
+    with _role("worker", settings, child) as app:
+        run(app.work, settings, worker_id)
 
 
-def telegram(child: bool) -> None:
-    from bots.telegram import api, bot
-
-    settings = load_settings()
-    api.need_token(settings)
-    with _role("telegram", settings, child) as store:
-        bot.run(store, settings)
-
-
-def slack(child: bool) -> None:
-    from bots.slack.bot import need_tokens, run
-
-    settings = load_settings()
-    need_tokens(settings)
-    with _role("slack", settings, child) as store:
-        run(store, settings)
+def bot(platform: Platform, child: bool) -> None:
+    settings, module = load_settings(), platform.load()
+    module.check_settings(settings)
+    with _role(platform.name, settings, child) as app:
+        module.run(app, settings)
 
 
 def invite() -> None:
-    from bots.telegram import bot
+    from bots.telegram.bot import invitation
 
     settings = load_settings()
-    with running(settings) as store:
-        print(bot.invitation(store, settings))
+    with running(settings) as app:
+        print(invitation(app, settings))

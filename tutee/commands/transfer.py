@@ -1,28 +1,17 @@
-"""Lessons in and out: `tutee import` and `export`."""
+"""`tutee import` and `tutee export`."""
 
-import heapq
 import shlex
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
 from bots.terminal.screen import printable
-from core.chat import imports
-from core.domain.personas import Persona, persona_name
+from core.domain.personas import persona_name
 from core.domain.text import counted
 from core.errors import TuteeError
 from core.formats.reading import Options, Reading, read
-from core.formats.writing import write
 from core.settings import load_settings
-from core.store import naming
-from core.store.caches import progress_of
-from core.store.store import Store
+from tutee.commands.progress import progress_bar
 from tutee.processes.runtime import running
 
 
@@ -31,61 +20,47 @@ def preview(path: Path, options: Options) -> None:
 
 
 def import_file(path: Path, name: str, options: Options) -> None:
+    """Add a file's lessons to a persona, and wait until a worker has learned them."""
     settings = load_settings()
-    persona_name(name.rpartition("/")[2])
+    persona_name(name.rpartition("/")[2])  # a bad name is refused before the file is read
     found = _read(path, options)
-    with running(settings, ["worker"], quiet=True) as store:
-        started = time.time()
-        persona, added = store.transact(
-            lambda transaction: naming.import_lessons(transaction, name, found.lessons, found.description)
-        )
-        _wait_until_learned(store, persona, added)
-        known = imports.tally(added, len(found.lessons))
-        print(f'"{persona.qualified_name}" learned {counted(added)}.{known}')
+    with running(settings, ["worker"], quiet=True) as app:
+        started = app.learning.now()
+        result = app.operator.import_lessons(name, found.lessons, found.description)
+        persona = result.persona
+        with progress_bar("Learning") as show:
+            lacks = app.learning.wait(persona.id, after=result.first - 1, count=result.added, show=show)
+        known = f" It had the other {result.known:,} already." if result.known else ""
+        print(f'"{persona.qualified_name}" learned {counted(result.added)}.{known}')
         if skips := found.skips():
             print(skips)
-        if added:
+        if result.added:
             print(f"To take this import back: tutee import --undo --persona {shlex.quote(persona.qualified_name)}")
-        for failure in store.work.failures():
-            if failure.at >= started and failure.what.endswith(f" {persona.qualified_name}"):
-                raise TuteeError(f"The lessons are stored, but {failure.what} failed: the worker's log says why.")
+        if lacks:
+            raise TuteeError(f"The lessons are stored, but Redis has too little {lacks} to learn them: give it more.")
+        if failure := app.learning.failure_since(persona.id, started):
+            what = f"the step for lesson {failure.lesson}" if failure.lesson else "learning them"
+            raise TuteeError(f"The lessons are stored, but {what} failed: the worker's log says why.")
 
 
 def undo_import(name: str) -> None:
-    with running(load_settings()) as store:
-        forgotten = store.transact(lambda transaction: naming.undo_import(transaction, name))
+    with running(load_settings()) as app:
+        forgotten = app.operator.undo_import(name)
     print(f'"{name}" forgot the {counted(forgotten)} of its latest import.')
 
 
 def _read(path: Path, options: Options) -> Reading:
-    with _progress("Reading") as show:
+    with progress_bar("Reading") as show:
         return read(path, options, show)
 
 
-def _wait_until_learned(store: Store, persona: Persona, added: int) -> None:
-    with _progress("Learning") as show:
-        while store.work.is_learning(persona.id):
-            show(progress_of(store.client, persona.id, persona.last) / max(2 * added, 1))
-            time.sleep(0.1)
-
-
-@contextmanager
-def _progress(doing: str) -> Iterator[Callable[[float], None]]:
-    """A bar on the terminal, moved by the share that is done."""
-    console = Console(stderr=True)
-    columns = TextColumn(doing), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("", total=1)
-        yield lambda share: progress.update(task, completed=share)
-
-
 def export(name: str | None, format: str) -> None:
-    with running(load_settings()) as store:
-        personas = [store.transact(lambda transaction: naming.find(transaction, name))] if name else store.personas()
-        logs = [zip(repeat(persona), store.lessons(persona.id)) for persona in personas]
-        pieces = write(format, heapq.merge(*logs, key=lambda entry: entry[1].at))
+    with running(load_settings()) as app:
+        personas = [app.operator.find(name)] if name else app.personas.all()
+        pieces = app.personas.export(personas, format)
         if not (first := next(pieces, "")):
-            cause = f"No lesson fits the format {format}" if any(store.counts(personas)) else "There are no lessons"
+            has_lessons = any(app.personas.counts(personas))
+            cause = f"No lesson fits the format {format}" if has_lessons else "There are no lessons"
             print(f"{cause}, so nothing was written.", file=sys.stderr)
         pieces = chain([first], pieces)
         sys.stdout.buffer.writelines(map(str.encode, map(printable, pieces) if sys.stdout.isatty() else pieces))

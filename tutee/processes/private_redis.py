@@ -21,7 +21,8 @@ from urllib.parse import quote
 
 import psutil
 
-from core.app.server import Server, ServerError, ServerState
+from core.app.errors import StoreError
+from core.app.server import Server, ServerState
 from core.errors import TuteeError
 from tutee.processes import disk_space, redis_launch
 from tutee.processes.folders import is_folder_locked, lock_file, make_private_folder, try_lock, try_lock_folder
@@ -60,7 +61,7 @@ class PrivateRedis:
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         """Stop the server if no other command uses it. If a full disk made the command fail, say so."""
-        disk_is_the_cause = isinstance(error, ServerError) and (
+        disk_is_the_cause = isinstance(error, StoreError) and (
             self._ran_out_of_space or redis_launch.logged_full_disk(self._folder) or disk_space.is_full(self._folder)
         )
         self._leave()

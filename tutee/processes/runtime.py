@@ -2,23 +2,24 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 
 from prometheus_client import start_http_server
 
 from core import log_setup
+from core.app.application import Application
+from core.app.errors import StoreError
 from core.app.server import Server
 from core.errors import TuteeError
 from core.settings import Settings
-from core.store.store import Store
 from tutee.processes.folders import make_private_folder
 from tutee.processes.private_redis import PrivateRedis
 from tutee.processes.supervisor import Supervisor
 
 
 @contextmanager
-def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False) -> Iterator[Store]:
+def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False) -> Iterator[Application]:
     """Open the store and keep a child process running for each role, until the block ends.
 
     A `quiet` command writes its logs to the data folder instead of the screen.
@@ -26,19 +27,25 @@ def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = Fals
     with ExitStack() as stack:
         log_setup.configure(settings, _log_file_handler(settings) if quiet else None)
         private = None if settings.redis_url else stack.enter_context(PrivateRedis(settings.data_dir))
-        store = open_store(settings)
-        Server(store.url).prepare()
+        app = connect(settings)
+        Server(_url(settings)).prepare()
+        app.migrate()
         if roles or private:
             worker_log = settings.data_dir / "worker.log" if quiet else None
-            stack.enter_context(Supervisor(store, settings, private, roles, worker_log))
-        yield store
+            stack.enter_context(Supervisor(app.work.roster, settings, private, roles, worker_log))
+        yield app
+        with suppress(StoreError):
+            app.finish_forgetting()
 
 
-def open_store(settings: Settings) -> Store:
+def connect(settings: Settings) -> Application:
     """Connect to the store and check its server, without starting anything."""
-    store = Store(settings.redis_url.get_secret_value() if settings.redis_url else PrivateRedis(settings.data_dir).url)
-    Server(store.url).check()
-    return store
+    Server(_url(settings)).check()
+    return Application(_url(settings))
+
+
+def _url(settings: Settings) -> str:
+    return settings.redis_url.get_secret_value() if settings.redis_url else PrivateRedis(settings.data_dir).url
 
 
 def serve_metrics(settings: Settings, offset: int = 0) -> None:

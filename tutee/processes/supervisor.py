@@ -7,13 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from redis.exceptions import RedisError
-
+from core.app.errors import StoreError
 from core.app.work.roster import Roster
 from core.errors import TuteeError
 from core.settings import Settings
-from core.store import roster
-from core.store.store import Store
 from tutee.processes.children import REFUSED, Child, stop_main_thread
 from tutee.processes.private_redis import PrivateRedis
 from workers.worker import describe
@@ -32,13 +29,13 @@ class Supervisor:
 
     def __init__(
         self,
-        store: Store,
+        roster: Roster,
         settings: Settings,
         redis: PrivateRedis | None,
         roles: Sequence[str],
         worker_log: Path | None = None,
     ) -> None:
-        self._store, self._settings, self._redis = store, settings, redis
+        self._roster, self._settings, self._redis = roster, settings, redis
         self._roles, self._worker_log = roles, worker_log
         self._children: dict[str, Child] = {}
         self._early_exits = dict.fromkeys(roles, 0)
@@ -49,8 +46,8 @@ class Supervisor:
 
     def __enter__(self) -> "Supervisor":
         if "worker" in self._roles:
-            Roster(self._store).check_agreement(describe(self._settings))
-            if not self._store.workers():
+            self._roster.check_agreement(describe(self._settings))
+            if not self._roster.alive():
                 fetch_models(self._settings)
         self._start_missing_children()
         self._thread.start()
@@ -63,7 +60,7 @@ class Supervisor:
             child.ask_to_stop()
         for child in self._children.values():
             child.wait()
-        with suppress(RedisError):
+        with suppress(StoreError):
             self._unregister_worker()
         if self._failure:
             raise self._failure from None
@@ -74,7 +71,7 @@ class Supervisor:
                 if self._redis:
                     self._redis.maintain()
                 self._start_missing_children()
-            except RedisError:
+            except StoreError:
                 continue
             except TuteeError as failure:
                 self._failure = failure
@@ -83,7 +80,7 @@ class Supervisor:
                 return
 
     def _start_missing_children(self) -> None:
-        workers = self._store.workers()  # This fails while Redis is away, so that nothing is started in vain.
+        workers = self._roster.alive()  # This fails while Redis is away, so that nothing is started in vain.
         self._worker_was_ready |= any(each.id == self._worker_id and each.device for each in workers)
         for role in self._roles:
             if (child := self._children.get(role)) and child.exit_code() is not None:
@@ -92,10 +89,10 @@ class Supervisor:
                 continue
             if role != "worker":
                 self._children[role] = Child(role)
-            elif not self._store.workers():
+            elif not self._roster.alive():
                 info = describe(self._settings)
                 # The worker's first heartbeat is sent from here, so that no other command starts a worker too.
-                if roster.beat(self._store.client, info, only_if_first=True):
+                if self._roster.beat(info, only_if_first=True):
                     self._worker_id, self._worker_was_ready = info.id, False
                     self._children[role] = Child(role, "--id", info.id, log_file=self._worker_log)
 
@@ -119,7 +116,7 @@ class Supervisor:
 
     def _unregister_worker(self) -> None:
         if self._worker_id:
-            roster.leave(self._store.client, self._worker_id)
+            self._roster.leave(self._worker_id)
 
 
 def fetch_models(settings: Settings) -> None:

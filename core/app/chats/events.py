@@ -16,11 +16,12 @@ from core.chat.events import Act, Event, Waited
 from core.domain.places import Person, Place
 from core.domain.sentences import sentence
 from core.errors import StoreFull
-from core.store import chats, keys, outbox, tasks
-from core.store.leases import Claim
+from core.store import chats, keys
+from core.store.queues import outbox, tasks
+from core.store.queues.leases import Claim
+from core.store.queues.work import Work
 from core.store.store import Store
 from core.store.transaction import Transaction, server_time
-from core.store.work import Work
 
 T = TypeVar("T")
 MAX_TASKS = 100  # that wait for one person in one room

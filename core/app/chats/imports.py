@@ -17,8 +17,10 @@ from core.chat.flows.imports import Result
 from core.domain.lessons import Lesson
 from core.domain.personas import Import, Persona, Removal
 from core.domain.places import Person, Place
-from core.store import keys, leases, logs
-from core.store.leases import Claim, LeaseLost
+from core.store import keys
+from core.store.lessons import logs
+from core.store.queues import leases
+from core.store.queues.leases import Claim, LeaseLost
 from core.store.store import Store
 from core.store.transaction import Transaction
 

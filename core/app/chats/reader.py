@@ -9,9 +9,11 @@ from core.domain.chats import Doubt, History, PersonState, Posted, Room
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
 from core.domain.places import Person, Place
-from core.store import access, chats, logs, outbox, personas, roster
+from core.store import access, chats, personas
+from core.store.lessons import logs
+from core.store.queues import outbox, roster
+from core.store.queues.work import Work
 from core.store.transaction import Transaction
-from core.store.work import Work
 
 
 class RedisReader:

@@ -17,9 +17,11 @@ from core.domain.personas import Persona, Removal
 from core.domain.places import Person, Place
 from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
-from core.store import access, chats, logs, outbox, personas, tasks
+from core.store import access, chats, personas
 from core.store.codec import encode
-from core.store.leases import Claim
+from core.store.lessons import logs
+from core.store.queues import outbox, tasks
+from core.store.queues.leases import Claim
 from core.store.transaction import Transaction
 
 _RANDOM = random.SystemRandom()

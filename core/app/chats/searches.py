@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.store import log_pages
 from core.store.connection import Client
+from core.store.lessons import log_pages
 
 QUICK_BYTES = 2**19  # of a log, which a search may read inside a transaction
 

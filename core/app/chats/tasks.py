@@ -25,9 +25,10 @@ from core.domain.sentences import Refusal, Sentence, sentence
 from core.domain.text import safe_file_name
 from core.errors import StoreFull, TuteeError
 from core.formats import writing
-from core.store import compaction, leases, tasks
 from core.store.codec import decode
-from core.store.leases import Claim, LeaseLost
+from core.store.maintenance import compaction
+from core.store.queues import leases, tasks
+from core.store.queues.leases import Claim, LeaseLost
 from core.store.store import Store
 from core.store.transaction import Transaction
 
@@ -139,7 +140,9 @@ class Tasks:
         suffix = writing.FORMATS[task.format].suffix
         stem = persona.name if suffix == f".{task.format}" else f"{persona.name}-{task.format}"
         caption = Notice((sentence("files.exported", name=persona.name, format=task.format),))
-        upload(Outgoing(task.place, task.person, caption, audience="secret"), safe_file_name(stem + suffix), bytes(data))
+        upload(
+            Outgoing(task.place, task.person, caption, audience="secret"), safe_file_name(stem + suffix), bytes(data)
+        )
         self._finish(task, claim)
 
 

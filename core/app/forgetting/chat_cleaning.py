@@ -1,14 +1,14 @@
 """Takes forgotten text out of a persona's histories, open offers, drill and unsent messages."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from core.app.forgetting.erasure import Erasure
 from core.domain.chats import Doubts, History, PersonState
 from core.domain.outgoing import OutboxEntry
-from core.store import chats, keys, outbox
+from core.store import chats, keys
 from core.store.chats import Record
+from core.store.queues import outbox
 from core.store.store import Store
 from core.store.transaction import Transaction
 
@@ -19,7 +19,9 @@ def clean_chats(store: Store, persona_id: str, erasure: Erasure) -> Iterator[Non
     The records are first read outside any transaction. Only those that need a change enter one, so talk in all the
     other chats cannot make it start over.
     """
-    for records in chats.read_records(store.client, [keys.doubts(persona_id), *chats.tracked(store.client, persona_id)]):
+    for records in chats.read_records(
+        store.client, [keys.doubts(persona_id), *chats.tracked(store.client, persona_id)]
+    ):
         changed = [key for key, record in records.items() if _cleaned(record, persona_id, erasure) != record]
         rooms = {(each.place.platform, each.place.room) for each in records.values() if isinstance(each, PersonState)}
         unsent = outbox.rooms_with_messages(store.client, list(rooms))
@@ -37,9 +39,7 @@ def clean(
     """Clean some records, and the outboxes of some rooms."""
 
     def cleaned_entry(entry: OutboxEntry) -> OutboxEntry:
-        if entry.persona != persona_id:
-            return entry
-        return replace(entry, message=replace(entry.message, content=erasure.content(entry.message.content)))
+        return erasure.entry(entry) if entry.persona == persona_id else entry
 
     for key in record_keys:
         chats.edit_record(transaction, key, lambda record: _cleaned(record, persona_id, erasure))

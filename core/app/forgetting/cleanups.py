@@ -19,8 +19,11 @@ from core.app.forgetting.chat_cleaning import clean_chats
 from core.app.forgetting.erasure import Erasure
 from core.app.forgetting.log_cleaning import LogCleaning
 from core.domain.personas import Persona, Removal
-from core.store import chats, compaction, keys, leases, logs, personas
-from core.store.leases import Claim, LeaseLost
+from core.store import chats, keys, personas
+from core.store.lessons import logs
+from core.store.maintenance import compaction
+from core.store.queues import leases
+from core.store.queues.leases import Claim, LeaseLost
 from core.store.store import Store
 from core.store.transaction import Transaction
 
@@ -94,7 +97,7 @@ class Cleanups:
 
     @contextmanager
     def exclusive(self, persona_id: str) -> Iterator[Claim]:
-        """Hold a persona's clean-up for the block, with no removal pending at its start. Any left at its end is done."""
+        """Hold a persona's clean-up for the block, and do its removals before the block and after it."""
         while not (claim := self._store.transact(lambda transaction: _claim(transaction, persona_id))):
             time.sleep(0.05)
         with leases.kept_alive(self._store.client, claim):

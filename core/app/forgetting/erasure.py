@@ -7,7 +7,7 @@ from dataclasses import replace
 from core.domain import outgoing
 from core.domain.chats import Choosing, Exchange, History, PersonState, Request, Waiting
 from core.domain.lessons import Candidate, Lesson, Turn, redact_context
-from core.domain.outgoing import Content
+from core.domain.outgoing import Content, OutboxEntry
 from core.domain.text import normalized
 
 DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
@@ -60,8 +60,11 @@ class Erasure:
                 activity = Choosing(replace(offer, request=self._request(offer.request), candidates=candidates))
         return replace(state, activity=activity, search="")
 
-    def content(self, content: Content) -> Content:
+    def entry(self, entry: OutboxEntry) -> OutboxEntry:
         """Empty the erased texts of a message that has not been sent yet."""
+        return replace(entry, message=replace(entry.message, content=self._content(entry.message.content)))
+
+    def _content(self, content: Content) -> Content:
         match content:
             case outgoing.Reply(turn) | outgoing.Learned(turn):
                 return replace(content, turn=self._turn(turn))

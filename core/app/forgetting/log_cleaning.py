@@ -13,8 +13,10 @@ from core.app.forgetting.erasure import Erasure
 from core.domain.lessons import Lesson, Turn, redact_context
 from core.domain.personas import Persona, Removal
 from core.domain.text import normalized
-from core.store import leases, log_pages, logs, personas
-from core.store.leases import Claim, LeaseLost
+from core.store import personas
+from core.store.lessons import log_pages, logs
+from core.store.queues import leases
+from core.store.queues.leases import Claim, LeaseLost
 from core.store.store import Store
 from core.store.transaction import Transaction
 

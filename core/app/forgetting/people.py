@@ -6,12 +6,16 @@ from dataclasses import replace
 from core.app.forgetting import chat_cleaning, cleanups
 from core.app.forgetting.erasure import Erasure
 from core.domain.chats import Doubts, History, PersonState
+from core.domain.outgoing import OutboxEntry
 from core.domain.personas import OWNER, Persona, Removal
 from core.domain.places import Person
 from core.domain.text import digest
-from core.store import access, chats, compaction, keys, logs, personas
+from core.store import access, chats, keys, personas
 from core.store.chats import Record
-from core.store.leases import Claim
+from core.store.lessons import logs
+from core.store.maintenance import compaction
+from core.store.queues import outbox
+from core.store.queues.leases import Claim
 from core.store.transaction import Transaction
 
 
@@ -62,6 +66,12 @@ def _erase_chats(transaction: Transaction, accounts: set[str]) -> None:
     for persona_id, texts in said.items():
         nearby = [key for key in chats.tracked(transaction.client, persona_id) if key.startswith(prefixes)]
         chat_cleaning.clean(transaction, nearby, rooms, persona_id, Erasure(texts))
+
+    def emptied(entry: OutboxEntry) -> OutboxEntry:
+        return Erasure(None).entry(entry) if entry.message.person.id in accounts else entry
+
+    for room in rooms:
+        outbox.edit(transaction, *room, emptied)
 
     def without_them(record: Record) -> Record | None:
         if isinstance(record, Doubts):

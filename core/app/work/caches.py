@@ -6,8 +6,9 @@ from contextlib import suppress
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.errors import StoreFull
-from core.store import caches, logs, work
-from core.store.caches import Caches
+from core.store.lessons import caches, logs
+from core.store.lessons.caches import Caches
+from core.store.queues import work
 from core.store.store import Store
 from core.store.transaction import Transaction
 

@@ -1,10 +1,12 @@
 """Claiming the work that waits for a worker, keeping a claim, and giving it back."""
 
-from core.store import capacity, compaction, keys, leases, work
+from core.store import keys
 from core.store.connection import Client, connect
-from core.store.leases import Claim
+from core.store.maintenance import capacity, compaction
+from core.store.queues import leases, work
+from core.store.queues.leases import Claim
+from core.store.queues.work import MAX_TRIES, Work
 from core.store.store import Store
-from core.store.work import MAX_TRIES, Work
 
 __all__ = ["MAX_TRIES", "Claim", "Claims"]
 

@@ -8,13 +8,15 @@ from dataclasses import replace
 from functools import partial
 
 from core.domain.personas import Persona
-from core.store import caches, failures, leases, personas, work
-from core.store.caches import Caches
-from core.store.failures import LearningFailure
-from core.store.leases import Claim
+from core.store import personas
+from core.store.lessons import caches, failures
+from core.store.lessons.caches import Caches
+from core.store.lessons.failures import LearningFailure
+from core.store.queues import leases, work
+from core.store.queues.leases import Claim
+from core.store.queues.work import Work
 from core.store.store import Store
 from core.store.transaction import Transaction, server_time
-from core.store.work import Work
 
 FIRST_RETRY_SECONDS = 60
 LONGEST_RETRY_SECONDS = 24 * 60 * 60

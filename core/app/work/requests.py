@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from core.app.chats.rule_run import RuleRun
 from core.chat.events import Event, Proposed, Recognised
-from core.chat.state import Desk, Request
+from core.domain.chats import PersonState, Request
 from core.domain.lessons import Candidate, FeedbackKind, Turn
 from core.domain.personas import Persona
-from core.store import chats, failures, leases, personas, work
-from core.store.codec import decode
-from core.store.leases import Claim
+from core.store import chats, personas
+from core.store.lessons import failures
+from core.store.queues import leases, work
+from core.store.queues.leases import Claim
 from core.store.store import Store
 from core.store.transaction import Transaction
 
@@ -30,7 +32,7 @@ class ClaimedRequest:
     @property
     def may_be_feedback(self) -> bool:
         """Whether the message could be a remark on the bot's last reply, which the worker should check first."""
-        return bool(self.request.about)
+        return bool(self.request.maybe_feedback_on)
 
 
 class Requests:
@@ -41,14 +43,14 @@ class Requests:
 
     def read(self, claim: Claim) -> ClaimedRequest | None:
         """Return the claimed request, or close it and return None if it or its persona is gone."""
-        data = self._store.client.get(claim.item)
-        request = decode(Desk, data).request if data else None
+        state = chats.read_state(self._store.client, claim.item)
+        request = state.request if state else None
         if request and (persona := personas.read(self._store.client, request.persona)):
             return ClaimedRequest(claim, request, persona)
 
         def close(transaction: Transaction) -> None:
-            if (desk := _claimed_desk(transaction, claim)) and desk.request:
-                chats.handle(transaction, Event(desk.place, desk.person, Proposed(desk.request.id)))
+            if (state := _claimed_state(transaction, claim)) and state.request:
+                _decide(transaction, state, Proposed(state.request.id))
 
         self._store.transact(close)
         return None
@@ -82,30 +84,34 @@ class Requests:
 
     def _record(self, claimed: ClaimedRequest, result: Result, *, failed: bool = False) -> None:
         def body(transaction: Transaction) -> None:
-            if not (desk := _claimed_desk(transaction, claimed.claim)) or not desk.request:
+            if not (state := _claimed_state(transaction, claimed.claim)) or not state.request:
                 return
             persona = personas.get(transaction, claimed.persona.id)
-            if persona and _may_hold_forgotten_text(claimed, desk.request, persona):
+            if persona and _may_hold_forgotten_text(claimed, state.request, persona):
                 work.add_request(transaction, claimed.claim.item)
                 return
             if failed and persona:
-                work.set_aside(transaction, f"a message on {desk.place.interface}")
+                work.set_aside(transaction, f"a message on {state.place.interface}")
                 failures.note_apology(transaction, persona.id)
             elif isinstance(result, Proposed) and result.candidates:
                 failures.note_answer(transaction, claimed.persona.id)
-            chats.handle(transaction, Event(desk.place, desk.person, result))
+            _decide(transaction, state, result)
 
         self._store.transact(body)
 
 
-def _claimed_desk(transaction: Transaction, claim: Claim) -> Desk | None:
+def _decide(transaction: Transaction, state: PersonState, result: Result) -> None:
+    RuleRun(transaction, state.place, state.person).decide(Event(state.place, state.person, result))
+
+
+def _claimed_state(transaction: Transaction, claim: Claim) -> PersonState | None:
     """Return the chat's state if the claim still holds. A chat that no longer has a request leaves the queue."""
     if not leases.holds(transaction, claim):
         return None
-    desk = transaction.get(claim.item, Desk)
-    if not desk or not desk.request:
+    state = transaction.get(claim.item, PersonState)
+    if not state or not state.request:
         work.drop(transaction, claim.item)
-    return desk
+    return state
 
 
 def _may_hold_forgotten_text(claimed: ClaimedRequest, request: Request, persona: Persona) -> bool:

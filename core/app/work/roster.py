@@ -1,8 +1,8 @@
 """Which workers are alive, and whether another one may join them."""
 
 from core.errors import TuteeError
-from core.store import roster, work
-from core.store.roster import BEAT_SECONDS, FaultKind, WorkerInfo
+from core.store.queues import roster, work
+from core.store.queues.roster import BEAT_SECONDS, FaultKind, WorkerInfo
 from core.store.store import Store
 from core.store.transaction import Transaction
 

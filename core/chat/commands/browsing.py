@@ -47,9 +47,13 @@ def show_page(context: EventContext, persona: Persona, page: int, tapped: str = 
 
     command, buttons = f'lessons "{search}" page' if search else "lessons", []
     if page > 1:
-        buttons.append(Button(sentence("button.newer"), actions.ShowPage(persona.id, page - 1), f"{command} {page - 1}"))
+        buttons.append(
+            Button(sentence("button.newer"), actions.ShowPage(persona.id, page - 1), f"{command} {page - 1}")
+        )
     if len(found) > PAGE:
-        buttons.append(Button(sentence("button.older"), actions.ShowPage(persona.id, page + 1), f"{command} {page + 1}"))
+        buttons.append(
+            Button(sentence("button.older"), actions.ShowPage(persona.id, page + 1), f"{command} {page + 1}")
+        )
     rows = tuple(_as_row(context, lesson) for lesson in found[:PAGE])
     shown = LessonList(persona.name, search, page, context.reader.count(persona), rows)
     context.send(shown, buttons=tuple(buttons), replaces=tapped)

@@ -121,7 +121,9 @@ def _delete(context: EventContext, text: str) -> None:
     need_owner(context, persona, "delete")
     question = sentence("persona.delete_question", name=persona.name, count=context.reader.count(persona))
     command = f"persona delete {personas.label(context, persona)} yes"
-    ask_to_confirm(context, question, Button(sentence("button.delete"), actions.Delete(persona.id, persona.last), command))
+    ask_to_confirm(
+        context, question, Button(sentence("button.delete"), actions.Delete(persona.id, persona.last), command)
+    )
 
 
 def delete(context: EventContext, persona: Persona, last: int, tapped: str = "") -> None:

@@ -45,7 +45,7 @@ def importer(context: EventContext, persona: Persona) -> Person:
 
 
 def select_new(lessons: Sequence[Lesson], log: Iterable[Lesson], by: Person) -> list[Lesson]:
-    """Return the lessons that the log lacks, then those that it has but has overruled, as the file has the last word."""
+    """Return the lessons that the log lacks, then those that it has overruled, as the file has the last word."""
     had = [Lesson(each.message, each.reply, teacher=each.teacher, kind=each.kind) for each in log]
     unmatched, new = Counter(map(_verdict, had)), []
     for lesson in lessons:
@@ -56,7 +56,9 @@ def select_new(lessons: Sequence[Lesson], log: Iterable[Lesson], by: Person) -> 
         merged = by_message((*had, *new))
         for message, group in by_message(lessons).items():
             if len(merged[message]) > 1:
-                new += _overruled(*(standing([_signed(each, by) for each in part]) for part in (group, merged[message])))
+                new += _overruled(
+                    *(standing([_signed(each, by) for each in part]) for part in (group, merged[message]))
+                )
     if (total := len(had) + len(new)) > MAX_LESSONS:
         raise Refusal("files.too_many_lessons", limit=MAX_LESSONS, total=total)
     return new
@@ -71,7 +73,7 @@ def _signed(lesson: Lesson, by: Person) -> Lesson:
 
 
 def _overruled(in_file: list[Lesson], in_log: list[Lesson]) -> list[Lesson]:
-    """Given what stands for one message in the file and in the log, return what the log needs to agree with the file."""
+    """Given what stands for one message in the file and in the log, return what makes the log agree."""
     rejected = {normalized(each.reply) for each in in_log if each.rejected}
     missing = [each for each in in_file if each.rejected and normalized(each.reply) not in rejected]
     wanted, given = ([each for each in lessons if not each.rejected][-1:] for lessons in (in_file, in_log))

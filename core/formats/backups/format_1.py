@@ -1,6 +1,7 @@
 """Reads a backup of format 1, in which everything after the header is one JSON object on one line."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from gzip import GzipFile
 from typing import Any
 
@@ -23,6 +24,11 @@ def convert_lesson(record: Mapping[str, object]) -> Lesson:
     return lesson
 
 
+def convert_persona(persona: Persona) -> Persona:
+    """Format 1 does not say whether an import held other teachers' lessons, so each is taken to have."""
+    return replace(persona, imports=tuple(replace(each, has_other_teachers=True) for each in persona.imports))
+
+
 def read(file: GzipFile) -> Iterator[Entry]:
     """Yield the entries that follow the header, holding one at a time. Raise ValueError if the file is damaged."""
     events, sections, persona_ids, log_ids = ijson.basic_parse(file, use_float=True), [], [], []
@@ -31,7 +37,7 @@ def read(file: GzipFile) -> Iterator[Entry]:
             sections.append(section)
             if section == "personas":
                 for record in _items(events):
-                    persona = ADAPTERS[Persona].validate_python(record)
+                    persona = convert_persona(ADAPTERS[Persona].validate_python(record))
                     persona_ids.append(persona.id)
                     yield persona
             elif section == "logs":

@@ -20,7 +20,11 @@ Bundle = list[Source]  # each file is named by its path inside the zip or folder
 
 
 def is_bundle(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".zip"
+    return path.is_dir() or is_zip(path.name)
+
+
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
 
 
 @contextmanager
@@ -33,8 +37,14 @@ def opened(path: Path) -> Iterator[Bundle]:
         if next(found, None) or sum(source.size for source in bundle) > MAX_BYTES:
             raise _too_large_error(path.name, MAX_BYTES)
         yield bundle
-        return
-    with unzipped(Source.at(path), MAX_BYTES) as archive:
+    else:
+        with opened_zip(Source.at(path)) as bundle:
+            yield bundle
+
+
+@contextmanager
+def opened_zip(source: Source) -> Iterator[Bundle]:
+    with unzipped(source, MAX_BYTES) as archive:
         yield [
             Source(member.filename.replace("\\", "/"), member.file_size, partial(archive.open, member))
             for member in archive.infolist()

@@ -17,8 +17,10 @@ from core.domain.personas import Import, Persona, Removal
 from core.errors import TuteeError
 from core.formats.backups import format_1, reading
 from core.formats.backups.entries import LessonEntry, Totals
-from core.store import keys, lasting, log_pages, logs, personas, staging
-from core.store.staging import Staging
+from core.store import keys, personas
+from core.store.lessons import log_pages, logs
+from core.store.maintenance import lasting, staging
+from core.store.maintenance.staging import Staging
 from tests.support.chats import ChatUser, channel
 from tests.support.world import World, everything_in
 
@@ -120,13 +122,13 @@ def test_a_backup_of_format_1_opens_whole(world):
     assert (first.message, first.reply, first.teacher_name, len(first.candidates)) == ("Hello", "Miaow 🐈", "ada", 5)
     assert (third.number, third.context[0].reply) == (3, "Miaow 🐈")
     assert "1. Miaow 🐈   (taught)" in world.run("ask", "--persona", "slack:T1/mascot", "hello").stdout
-    assert "Forgot lesson 3" in ChatUser(world.store, "ada", channel()).says("/undo").effects[-1].note
+    assert "Forgot lesson 3" in ChatUser(world.store, "ada", channel()).says("/undo").told[-1].text
 
 
 def test_reactions_and_imports_of_format_1_open_whole(store, backups):
     backups.restore(FORMAT_1.with_stem("format-1-reactions"))
     ada = ChatUser(store)
-    assert ada.says("/undo import").effects[-1].note == "Undid the import of 2 lessons."
+    assert ada.says("/undo import").told[-1].text == "Undid the import of 2 lessons."
     assert [(each.reward, each.feedback, each.hint) for each in ada.lessons] == [
         (1, "👍", ""),
         (-1, "no, it moved to Thursday", "it moved to Thursday"),
@@ -153,7 +155,7 @@ def test_the_private_redis_moves_to_a_server_and_data_is_overwritten_only_on_req
     assert len(world.lessons("faq")) == 2
     world.run("restore", home / "backup", "--overwrite")
     assert world.run("ask", "--persona", "faq", "Wifi?").stdout.startswith("1. hunter2")
-    assert world.store.read(lambda library: library.tallies(world.persona("faq").id))["owner"].count == 1
+    assert logs.tallies(world.store.client, world.persona("faq").id)["owner"].count == 1
 
 
 def test_a_restore_brings_back_every_lasting_key_and_removes_the_rest(store, backups, path, monkeypatch):

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.chat import feedback
-from core.chat.events import Moment, Recognised, Said
+from core.chat.events import Recognised, Said
 from core.chat.feedback import Feedback
 from core.domain.lessons import Turn
+from core.domain.outgoing import Reply
+from core.domain.places import Moment
 from core.model.hub import locate
 from core.model.memory.encoder import Encoder
 from core.model.memory.probe import KINDS, Probe
@@ -126,15 +128,15 @@ def test_any_reply_can_be_dictated(reply):
 
 
 @pytest.mark.parametrize(("kind", "words", "log"), [("praise", "top marks", ["One"]), ("hint", "my cat is ill", [])])
-def test_what_a_worker_recognises_is_taken_or_else_answered(store, kind, words, log):
-    ada = ChatUser(store)
+def test_what_a_worker_recognises_is_taken_or_else_answered(memory, kind, words, log):
+    ada = ChatUser(memory)
     ada.says("/talk")
     ada.says("When is standup?")
-    request = ada.does(Said(words, Moment(1))).chat.desk.request
-    assert request.about in {message.turn for message in ada.told if message.reply}
-    again = ada.does(Recognised(request.id, kind)).chat.desk.request
+    request = ada.does(Said(words, Moment(1))).chat.state.request
+    assert request.maybe_feedback_on in {each.content.turn.id for each in ada.told if isinstance(each.content, Reply)}
+    again = ada.does(Recognised(request.id, kind)).chat.state.request
     assert [lesson.reply for lesson in ada.lessons] == log
-    assert again is None if log else (again.message, again.about) == (words, "")
+    assert again is None if log else (again.message, again.maybe_feedback_on) == (words, "")
 
 
 def load(*names):

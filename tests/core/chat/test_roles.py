@@ -4,9 +4,12 @@ import re
 
 import pytest
 
-from core.chat.events import Attached, Event, Fetched, File, Mentioned, Moment, Person, Place, Proposed, Said, Tapped
+from core.chat.events import Attached, Mentioned, Proposed
+from core.chat.personas import reachable
 from core.domain.lessons import Lesson
-from core.store import keys
+from core.domain.outgoing import OpenOffer, Reply
+from core.domain.places import File, Person
+from core.domain.sentences import Refusal
 from tests.support.chats import CANDIDATES, ChatUser, channel
 from tests.support.world import ROOT
 
@@ -36,19 +39,26 @@ def teaches(user):
 
 def reacts(user):
     before = len(user.lessons)
-    user.does(Proposed(user.does(Mentioned("Another message")).chat.desk.request.id, CANDIDATES))
+    user.does(Proposed(user.does(Mentioned("Another message")).chat.state.request.id, CANDIDATES))
     user.says("/good")
     return len(user.lessons) > before
 
 
 def transfers(user):
-    acts = [Attached(File("1", "faq.csv", 9)), Fetched(user.persona.id, (Lesson("Wifi?", "On the fridge"),))]
-    (worked,) = {not user.does(act).refusal for act in acts} | {commands("/export", "/undo import")(user)}
+    def imports():
+        try:
+            user.imports([Lesson("Wifi?", "On the fridge")])
+        except Refusal:
+            return False
+        return True
+
+    sent = not user.does(Attached(File("1", "faq.csv", 9))).refusal
+    (worked,) = {sent, imports(), commands("/export", "/undo import")(user)}
     return worked
 
 
 ACTIONS = {
-    "Get a reply": lambda user: bool((answer := user.says("Hello").effects[-1]).reply or answer.candidates),
+    "Get a reply": lambda user: isinstance(user.says("Hello").told[-1].content, Reply | OpenOffer),
     "Teach": teaches,
     "React to a reply": reacts,
     "Read and search the lessons": commands("/lessons", "/lessons hello"),
@@ -65,24 +75,24 @@ ACTIONS = {
 }
 
 
-def seat(store, role):
+def in_role(memory, role):
     """Someone in a role, who gave a lesson while they still could."""
-    creator = ChatUser(store, "creator", channel())
+    creator = ChatUser(memory, "creator", channel())
     creator.says("/persona new mascot")
-    ChatUser(store, "colleague", channel()).teaches("Hello", "Hi")
+    ChatUser(memory, "colleague", channel()).teaches("Hello", "Hi")
     if role == "Creator":
         creator.teaches("Mine", "Mine too")
         return creator, creator
-    ChatUser(store, "user", channel()).teaches("Mine", "Mine too")
-    user = ChatUser(store, "user", channel(), admin=role == "Admin", guest="guest" in role.lower())
+    ChatUser(memory, "user", channel()).teaches("Mine", "Mine too")
+    user = ChatUser(memory, "user", channel(), admin=role == "Admin", guest="guest" in role.lower())
     if role == "Listed guest":
         creator.says("/persona teachers everyone @user", mentioned=(Person("slack:user", "user"),))
     if role == "Unlisted member":
         creator.says("/persona teachers @colleague", mentioned=(Person("slack:colleague", "colleague"),))
     if role.startswith("Code"):
         creator.says(f"/persona share {role.split()[-1]}")
-        user = ChatUser(store, "user")
-        user.says(re.search(r"/persona join \S+", creator.told[-1].note)[0])
+        user = ChatUser(memory, "user")
+        user.says(re.search(r"/persona join \S+", creator.told[-1].text)[0])
     return creator, user
 
 
@@ -91,8 +101,8 @@ def test_the_table_and_the_test_name_the_same_actions():
 
 
 @pytest.mark.parametrize(("action", "role", "cell"), CELLS)
-def test_cell(store, action, role, cell):
-    creator, user = seat(store, role)
+def test_cell(memory, action, role, cell):
+    creator, user = in_role(memory, role)
     if act := ACTIONS[action]:
         allowed = {True: "yes", False: "no"}[act(user)]
     else:
@@ -100,11 +110,11 @@ def test_cell(store, action, role, cell):
         allowed = {(False, True): "undo", (False, False): "no"}[teaches(user), forgets(user, user.person.id)]
     assert allowed == cell
     if cell == "no" and action != "Teach":  # who may not teach is not refused, but gets a plain reply
-        assert re.search("Only .* may|owners may", user.told[-1].note)
+        assert re.search("Only .* may|owners may", user.told[-1].text)
 
 
-def test_a_private_persona_cannot_be_reached_by_name_or_button(store):
-    ada, eve = ChatUser(store, "ada"), ChatUser(store, "eve", admin=True)
+def test_a_private_persona_cannot_be_reached_by_name_or_button(memory):
+    ada, eve = ChatUser(memory, "ada"), ChatUser(memory, "eve", admin=True)
     ada.says("/persona new diary")
     ada.teaches("Secret?", "Yes")
     target = ada.persona.id
@@ -118,55 +128,19 @@ def test_a_private_persona_cannot_be_reached_by_name_or_button(store):
             "/persona delete diary yes",
         ):
             assert intruder.says(line).refusal
-        event = Event(intruder.place, intruder.person, Tapped(""))
-        assert target not in [persona.id for persona in store.look(event, lambda scene: scene.reachable())]
+        assert target not in [persona.id for persona in intruder.looks(reachable)]
     assert len(ada.lessons) == 1
 
 
-def test_a_drill_never_brings_anothers_private_message(store):
-    ada, bob = ChatUser(store, "ada", channel()), ChatUser(store, "bob", channel())
-    ada.says("/persona new mascot")
-    ada.says("/persona share use")
-    outsider = ChatUser(store, "eve")
-    outsider.says(re.search(r"/persona join \S+", ada.told[-1].note)[0])
-    outsider.says("Asked by a user in private")
-    bob.says("Asked in the channel")
-    alone = {each: each.at(Place("slack", each.person.name, team="slack:T1")) for each in (ada, bob)}
-    for each in alone.values():
-        each.says("/persona team/mascot")
-    alone[bob].says("Asked by Bob in private")
-
-    def drilled(user):
-        return {text for text in user.does(Said("/drill", Moment(1))).chat.desk.request.choices if "Asked" in text}
-
-    elsewhere = ada.at(channel("C2"))
-    elsewhere.says("/persona mascot")
-    assert drilled(ada) == drilled(bob) == {"Asked in the channel"}
-    assert drilled(alone[ada]) == drilled(elsewhere) == set()
-    assert drilled(alone[bob]) == {"Asked in the channel", "Asked by Bob in private"}
-    assert "Only the teachers" in outsider.says("/drill").refusal
-    assert b"Asked by a user" not in store.client.get(keys.doubts(ada.persona.id))
-    alone[bob].says("/erase yes")
-    assert not store.client.exists(keys.doubts(ada.persona.id))
-
-
-def test_a_channel_never_falls_back_on_a_persona_that_was_made_for_another(store):
-    general, private = (ChatUser(store, "ada", channel(room), admin=True) for room in ("general", "private"))
+def test_a_channel_never_falls_back_on_a_persona_that_was_made_for_another(memory):
+    general, private = (ChatUser(memory, "ada", channel(room), admin=True) for room in ("general", "private"))
     general.says("/persona")
     private.says("/persona new hr")
     general.says("/persona delete team yes")
-    assert general.persona.name == ChatUser(store, "bob", channel("new")).persona.name == "team"
+    assert general.persona.name == ChatUser(memory, "bob", channel("new")).persona.name == "team"
 
 
-def test_a_teacher_can_improve_the_reply_that_a_guest_got(store):
-    guest, ada = ChatUser(store, "guest", channel(), guest=True), ChatUser(store, "ada", channel())
+def test_a_teacher_can_improve_the_reply_that_a_guest_got(memory):
+    guest, ada = ChatUser(memory, "guest", channel(), guest=True), ChatUser(memory, "ada", channel())
     guest.says("Hello")
-    assert ada.taps(guest.told[-1].buttons[-1].action).chat.desk.request.message == "Hello"
-
-
-def test_erase_takes_a_person_off_the_lists_of_teachers(store):
-    ada = ChatUser(store, "ada", channel(), admin=True)
-    ada.says("/persona teachers @quokka", mentioned=(Person("slack:quokka", "quokka"),))
-    assert ada.persona.teachers
-    ChatUser(store, "quokka").says("/erase yes")
-    assert not ada.persona.teachers
+    assert ada.taps(guest.told[-1].buttons[-1].action).chat.state.request.message == "Hello"

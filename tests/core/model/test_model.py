@@ -37,7 +37,7 @@ def test_the_gradient_step_alone_raises_the_taught_replys_likelihood(models):
 
 
 def test_personas_do_not_affect_each_other(models):
-    taught, other = models.student(), models.student()
+    taught, other = models.new_persona(), models.new_persona()
     before = other.propose("When is lunch?")
     taught.teach("When is lunch?", "never today")
     assert other.propose("When is lunch?") == before
@@ -54,7 +54,7 @@ def test_a_checkpoint_goes_on_exactly_where_it_left_off(models):
 
 
 def test_a_step_that_is_not_finite_changes_nothing(models):
-    persona_model = models.student()
+    persona_model = models.new_persona()
     persona_model.teach("Hello", "good day")
     before = persona_model.weights.dump()
     persona_model.weights.step(persona_model.weights.tensors["voice"].sum() * float("nan"))
@@ -64,7 +64,7 @@ def test_a_step_that_is_not_finite_changes_nothing(models):
 @given(st.text(min_size=1, max_size=60).filter(str.strip))
 @settings(max_examples=25)
 def test_any_message_gets_five_distinct_candidates(models, message):
-    texts = [normalized(candidate.text) for candidate in models.student().propose(message)]
+    texts = [normalized(candidate.text) for candidate in models.new_persona().propose(message)]
     assert len(set(texts)) == 5 and all(texts) and normalized(message) not in texts
 
 
@@ -79,7 +79,7 @@ def test_any_number_of_candidates_has_the_taught_reply_first(models, count):
 
 
 def test_shuffling_moves_all_but_a_sure_reply(models):
-    persona_model = models.student()
+    persona_model = models.new_persona()
     persona_model.teach("Hello", "good day")
     (plan,) = generate_offers([persona_model.plan("Hello")], 8)
     offers = [plan.offer(random.Random(seed)) for seed in range(4)]

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from core.chat.starters import STARTERS
+from core.chat.flows.starters import STARTERS
 from core.domain.lessons import Lesson, Turn
 from core.model.backbones.protocol import Prompt
 from core.model.backbones.transcript import transcript
@@ -27,7 +27,7 @@ def offer(persona_model, message, *context):
 
 
 def test_a_rejected_reply_is_not_offered_for_that_message(models):
-    persona_model, seen = models.student(), set()
+    persona_model, seen = models.new_persona(), set()
     for _ in range(4):
         seen.add(first := offer(persona_model, LUNCH)[0])
         reject(persona_model, LUNCH, first)
@@ -35,7 +35,7 @@ def test_a_rejected_reply_is_not_offered_for_that_message(models):
 
 
 def test_the_step_lowers_the_replys_likelihood_but_only_so_far(models, monkeypatch):
-    persona_model = models.student()
+    persona_model = models.new_persona()
     persona_model.teach(LUNCH, "never today")  # so that Adam's momentum points the other way
 
     def loss():
@@ -50,7 +50,7 @@ def test_the_step_lowers_the_replys_likelihood_but_only_so_far(models, monkeypat
 
 
 def test_praise_raises_the_replys_likelihood(models):
-    persona_model = models.student()
+    persona_model = models.new_persona()
     before = persona_model.loss(Prompt(LUNCH), "never today").item()
     persona_model.learn(
         praise := Lesson(LUNCH, "never today", candidates=("never today",), kind="praise", feedback="👍")
@@ -60,7 +60,7 @@ def test_praise_raises_the_replys_likelihood(models):
 
 def test_a_checkpoint_holds_the_step(models, monkeypatch):
     monkeypatch.setattr("core.model.voice.weights.MAX_REJECTED_LOSS", 100)
-    persona_model, resumed = models.student(), models.student()
+    persona_model, resumed = models.new_persona(), models.new_persona()
     before = persona_model.weights.dump()
     reject(persona_model, LUNCH, "never today")
     resumed.weights.restore(persona_model.weights.dump())
@@ -69,7 +69,7 @@ def test_a_checkpoint_holds_the_step(models, monkeypatch):
 
 
 def test_a_hint_is_in_the_prompt_and_on_offer_until_a_reply_is_taught(models):
-    persona_model = models.student()
+    persona_model = models.new_persona()
     reject(persona_model, LUNCH, "At noon", hint="it moved to one")
     assert "it moved to one" in transcript(persona_model.plan(LUNCH).order.prompt)
     assert offer(persona_model, LUNCH)[0] == "It moved to one."
@@ -80,7 +80,11 @@ def test_a_hint_is_in_the_prompt_and_on_offer_until_a_reply_is_taught(models):
 
 @pytest.mark.slow
 def test_many_rejections_each_count_and_leave_other_replies_as_they_were(default_models):
-    persona_model, question, answer = default_models.student(), Prompt("What is the capital of France?"), "It is Paris."
+    persona_model, question, answer = (
+        default_models.new_persona(),
+        Prompt("What is the capital of France?"),
+        "It is Paris.",
+    )
     before = persona_model.loss(question, answer).item()
     for message in STARTERS[:30]:
         reply, prompt = offer(persona_model, message)[0], Prompt(message)
@@ -92,7 +96,7 @@ def test_many_rejections_each_count_and_leave_other_replies_as_they_were(default
 
 @pytest.mark.slow
 def test_a_rejection_reaches_the_wordings_that_it_is_nearest_to(default_models):
-    persona_model, reply = default_models.student(), "At 9:30, in the kitchen."
+    persona_model, reply = default_models.new_persona(), "At 9:30, in the kitchen."
     persona_model.teach("When is the team standup meeting?", reply)
     persona_model.teach("What time does breakfast start?", reply)
     assert reply in offer(persona_model, "When does the team have its standup meeting?")
@@ -108,7 +112,7 @@ def test_a_rejection_reaches_the_wordings_that_it_is_nearest_to(default_models):
 @pytest.mark.slow
 def test_a_follow_ups_reply_is_rejected_only_after_its_own_turn(default_models):
     persona_model, cats, train = (
-        default_models.student(),
+        default_models.new_persona(),
         Turn("Do you like cats?", "No."),
         Turn("Is the train late?", "Yes."),
     )

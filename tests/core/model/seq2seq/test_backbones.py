@@ -68,12 +68,12 @@ def test_a_reply_scores_the_same_fed_whole_or_forked_midway(model):
 
 @pytest.mark.parametrize("message", [MESSAGE, "🙂", " ", "tea " * 1000])
 def test_any_message_gets_five_different_candidates(model, message):
-    assert len({normalized(candidate.text) for candidate in load(model).student().propose(message)}) == 5
+    assert len({normalized(candidate.text) for candidate in load(model).new_persona().propose(message)}) == 5
 
 
 def test_a_paper_lesson_is_one_adam_step_on_all_of_one_personas_weights(seq2seq):
     shared = load(seq2seq, learning_rate=0.005)
-    persona_model = shared.student()
+    persona_model = shared.new_persona()
     persona_model.teach(MESSAGE, "Oh, me too.")
 
     assert persona_model.memory is None
@@ -83,7 +83,7 @@ def test_a_paper_lesson_is_one_adam_step_on_all_of_one_personas_weights(seq2seq)
 
 
 def test_paper_lessons_teach_a_word_and_an_emoji_that_the_corpus_lacks(seq2seq):
-    persona_model = load(seq2seq, learning_rate=0.02, max_tokens=20).student()
+    persona_model = load(seq2seq, learning_rate=0.02, max_tokens=20).new_persona()
     for _ in range(40):
         persona_model.teach(MESSAGE, "Grüß 🦜")
 
@@ -91,7 +91,7 @@ def test_paper_lessons_teach_a_word_and_an_emoji_that_the_corpus_lacks(seq2seq):
 
 
 def test_voice_learning_recalls_a_lesson_and_makes_its_reply_likelier(model, tiny):
-    persona_model = load(model, learning="voice", encoder=tiny["encoder"]).student()
+    persona_model = load(model, learning="voice", encoder=tiny["encoder"]).new_persona()
     before = persona_model.loss(Prompt(MESSAGE), "Never with cats.").item()
     for _ in range(5):
         persona_model.teach(MESSAGE, "Never with cats.")

@@ -7,7 +7,7 @@ import torch
 from core.model.shared_models import SharedModels
 from core.model.voice.weights import WholeModel
 from core.settings import Settings
-from core.store.caches import Caches
+from core.store.lessons.caches import Caches
 from tests.core.model.seq2seq.corpora import OPENINGS, THINGS, write_lessons
 from tests.support.world import World
 

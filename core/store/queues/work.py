@@ -9,10 +9,11 @@ from functools import lru_cache
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from core.store import keys, leases
+from core.store import keys
 from core.store.codec import decode, encode
 from core.store.connection import Client
-from core.store.leases import Claim
+from core.store.queues import leases
+from core.store.queues.leases import Claim
 from core.store.transaction import Transaction, transact
 
 JOB = "workers.job.work"
@@ -85,7 +86,7 @@ class Work:
 
     def claim(self, most: int) -> list[Claim]:
         """Claim a batch of requests, or one persona's learning. A chat has one item at most, so a flood waits."""
-        return leases.claim(self._client, keys.PENDING, most, keys.desks())
+        return leases.claim(self._client, keys.PENDING, most, keys.states())
 
     def sweep(self) -> None:
         """Queue a job if something is unclaimed and no job is left, as after a pause, a death or a lost job."""
@@ -97,10 +98,10 @@ class Work:
     def is_learning(self, persona_id: str) -> bool:
         return self._client.zscore(keys.PENDING, keys.log(persona_id)) is not None
 
-    def waiting_desks(self, platform: str = "") -> dict[str, float]:
+    def waiting_chats(self, platform: str = "") -> dict[str, float]:
         """Return the keys of the chats that wait for candidates, each with the time at which it asked."""
         pending = self._client.zrange(keys.PENDING, 0, -1, withscores=True)
-        return {item.decode(): since for item, since in pending if item.startswith(keys.desks(platform).encode())}
+        return {item.decode(): since for item, since in pending if item.startswith(keys.states(platform).encode())}
 
     def depth(self) -> int:
         """Count the requests and the personas that wait or are being worked on."""

@@ -6,8 +6,9 @@ from enum import Enum, auto
 from redis.exceptions import BusyLoadingError, RedisError, ResponseError
 from redis.exceptions import TimeoutError as RedisTimeoutError
 
-from core.store import compaction, keys
+from core.store import keys
 from core.store.connection import Client, is_busy
+from core.store.maintenance import compaction
 
 DISK_FULL_SECONDS = 60
 MAX_FAILED_REWRITES = 2  # The first failure that is seen may be that of an earlier rewrite.
@@ -52,7 +53,7 @@ def clear_workers(client: Client) -> None:
 def finish_rewrite(client: Client) -> bool:
     """Wait for any rewrite of the append-only file that is owed. Return False if it fails, as on a full disk."""
     failures = 0
-    while compaction.advance(client):
+    while compaction.advance(client, at_once=True):
         while (info := client.info("persistence"))["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]:
             time.sleep(0.02)
         if info["aof_last_bgrewrite_status"] != "ok":

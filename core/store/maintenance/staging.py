@@ -15,23 +15,23 @@ from dataclasses import replace
 from functools import partial
 
 from pydantic_core import to_json
-from redis.exceptions import ConnectionError as RedisConnectionError
-from redis.exceptions import TimeoutError as RedisTimeoutError
 
 from core.domain.format_version import FORMAT_VERSION
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.errors import TuteeError
 from core.formats.backups.entries import Entry, FieldEntry, LessonEntry, OwnerEntry, RoomEntry
-from core.store import keys, lasting, leases, logs, work
+from core.store import keys
 from core.store.codec import encode
 from core.store.connection import Client
+from core.store.lessons import logs
+from core.store.maintenance import compaction, lasting
+from core.store.queues import leases, work
 from core.store.transaction import (
     RECEIPT_SECONDS,
-    RESEND_SECONDS,
     WRITE_EVEN_IF_FULL,
     Transaction,
-    script,
+    send_until_answered,
     server_time,
     transact,
 )
@@ -47,7 +47,7 @@ _SPARED = (
     keys.HEARTBEATS,
     keys.DISK_FULL,
     keys.COMPACT,
-    keys.courier(""),
+    keys.sender(""),
     keys.seen(""),
     keys.receipt(""),
 )
@@ -117,17 +117,9 @@ class Staging:
         """Replace all of tutee's data with the staged data, in one step that counts once if it is sent again."""
         self._flush()
         names = [keys.receipt(self._token), keys.RESTORING, keys.COMPACT, *_HOLD_DATA]
-        send = partial(
-            script(self._client, _SWITCH), names, [self._marker, int(self._overwrite), time.time(), *_SPARED]
+        result = send_until_answered(
+            self._client, _SWITCH, names, [self._marker, int(self._overwrite), time.time(), *_SPARED]
         )
-        deadline, result = time.monotonic() + RESEND_SECONDS, b""
-        while not result:
-            try:
-                result = send()
-            except (RedisConnectionError, RedisTimeoutError):
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
         if result != b"done":
             raise TuteeError(_OCCUPIED if result == b"occupied" else _INTERRUPTED)
 
@@ -159,7 +151,7 @@ class Staging:
                     self._write_persona(transaction, entry)
                 case RoomEntry(name, record):
                     writes.set(self._staged(keys.ROOMS + name), to_json(record))
-                    if record.get("enabled") is True:
+                    if record.get("enabled") or record.get("disabled_by_owner"):
                         writes.sadd(self._staged(keys.GROUPS), keys.ROOMS + name)
                 case OwnerEntry(account):
                     writes.set(self._staged(keys.OWNER_ACCOUNT), account)
@@ -199,7 +191,8 @@ class Staging:
         """Delete staged keys, and have their text taken out of the append-only file."""
 
         def delete(page: list[bytes], transaction: Transaction) -> None:
-            transaction.writes.unlink(*page).set(keys.COMPACT, transaction.now)
+            transaction.writes.unlink(*page)
+            compaction.request(transaction)
 
         for page in pages:
             transact(self._client, partial(delete, page))

@@ -12,9 +12,11 @@ from itertools import groupby
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona, Removal
 from core.domain.text import digest, normalized
-from core.store import caches, keys, log_pages, work
+from core.store import keys
 from core.store.codec import decode, encode
 from core.store.connection import Client
+from core.store.lessons import caches, log_pages
+from core.store.queues import work
 from core.store.transaction import Transaction
 
 SAME_MESSAGE = 50  # how many of the latest lessons for one message are looked at

@@ -52,7 +52,7 @@ def rooms_with_messages(client: Client, rooms: Sequence[tuple[str, str]]) -> lis
 
 
 def edit(transaction: Transaction, platform: str, room: str, change: Callable[[OutboxEntry], OutboxEntry]) -> None:
-    """Change a room's unsent messages where they stand. A transaction may change each message only once."""
+    """Change a room's unsent messages where they stand. Of two changes to one message, the later holds."""
     key = keys.outbox(platform, room)
     for index, data in enumerate(transaction.client.lrange(key, 0, -1)):
         if (changed := change(entry := decode(OutboxEntry, data))) != entry:

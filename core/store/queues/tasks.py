@@ -4,9 +4,10 @@ Each list is one item in its platform's queue, so one person's tasks run one aft
 """
 
 from core.domain.places import Person, Place
-from core.store import keys, leases
+from core.store import keys
 from core.store.connection import Client
-from core.store.leases import Claim
+from core.store.queues import leases
+from core.store.queues.leases import Claim
 from core.store.transaction import Transaction
 
 KEPT_SECONDS = 7 * keys.DAY

@@ -1,0 +1,1 @@
+"""Personas' logs, and what workers compute from them."""

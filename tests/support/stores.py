@@ -1,0 +1,186 @@
+"""The two stores that tests run the rules against: the real one, and one in memory that needs no Redis."""
+
+import random
+import time
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from core.app.application import Application
+from core.app.chats.imports import Importer
+from core.app.chats.rule_run import Outcome
+from core.app.forgetting.cleanups import Cleanups
+from core.chat import effects, rules
+from core.chat.context import EventContext
+from core.chat.flows import imports
+from core.domain.chats import History, PersonState, Room
+from core.domain.lessons import Tally
+from core.domain.personas import Import
+from core.domain.places import Place
+from core.domain.text import normalized
+from core.store import chats, personas
+from core.store.lessons import logs
+from core.store.queues import roster
+from core.store.queues.work import Work
+from core.store.store import Store
+
+
+class InspectedStore(Store):
+    """The real store with its application, and shortcuts for looking at what it holds."""
+
+    def __init__(self, url):
+        super().__init__(url)
+        self.app, self.work = Application(url), Work(self.client)
+        self.handle, self.look = self.app.events.handle, self.app.events.look
+        self.persona, self.personas = self.app.personas.get, self.app.personas.all
+
+    def lessons(self, persona_id):
+        persona = personas.read(self.client, persona_id)
+        return logs.between(self.client, persona) if persona else iter(())
+
+    def state(self, key):
+        return chats.read_state(self.client, key)
+
+    def workers(self):
+        return roster.alive(self.client)
+
+    def import_as(self, place, person, persona_id, lessons, description=""):
+        return Importer(self, Cleanups(self), place, person, persona_id).add(lessons, description)
+
+    def run_tasks(self, platform="slack", transfer=None):
+        while self.app.tasks.run_next(platform, transfer):
+            pass
+
+
+class MemoryStore:
+    """A `StoreReader` over dictionaries. Forgetting only removes lessons, as cleaning up copies is no rule."""
+
+    def __init__(self):
+        self.rooms, self.histories, self.states, self.records = {}, {}, {}, {}
+        self.logs, self.kept_doubts = defaultdict(list), {}
+        self.invitations, self.invited, self.owner, self.link = {}, {}, "", "https://example.org/"
+        self._rng = random.Random(0)
+
+    def handle(self, event):
+        context = self._context(event.place, event.person)
+        refusal = rules.decide(context, event)
+        chat = context.chat
+        self._save(context)
+        return Outcome(chat, context.effects, refusal, [], False)
+
+    def look(self, place, person, query):
+        return query(self._context(place, person))
+
+    def lessons(self, persona_id):
+        return iter(self.logs[persona_id])
+
+    def import_as(self, place, person, persona_id, lessons, description=""):
+        context = self._context(place, person)
+        persona = imports.need_to_import(context, persona_id)
+        by = imports.importer(context, persona)
+        new = list(imports.numbered(imports.select_new(lessons, self.logs[persona_id], by), by, persona.last + 1, 0))
+        for lesson in new:
+            context.do(effects.AddLesson(persona_id, lesson))
+        imports.record(context, persona, Import(new[0].number, new[-1].number, by.id), description)
+        self._save(context)
+
+    def _context(self, place, person):
+        return EventContext(place, person, self, time.time(), self._rng)
+
+    def _save(self, context):
+        for place, chat in context.changed_chats():
+            self.rooms[place.platform, place.room] = chat.room
+            self.histories[place.address, place.thread] = chat.history
+            self.states[place.address, place.thread, chat.state.person.id] = chat.state
+        for effect in context.effects:
+            match effect:
+                case effects.SavePersona(persona):
+                    self.records[persona.id] = replace(persona, last=self.records.get(persona.id, persona).last)
+                case effects.DeletePersona(persona_id):
+                    del self.records[persona_id]
+                case effects.AddLesson(persona_id, lesson):
+                    self.logs[persona_id].append(lesson)
+                    self.records[persona_id] = replace(self.records[persona_id], last=lesson.number)
+                case effects.Forget(persona_id, first, last):
+                    self.logs[persona_id] = [x for x in self.logs[persona_id] if not first <= x.number <= last]
+                case effects.ForgetAll(persona_id):
+                    self.logs[persona_id] = []
+                case effects.SaveDoubts(persona_id, doubts):
+                    self.kept_doubts[persona_id] = doubts
+                case effects.Invite(digest, role):
+                    self.invitations[digest] = role
+                case effects.Admit(digest, person, role):
+                    del self.invitations[digest]
+                    if role == "owner":
+                        self.owner = person.id
+                    else:
+                        self.invited[person.id] = person
+                case effects.Dismiss(person_id):
+                    del self.invited[person_id]
+
+    def room(self, place):
+        return self.rooms.get((place.platform, place.room), Room())
+
+    def history(self, place):
+        return self.histories.get((place.address, place.thread), History())
+
+    def state(self, place, person):
+        return self.states.get((place.address, place.thread, person.id), PersonState(place, person))
+
+    def posted(self, platform, ref):
+        return None
+
+    def groups(self):
+        listed = (key for key, room in self.rooms.items() if room.enabled or room.disabled_by_owner)
+        return [Place(*key, shared=True, gated=True) for key in listed]
+
+    def persona(self, persona_id):
+        return self.records.get(persona_id)
+
+    def personas(self, owner):
+        return [persona for persona in self.records.values() if persona.owner == owner]
+
+    def count(self, persona, first=1, last=None):
+        return sum(first <= each.number <= (last or persona.last) for each in self.logs[persona.id])
+
+    def lesson(self, persona, number):
+        return next((each for each in self.logs[persona.id] if each.number == number), None)
+
+    def newest(self, persona, count, skip=0):
+        return self.logs[persona.id][::-1][skip : skip + count]
+
+    def search(self, persona, where, count, *, words="", first=1):
+        return [each for each in reversed(self.logs[persona.id]) if each.number >= first and where(each)][:count]
+
+    def lessons_for(self, persona, message):
+        return [each for each in self.logs[persona.id] if normalized(each.message) == normalized(message)]
+
+    def tallies(self, persona):
+        counts = Counter(each.teacher for each in self.logs[persona.id])
+        return {teacher: Tally(teacher, count) for teacher, count in counts.items()}
+
+    def doubts(self, persona):
+        return self.kept_doubts.get(persona.id, ())
+
+    def members(self):
+        return list(self.invited.values())
+
+    def is_member(self, person_id):
+        return person_id in self.invited
+
+    def owner_account(self):
+        return self.owner
+
+    def invitation(self, digest):
+        return self.invitations.get(digest)
+
+    def invite_link(self):
+        return self.link
+
+    def has_workers(self):
+        return True
+
+    def waiting(self):
+        return sum(bool(state.request) for state in self.states.values())
+
+    def recent_acts(self, person_id):
+        return 0

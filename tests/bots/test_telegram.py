@@ -14,7 +14,7 @@ from tests.support.people import Screen, TerminalUser
 
 def test_start_up_sets_the_command_menu_and_asks_for_no_edits(live):
     (menu,) = wait_for(lambda: live.telegram.called("setMyCommands"))
-    assert {each["command"] for each in menu["commands"]} == {name for name, each in COMMANDS.items() if each.summary}
+    assert {each["command"] for each in menu["commands"]} == {name for name, each in COMMANDS.items() if each.is_listed}
     assert "edited_message" not in wait_for(lambda: live.telegram.called("getUpdates"))[0]["allowed_updates"]
     assert "I learn from you" in live.telegram_user().command("start")
 
@@ -83,7 +83,7 @@ def test_failures_delay_a_message_and_a_block_drops_it(live):
     assert len(ada.says("Hello").candidates) == 5
     live.telegram.blocked.add(blocker.chat)
     assert blocker.says("Hello").bubbles == []
-    assert not Outbox(live.store.client, "telegram").has_mail(str(blocker.chat))
+    assert not Outbox(live.store.client, "telegram").has_messages(str(blocker.chat))
 
 
 def test_the_bot_is_closed_until_its_owner_invites(world):

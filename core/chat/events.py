@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from core.domain.actions import StoredAction
+from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, FeedbackKind
+from core.domain.lookups import Lookup
 from core.domain.places import File, Moment, Person, Place
 from core.domain.tagged import Tagged
 
@@ -17,6 +19,7 @@ class Said:
     moment: Moment
     replying_to: str = ""  # the ref of the bot's message that it was sent in answer to
     mentioned: tuple[Person, ...] = ()
+    formatting: Formatting = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,7 @@ class Slashed:
     text: str
     moment: Moment
     mentioned: tuple[Person, ...] = ()
+    formatting: Formatting = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +37,7 @@ class Mentioned:
     """Someone mentions the bot in a shared place, and gets one reply."""
 
     text: str
+    formatting: Formatting = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,17 @@ class Wrote:
     offer: str
     text: str
     ref: str = ""  # the message that opened the form
+    formatting: Formatting = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Edited:
+    """An answer's new text, typed into a form."""
+
+    persona: str
+    answer: int
+    text: str
+    formatting: Formatting = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,14 +107,23 @@ class Removed:
 
 @dataclass(frozen=True, slots=True)
 class Proposed:
-    """A worker is done with a request. If there are no candidates, it gave up."""
+    """A worker is done with a request. If there is neither a candidate nor a lookup, it gave up."""
 
     request: str
     candidates: tuple[Candidate, ...] = ()
     model: str = ""
     sure: bool = False  # the first candidate is a taught reply that memory is sure of
+    lookup: Lookup | None = None  # what an asker would get from memory
     chosen: str = ""  # the message that the worker chose for a drill
     exhausted: bool = False  # the drill has no message left
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """A worker has searched the answers. These are the numbers of those that fit, the best first."""
+
+    request: str
+    answers: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,8 +149,8 @@ class Waited:
 
 
 Words = Said | Slashed | Mentioned
-Act = Words | Queried | Tapped | Wrote | Reacted | Attached | Unreadable  # what a person does
-Happening = Act | Opened | Removed | Proposed | Recognised | Shown | Waited
+Act = Words | Queried | Tapped | Wrote | Edited | Reacted | Attached | Unreadable  # what a person does
+Happening = Act | Opened | Removed | Proposed | Found | Recognised | Shown | Waited
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,10 @@
 """The read-only view of the store through which the rules see everything."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from core.chat.effects import InvitedAs
+from core.domain.answers import Answers
 from core.domain.chats import Doubt, History, PersonState, Posted, Room
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
@@ -47,6 +48,15 @@ class StoreReader(Protocol):
 
     def lessons_for(self, persona: Persona, message: str) -> list[Lesson]:
         """Return the latest lessons for the same message, the oldest first."""
+
+    def answers(self, persona: Persona) -> Answers:
+        """Return the persona's answers as they were before this event."""
+
+    def answer_numbers(self, persona: Persona, first: int) -> Iterator[int]:
+        """Yield the numbers of answers from one upwards, also those of merged and retired ones."""
+
+    def times_given(self, persona: Persona, answer: int) -> tuple[int, float]:
+        """Return how often an answer was given to someone, and when it last was."""
 
     def tallies(self, persona: Persona) -> dict[str, Tally]: ...
 

@@ -85,6 +85,38 @@ class Delete(PersonaAction):
     """Deletes the persona, if its latest lesson still has this number."""
 
 
+class ShowAnswer(PersonaAction):
+    """Shows the answer with this number in full."""
+
+
+class ShowAnswers(PersonaAction):
+    """Lists the answers from this number on."""
+
+
+class ShowFound(PersonaAction):
+    """Shows the page with this number of the answers that the person's latest search found."""
+
+
+class EditAnswer(PersonaAction):
+    """Opens a form for the answer with this number, or where there are no forms asks for its new text."""
+
+
+class RetireAnswer(PersonaAction):
+    """Retires the answer with this number."""
+
+
+class ApplyToAll(PersonaAction):
+    """Lets the lesson with this number hold for all the wordings of the answer that it replaced or rejected."""
+
+
+class KeepBoth(PersonaAction):
+    """Makes the lesson with this number a variant of the reply that it replaced."""
+
+
+class SyncImport(PersonaAction):
+    """Imports the person's latest file again, and retires what it lacks, if the latest lesson still has this number."""
+
+
 class ShowPage(PersonaAction):
     """Shows the page of lessons with this number."""
 
@@ -106,6 +138,14 @@ _KINDS: dict[str, type[Action]] = {
     "wipe": ForgetEverything,
     "delete": Delete,
     "page": ShowPage,
+    "answer": ShowAnswer,
+    "answers": ShowAnswers,
+    "found": ShowFound,
+    "edit": EditAnswer,
+    "retire": RetireAnswer,
+    "all": ApplyToAll,
+    "both": KeepBoth,
+    "sync": SyncImport,
 }
 _VERBS = {kind: verb for verb, kind in _KINDS.items()}
 _MAX_DIGITS = 12

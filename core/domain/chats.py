@@ -9,7 +9,7 @@ from core.domain.tagged import Tagged
 
 KEPT_SECONDS = 30 * 24 * 60 * 60  # how long anything of a conversation lasts that is not a lesson
 Mode = Literal["teach", "talk", "auto"]
-Style = Literal["offer", "reply", "auto", "drill", "query"]
+Style = Literal["offer", "reply", "auto", "drill", "query", "search", "lookup"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ class Exchange:
     at: float
     model: str = ""  # the model that gave the reply
     taught: bool = False  # the reply came from memory
+    answer: int = 0  # and is the text of this answer
 
     @property
     def id(self) -> str:

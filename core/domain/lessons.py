@@ -4,14 +4,28 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from core.domain.formatting import Formatting
 from core.domain.text import digest
 
 MAX_TEXT = 4096  # characters in a message or a reply, which is what one Telegram message holds
 CONTEXT_TURNS = 3  # earlier turns that a lesson keeps, and a prompt shows
 EXPORT_FORMATS = ("jsonl", "openai", "dpo", "csv")  # `core.formats.writing` has a writer for each
 FeedbackKind = Literal["praise", "rejection", "correction", "hint"]
-# A teaching answers an offer or comes from a file. The other three are reactions to a reply that the bot gave itself.
-LessonKind = Literal["teaching", "praise", "correction", "rejection"]
+LessonKind = Literal[
+    "teaching",  # answers an offer, or comes from a file
+    # Reactions to a reply that the bot gave by itself.
+    "praise",
+    "correction",
+    "rejection",
+    # Changes to an answer's wordings, which have the wording as their message and no reply.
+    "detachment",  # the message no longer gets this answer
+    "variant",  # the latest lesson with this answer joins the message's earlier replies, and does not replace them
+    # Changes to a whole answer, which have no message.
+    "edit",  # the reply is the answer's new text
+    "merge",  # the reply is the text that the answer has anyway
+    "retirement",
+]
+Source = Literal["chat", "sheet", "file"]  # a sheet is a file of questions and answers, which can be kept in step
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +47,13 @@ class Candidate:
 
     text: str
     taught: bool = False
+    answer: int = 0  # the number of the answer, if it is taught
+    formatting: Formatting = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Lesson:
-    """One entry in a persona's log: a reply that a teacher chose for a message, or one that they rejected."""
+    """One entry in a persona's log: a reply that a teacher chose or rejected, or a change to an answer."""
 
     message: str
     reply: str
@@ -52,6 +68,12 @@ class Lesson:
     kind: LessonKind = "teaching"
     feedback: str = ""  # the thumb or the words of a reaction
     hint: str = ""  # a fact that came with a rejection
+    answer: int = 0  # the number of the answer that it teaches or changes
+    formatting: Formatting = ()  # of the reply
+    is_variant: bool = False  # the reply takes turns with the message's earlier ones, and does not replace them
+    merged: int = 0  # in a merge or an edit, another answer that becomes part of this one
+    replaces: int = 0  # the answer that the bot gave for the message, or would have given, before this lesson
+    source: Source = "chat"
 
     @property
     def turn(self) -> Turn:
@@ -61,6 +83,21 @@ class Lesson:
     def rejected(self) -> bool:
         """Whether the reply is what not to say."""
         return self.kind == "rejection"
+
+    @property
+    def is_wording(self) -> bool:
+        """Whether it teaches its reply for its message."""
+        return self.kind in ("teaching", "praise", "correction")
+
+    @property
+    def holds_answer_text(self) -> bool:
+        """Whether its reply is the text that its answer had at the time."""
+        return self.is_wording or self.kind in ("edit", "merge")
+
+    @property
+    def changed_answers(self) -> tuple[int, ...]:
+        """The numbers of the answers that it changes as a whole."""
+        return tuple(filter(None, (self.answer, self.merged))) if self.kind in ("edit", "merge", "retirement") else ()
 
     @property
     def reward(self) -> int:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from core.domain.actions import StoredAction
+from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.places import Person, Place
 from core.domain.sentences import Sentence
@@ -33,6 +34,7 @@ class Reply:
     """The bot's own answer to a message. People may react to it."""
 
     turn: Turn
+    formatting: Formatting = ()  # of the reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,7 @@ class Learned:
 
     turn: Turn
     is_correction: bool = False
+    formatting: Formatting = ()  # of the reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,11 +91,51 @@ class LessonList:
 
 
 @dataclass(frozen=True, slots=True)
+class AnswerRow:
+    """An answer as a list shows it."""
+
+    number: int
+    text: str
+    wording: str  # its first one
+    other_wordings: int  # counted up to a limit
+    has_more: bool = False  # it has more wordings than were counted
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerList:
+    title: Sentence
+    rows: tuple[AnswerRow, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerView:
+    """One answer with its whole text, between some sentences about it."""
+
+    title: Sentence
+    text: str
+    formatting: Formatting = ()
+    wordings: tuple[str, ...] = ()  # are shown with numbers
+    details: tuple[Sentence, ...] = ()  # one on each line
+
+
+@dataclass(frozen=True, slots=True)
 class Typing:
     """The sign that an answer is coming."""
 
 
-Content = Notice | Reply | OpenOffer | ClosedOffer | CandidateList | Learned | ReactionKept | LessonList | Typing
+Content = (
+    Notice
+    | Reply
+    | OpenOffer
+    | ClosedOffer
+    | CandidateList
+    | Learned
+    | ReactionKept
+    | LessonList
+    | AnswerList
+    | AnswerView
+    | Typing
+)
 
 
 @dataclass(frozen=True, slots=True)

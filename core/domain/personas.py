@@ -8,6 +8,7 @@ from typing import Literal
 from core.domain.sentences import Refusal
 
 OWNER = "owner"  # the person at the terminal, who can also claim the bot on a platform with invitations
+Kind = Literal["character", "helpdesk"]  # a helpdesk says only what it was taught, and a character also improvises
 MAX_DESCRIPTION = 300
 MAX_LESSONS = 250_000  # in one persona
 MAX_PERSONAS = 200  # for one owner
@@ -60,6 +61,7 @@ class Persona:
     name: str  # unique within the owner
     creator: str = ""
     created: float = 0.0
+    kind: Kind = "character"
     description: str = ""
     described_by: str = ""
     locked: bool = False
@@ -67,8 +69,9 @@ class Persona:
     teachers: dict[str, str] = field(default_factory=dict)  # listed people: id -> name
     shares: dict[str, Share] = field(default_factory=dict)  # by the digest of their code
     imports: tuple[Import, ...] = ()  # the oldest first
-    # The store keeps the next four, which describe the log.
+    # The store keeps the rest, which describe the log.
     last: int = 0  # the highest lesson number ever given out
+    last_answer: int = 0  # and the highest number of an answer
     epoch: int = 0  # raised whenever the log is changed other than at its end
     changes: tuple[int, ...] = ()  # for each of the latest such changes, the first lesson that it touched
     removals: tuple[Removal, ...] = ()

@@ -65,7 +65,9 @@ def _group_by_message(entries: Sequence[Entry]) -> Iterable[Positions]:
 def _standing(entries: Sequence[Entry], group: Positions, *, rejected: bool) -> Positions:
     """Return either the rejections or the taught replies that stand, among some lessons for one message."""
     found = zip(group, statuses([entries[at][1] for at in group]), strict=True)
-    return [at for at, status in found if status is Status.STANDS and entries[at][1].rejected == rejected]
+    return [
+        at for at, status in found if status in (Status.GIVEN, Status.STANDS) and entries[at][1].rejected == rejected
+    ]
 
 
 def _standing_in_context(entries: Sequence[Entry], group: Positions) -> Iterator[tuple[int, int]]:

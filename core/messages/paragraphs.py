@@ -19,7 +19,7 @@ def paragraphs(message: Outgoing) -> list[str]:
     match message.content:
         case outgoing.Notice(one_per_line=False):
             return [" ".join(lines)]
-        case outgoing.Notice() | outgoing.LessonList():
+        case outgoing.Notice() | outgoing.LessonList() | outgoing.AnswerList():
             return ["\n".join(lines)]
     return lines
 
@@ -51,6 +51,18 @@ def _sentences(message: Outgoing) -> Iterator[Sentence]:
         case outgoing.ReactionKept(kind, quote, number):
             yield sentence(f"reaction.quote.{kind}", text=_quoted(quote))
             yield sentence(f"reaction.kept.{kind}", number=number)
+        case outgoing.AnswerList(title, rows):
+            yield title
+            yield from map(answer_row, rows)
+            yield sentence("answers.list_help")
+        case outgoing.AnswerView() as view:
+            yield view.title
+            yield sentence("verbatim", text=_or_forgotten(view.text))
+            if view.wordings:
+                yield sentence("answers.wordings")
+            for number, wording in enumerate(view.wordings, 1):
+                yield sentence("answers.wording_row", number=number, text=_quoted(wording))
+            yield from view.details
         case outgoing.LessonList(name, search, page, total, lessons):
             if search:
                 yield sentence("lessons.search_title", name=name, search=search, page=page, total=total)
@@ -78,6 +90,15 @@ def lesson_row(lesson: Lesson) -> Sentence:
     if lesson.hint:
         row = sentence("lessons.with_hint", row=row, hint=shorten(lesson.hint))
     return sentence("lessons.with_teacher", row=row, name=lesson.teacher_name) if lesson.teacher_name else row
+
+
+def answer_row(row: outgoing.AnswerRow) -> Sentence:
+    """Describe an answer on one line."""
+    wording, text = (_or_forgotten(shorten(each)) for each in (row.wording, row.text))
+    line = sentence("lessons.row", number=row.number, message=wording, reply=text)
+    if row.has_more:
+        return sentence("answers.row_with_many", row=line, count=row.other_wordings)
+    return sentence("answers.row_with_others", row=line, count=row.other_wordings) if row.other_wordings else line
 
 
 def _quote(message: Outgoing, text: str) -> Iterator[Sentence]:

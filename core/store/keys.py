@@ -24,6 +24,11 @@ def log(persona_id: str) -> str:
     return f"tutee:log:{persona_id}"
 
 
+def given(persona_id: str) -> str:
+    """Hash: an answer's number -> how often it was given; "<number>:at" -> when it last was."""
+    return f"tutee:given:{persona_id}"
+
+
 def room(platform: str, room_id: str) -> str:
     """JSON: Room. A terminal's expires."""
     return f"{ROOMS}{platform}|{room_id}"
@@ -51,6 +56,11 @@ def tallies(persona_id: str) -> str:
 def by_message(persona_id: str) -> str:
     """Sorted set, by text: "<digest of a normalized message>:<lesson number>"."""
     return f"tutee:by-message:{persona_id}"
+
+
+def by_answer(persona_id: str) -> str:
+    """Sorted set, by text. `core.store.lessons.index` describes its members."""
+    return f"tutee:by-answer:{persona_id}"
 
 
 # Caches of what workers compute from the log.

@@ -11,6 +11,7 @@ from core.store.lessons import logs
 from core.store.transaction import Transaction
 
 PAGE = 1000
+_OF_THE_LOG = ("last", "last_answer", "epoch", "changes", "removals")
 
 
 def get(transaction: Transaction, persona_id: str) -> Persona | None:
@@ -43,9 +44,7 @@ def owned_by(transaction: Transaction, owner: str) -> list[Persona]:
 def save(transaction: Transaction, persona: Persona) -> None:
     """Store a new or changed persona. The fields that describe its log keep their stored values."""
     if before := get(transaction, persona.id):
-        persona = replace(
-            persona, last=before.last, epoch=before.epoch, changes=before.changes, removals=before.removals
-        )
+        persona = replace(persona, **{name: getattr(before, name) for name in _OF_THE_LOG})
     if not before or before.owner != persona.owner:
         if before:
             transaction.writes.srem(keys.owned(before.owner), persona.id)

@@ -12,6 +12,7 @@ from core.app.forgetting.cleanups import Cleanups
 from core.chat import effects, rules
 from core.chat.context import EventContext
 from core.chat.flows import imports
+from core.domain.answers import Answers, LogInMemory
 from core.domain.chats import History, PersonState, Room
 from core.domain.lessons import Tally
 from core.domain.personas import Import
@@ -58,6 +59,7 @@ class MemoryStore:
         self.rooms, self.histories, self.states, self.records = {}, {}, {}, {}
         self.logs, self.kept_doubts = defaultdict(list), {}
         self.invitations, self.invited, self.owner, self.link = {}, {}, "", "https://example.org/"
+        self.given = defaultdict(list)
         self._rng = random.Random(0)
 
     def handle(self, event):
@@ -94,12 +96,16 @@ class MemoryStore:
         for effect in context.effects:
             match effect:
                 case effects.SavePersona(persona):
-                    self.records[persona.id] = replace(persona, last=self.records.get(persona.id, persona).last)
+                    stored = self.records.get(persona.id, persona)
+                    self.records[persona.id] = replace(persona, last=stored.last, last_answer=stored.last_answer)
                 case effects.DeletePersona(persona_id):
                     del self.records[persona_id]
                 case effects.AddLesson(persona_id, lesson):
                     self.logs[persona_id].append(lesson)
-                    self.records[persona_id] = replace(self.records[persona_id], last=lesson.number)
+                    stored = self.records[persona_id]
+                    self.records[persona_id] = replace(
+                        stored, last=lesson.number, last_answer=max(stored.last_answer, lesson.answer)
+                    )
                 case effects.Forget(persona_id, first, last):
                     self.logs[persona_id] = [x for x in self.logs[persona_id] if not first <= x.number <= last]
                 case effects.ForgetAll(persona_id):
@@ -153,6 +159,16 @@ class MemoryStore:
 
     def lessons_for(self, persona, message):
         return [each for each in self.logs[persona.id] if normalized(each.message) == normalized(message)]
+
+    def answers(self, persona):
+        return Answers(LogInMemory(self.logs[persona.id]))
+
+    def answer_numbers(self, persona, first):
+        return (number for number in LogInMemory(self.logs[persona.id]).numbers() if number >= first)
+
+    def times_given(self, persona, answer):
+        times = self.given[persona.id, answer]
+        return len(times), max(times, default=0)
 
     def tallies(self, persona):
         counts = Counter(each.teacher for each in self.logs[persona.id])

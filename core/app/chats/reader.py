@@ -1,16 +1,18 @@
 """The rules' view of the store, inside one transaction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from core.app.chats.searches import Search, Searches
 from core.chat.effects import InvitedAs
+from core.domain.answers import Answers
 from core.domain.chats import Doubt, History, PersonState, Posted, Room
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
 from core.domain.places import Person, Place
 from core.store import access, chats, personas
-from core.store.lessons import logs
+from core.store.lessons import logs, usage
+from core.store.lessons.index import StoredLog
 from core.store.queues import outbox, roster
 from core.store.queues.work import Work
 from core.store.transaction import Transaction
@@ -21,6 +23,7 @@ class RedisReader:
 
     def __init__(self, transaction: Transaction, searches: Searches) -> None:
         self._transaction, self._client, self._searches = transaction, transaction.client, searches
+        self._answers: dict[str, Answers] = {}
 
     def room(self, place: Place) -> Room:
         return chats.room(self._transaction, place)
@@ -58,7 +61,18 @@ class RedisReader:
         return self._searches.run(Search(persona, where, count, words, max(first, 1)))
 
     def lessons_for(self, persona: Persona, message: str) -> list[Lesson]:
-        return logs.for_message(self._client, persona, message)
+        return StoredLog(self._client, persona).for_message(message)
+
+    def answers(self, persona: Persona) -> Answers:
+        if persona.id not in self._answers:
+            self._answers[persona.id] = Answers(StoredLog(self._client, persona))
+        return self._answers[persona.id]
+
+    def answer_numbers(self, persona: Persona, first: int) -> Iterator[int]:
+        return StoredLog(self._client, persona).numbers_from(first)
+
+    def times_given(self, persona: Persona, answer: int) -> tuple[int, float]:
+        return usage.times_given(self._client, persona.id, answer)
 
     def tallies(self, persona: Persona) -> dict[str, Tally]:
         return logs.tallies(self._client, persona.id)

@@ -15,6 +15,7 @@ from core.domain.personas import Persona, Removal
 from core.domain.text import normalized
 from core.store import personas
 from core.store.lessons import log_pages, logs
+from core.store.lessons.index import StoredLog
 from core.store.queues import leases
 from core.store.queues.leases import Claim, LeaseLost
 from core.store.store import Store
@@ -74,7 +75,7 @@ class LogCleaning:
         """Return the changes that take the erased text out of the lessons that stay."""
         # It is read again, since a lesson that was given before the chats were cleaned can have a copy as its context.
         persona = personas.read(self._store.client, self._persona.id) or self._persona
-        copies = _Copies(going, erasure, self._removal, partial(logs.for_message, self._store.client, persona))
+        copies = _Copies(going, erasure, self._removal, StoredLog(self._store.client, persona).for_message)
         texts, changes, rejections = erasure.texts | copies.hinted_messages, list[Change](), list[Lesson]()
         for page in log_pages.read(self._store.client, persona.id, persona.visible_ranges()):
             found = log_pages.parse_matching(page, texts) if len(texts) <= MAX_PREFILTERED else log_pages.parse(page)

@@ -45,6 +45,9 @@ def record(context: EventContext, persona: Persona, draft: Lesson, earlier: tupl
         at=context.now,
         number=persona.last + 1,
     )
+    if lesson.is_wording:
+        joined = context.reader.answers(persona).answer_to_join(lesson)
+        lesson = replace(lesson, answer=joined.number if joined else persona.last_answer + 1)
     if not _may_keep_talk(context, persona):
         lesson = _without_talk(lesson)
     context.do(AddLesson(persona.id, lesson))

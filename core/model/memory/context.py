@@ -8,21 +8,12 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
+from core.domain.phrases import FOLLOW_UPS, is_listed_follow_up
 from core.domain.text import normalized
 from core.model.memory.encoder import Encoder
 from core.model.memory.words import WORD
 
-# These are examples. Any message that the encoder finds similar to one, in any language, is a follow-up too.
-FOLLOW_UPS = (
-    *("yes", "yes please", "yeah", "yep", "sure", "of course", "ok", "okay", "right", "exactly", "I agree", "me too"),
-    *("no", "nope", "no thanks", "not really", "not yet", "maybe", "I don't know", "I don't think so", "me neither"),
-    *("why?", "why not?", "why is that?", "how come?", "how?", "what?", "when?", "where?", "who?", "which one?"),
-    *("really?", "are you sure?", "what do you mean?", "like what?", "for example?", "how much?", "how long?"),
-    *("and you?", "what about you?", "and then?", "what else?", "go on", "tell me more", "another one", "again"),
-    *("the first one", "the second one", "both", "do it", "how much is it?", "where is it?", "when is it?"),
-    *("nah", "yup", "how so?", "why do you say that?", "what is that?", "tell me more about it", "explain that"),
-)
-_NORMALIZED_FOLLOW_UPS = frozenset(map(normalized, FOLLOW_UPS))
+# Any message that the encoder finds similar to a listed follow-up, in any language, is a follow-up too.
 MIN_SIMILARITY = 0.75  # the cosine to one of the examples from which a message is a follow-up
 MARGIN_PER_WORD = 0.03  # is added for each word, since a longer message is more likely to have a subject of its own
 SAME_TURN = 0.6  # a follow-up's lesson applies after any turn with this cosine to the one that it was taught after
@@ -56,6 +47,4 @@ def is_follow_up(message: str, encoder: Encoder) -> bool:
 
 def _counts_as_follow_up(message: str, similarity: float) -> bool:
     """Decide that from a normalized message and its highest cosine to one of the examples."""
-    return (
-        similarity >= MIN_SIMILARITY + MARGIN_PER_WORD * len(WORD.findall(message)) or message in _NORMALIZED_FOLLOW_UPS
-    )
+    return similarity >= MIN_SIMILARITY + MARGIN_PER_WORD * len(WORD.findall(message)) or is_listed_follow_up(message)

@@ -50,6 +50,10 @@ class Match:
 
     reply: str
     sure: bool
+    answer: int = 0
+    wording: str = ""  # the taught message that is nearest to the one that was asked
+    probability: float = 0.0  # that this answer is the right one
+    variants: tuple[int, ...] = ()  # if answers take turns for that wording, all their numbers
 
 
 class Memory:
@@ -94,7 +98,7 @@ class Memory:
             self._teachings.setdefault(message, []).append(index)
             self._speller.learn(message)
         # Only the new lesson can change the status of the newest teaching, so the rest of the group is not read.
-        if previous is not None and (not lesson.rejected or self._statuses([previous, index])[0] is not Status.STANDS):
+        if previous is not None and (not lesson.rejected or self._statuses([previous, index])[0] is not Status.GIVEN):
             self._hidden_by[previous].clamp_(max=lesson.number)
 
     def rewind(self, number: int) -> None:
@@ -223,7 +227,7 @@ class Memory:
         status: dict[int, Status] = {}
         for key in set(map(self._group_key, by_teacher.values())):
             status.update(zip(self._groups[key], self._statuses(self._groups[key]), strict=True))
-        return [self.lessons[index] for index in by_teacher.values() if status[index] is Status.STANDS]
+        return [self.lessons[index] for index in by_teacher.values() if status[index] in (Status.GIVEN, Status.STANDS)]
 
     def _similar_replies(self, vector: Tensor, neighbours: list[int]) -> list[ScoredReply]:
         """Score the neighbours' replies, and return those that are near enough to offer, with the best first."""

@@ -11,15 +11,13 @@ from itertools import groupby
 
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona, Removal
-from core.domain.text import digest, normalized
 from core.store import keys
 from core.store.codec import decode, encode
 from core.store.connection import Client
-from core.store.lessons import caches, log_pages
+from core.store.lessons import caches, index, log_pages
 from core.store.queues import work
 from core.store.transaction import Transaction
 
-SAME_MESSAGE = 50  # how many of the latest lessons for one message are looked at
 KEPT_CHANGES = 32  # a reader that has missed more changes than this reads the whole log again
 
 
@@ -52,19 +50,6 @@ def newest(client: Client, persona: Persona, most: int, skip: int = 0) -> list[L
     return [decode(Lesson, data) for data in found]
 
 
-def for_message(client: Client, persona: Persona, message: str) -> list[Lesson]:
-    """Return the latest visible lessons for a message, the oldest first."""
-    prefix, numbers = _message_prefix(message), []
-    for first, last in persona.visible_ranges():
-        bounds = f"[{prefix}{last:010}", f"[{prefix}{first:010}"
-        entries = client.zrevrangebylex(keys.by_message(persona.id), *bounds, 0, SAME_MESSAGE)
-        numbers += [int(entry[len(prefix) :]) for entry in reversed(entries)]
-    pipeline = client.pipeline(transaction=False)
-    for number in numbers[-SAME_MESSAGE:]:
-        pipeline.zrangebyscore(keys.log(persona.id), number, number)
-    return [decode(Lesson, data) for found in pipeline.execute() for data in found]
-
-
 def tallies(client: Client, persona_id: str) -> dict[str, Tally]:
     """Return how many lessons each teacher has in the log. Hidden lessons count until they are deleted."""
     return {teacher.decode(): decode(Tally, data) for teacher, data in client.hgetall(keys.tallies(persona_id)).items()}
@@ -80,7 +65,10 @@ def append(transaction: Transaction, persona: Persona, lesson: Lesson) -> None:
     """Add the next lesson to a log, and have a worker learn it."""
     transaction.needs_room = True
     insert(transaction, persona.id, [lesson])
-    transaction.put(keys.persona(persona.id), replace(persona, last=lesson.number))
+    transaction.put(
+        keys.persona(persona.id),
+        replace(persona, last=lesson.number, last_answer=max(persona.last_answer, lesson.answer)),
+    )
     work.add_learning(transaction, persona.id)
 
 
@@ -100,12 +88,14 @@ def batches(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
 def insert(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
     """Store a batch of numbered lessons with their index entries."""
     transaction.writes.zadd(keys.log(persona_id), {encode(lesson): lesson.number for lesson in lessons})
-    transaction.writes.zadd(keys.by_message(persona_id), {message_entry(lesson): 0 for lesson in lessons})
+    _add_to_indexes(transaction, persona_id, lessons)
     _recount(transaction, persona_id, added=lessons)
 
 
 def rewrite(transaction: Transaction, persona_id: str, changes: Sequence[tuple[Lesson, Lesson]]) -> None:
-    """Replace each old lesson with its new form, which has the same number and message."""
+    """Replace each old lesson with its new form, which has the same number."""
+    _remove_from_indexes(transaction, persona_id, [old for old, _ in changes])
+    _add_to_indexes(transaction, persona_id, [new for _, new in changes])
     for _, new in changes:
         transaction.writes.zremrangebyscore(keys.log(persona_id), new.number, new.number)
         transaction.writes.zadd(keys.log(persona_id), {encode(new): new.number})
@@ -119,7 +109,7 @@ def delete(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson])
     for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         consecutive = [number for _, number in run]
         transaction.writes.zremrangebyscore(keys.log(persona_id), consecutive[0], consecutive[-1])
-    transaction.writes.zrem(keys.by_message(persona_id), *map(message_entry, lessons))
+    _remove_from_indexes(transaction, persona_id, lessons)
     caches.drop_vectors(transaction, persona_id, numbers)
     _recount(transaction, persona_id, removed=lessons)
 
@@ -128,7 +118,8 @@ def delete_all(transaction: Transaction, persona: Persona, left_to_do: tuple[Rem
     """Delete a whole log with its indexes and caches. `left_to_do` takes the place of the persona's removals."""
     for teacher in transaction.read("HKEYS", keys.tallies(persona.id)):
         transaction.writes.srem(keys.taught(teacher.decode()), persona.id)
-    transaction.writes.unlink(keys.log(persona.id), keys.by_message(persona.id), keys.tallies(persona.id))
+    transaction.writes.unlink(keys.log(persona.id), keys.by_message(persona.id), keys.by_answer(persona.id))
+    transaction.writes.unlink(keys.tallies(persona.id), keys.given(persona.id))
     caches.drop_all(transaction, persona.id)
     emptied = replace(persona, epoch=persona.epoch + 1, changes=(), removals=left_to_do, imports=())
     transaction.put(keys.persona(persona.id), emptied)
@@ -145,13 +136,14 @@ def mark_changed(transaction: Transaction, persona: Persona, number: int) -> Non
     work.add_learning(transaction, persona.id)
 
 
-def message_entry(lesson: Lesson) -> str:
-    """Return the lesson's member of the index by message."""
-    return f"{_message_prefix(lesson.message)}{lesson.number:010}"
+def _add_to_indexes(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
+    for key, members in index.entries(persona_id, lessons).items():
+        transaction.writes.zadd(key, dict.fromkeys(members, 0))
 
 
-def _message_prefix(message: str) -> str:
-    return digest(normalized(message))[:16] + ":"
+def _remove_from_indexes(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
+    for key, members in index.entries(persona_id, lessons).items():
+        transaction.writes.zrem(key, *members)
 
 
 def _recount(

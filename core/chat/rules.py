@@ -57,6 +57,8 @@ def _dispatch(context: EventContext, event: Event) -> None:
             if not (persona := personas.find(context, persona_id)):
                 personas.ensure(context)
             personas.use(context, persona or context.persona)
+        case events.Found():
+            pass
         case act:
             _act(context, act)
 

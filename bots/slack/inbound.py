@@ -32,7 +32,7 @@ from core.messages.catalogue import render
 
 log = logging.getLogger(__name__)
 Payload = dict[str, Any]
-CAPABILITIES = Capabilities("/tutee ", has_one_command=True, team_kind="workspace")
+CAPABILITIES = Capabilities("/tutee ", has_one_command=True, has_forms=True, team_kind="workspace")
 TRY_AGAIN = sentence("slack.try_again")
 FROM_PEOPLE = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and the like
 IS_UP = {"+1": True, "thumbsup": True, "-1": False, "thumbsdown": False}

@@ -47,6 +47,11 @@ class Application:
         """Store what stands before the code in an invitation."""
         self.set_notes({access.INVITE_LINK: link})
 
+    def set_learning(self, learning: str) -> None:
+        """Store how the workers learn, which the rules go by when they choose a new persona's kind."""
+        if (self.note(access.LEARNING) or "voice") != learning:
+            self.set_notes({access.LEARNING: learning})
+
     def finish_forgetting(self) -> None:
         """Do the clean-ups that nobody holds, and start any rewrite of Redis's file that is owed, as a command ends."""
         while self._cleanups.run_next():

@@ -19,7 +19,7 @@ Json = dict[str, Any]
 # Format 1 went by a platform's name, where a place now says what its platform can do.
 _CAPABILITIES = {
     "telegram": {"shows_typing": True},
-    "slack": {"command_prefix": "/tutee ", "has_one_command": True, "team_kind": "workspace"},
+    "slack": {"command_prefix": "/tutee ", "has_one_command": True, "has_forms": True, "team_kind": "workspace"},
     "terminal": {"is_local": True},
 }
 

@@ -2,7 +2,7 @@
 
 The format's number is raised first, so that the earlier release refuses the data from then on. Each record is then
 converted in a transaction of its own, and converting one twice changes nothing. So a migration that is killed goes on
-at the next start, and two processes may run it at once.
+at the next start. If several processes start together, one migrates and the others wait.
 """
 
 import logging
@@ -23,10 +23,12 @@ def run(store: Store) -> None:
         raise TuteeError("An earlier release of tutee is still using this Redis: stop its bots and workers first.")
     if not migrating.begin(store.client, FORMAT_VERSION):
         return
-    log.warning("Converting the stored data to format %d. This happens once.", FORMAT_VERSION)
-    for persona in personas.read_all(store.client):
-        migrating.convert_persona(store.client, persona.id, format_1.convert_persona, format_1.convert_lesson)
-    migrating.list_groups(store.client)
-    migrating.convert_states(store.client, format_1_chats.convert_state)
-    migrating.convert_outboxes(store.client, format_1_chats.requeue)
-    migrating.end(store.client)
+    with migrating.exclusive(store.client) as claim:
+        if migrating.is_unfinished(store.client):
+            log.warning("Converting the stored data to format %d. This happens once.", FORMAT_VERSION)
+            for persona in personas.read_all(store.client):
+                migrating.convert_persona(store.client, claim, persona, format_1.Converter())
+            migrating.list_groups(store.client)
+            migrating.convert_states(store.client, format_1_chats.convert_state)
+            migrating.convert_outboxes(store.client, format_1_chats.requeue)
+        migrating.end(store.client, claim)

@@ -56,6 +56,14 @@ class AddLesson:
 
 
 @dataclass(frozen=True, slots=True)
+class NoteGiven:
+    """Count that an answer was given to someone."""
+
+    persona: str
+    answer: int
+
+
+@dataclass(frozen=True, slots=True)
 class Forget:
     """Forget the lessons from one number to another."""
 
@@ -112,6 +120,7 @@ Effect = (
     | SavePersona
     | DeletePersona
     | AddLesson
+    | NoteGiven
     | Forget
     | ForgetAll
     | SaveDoubts

@@ -77,6 +77,9 @@ class StoreReader(Protocol):
 
     def has_workers(self) -> bool: ...
 
+    def has_memory(self) -> bool:
+        """Say whether personas have a memory here. Under the paper's learning they do not."""
+
     def waiting(self) -> int:
         """Count the work that is pending, for everyone."""
 

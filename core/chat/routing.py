@@ -10,7 +10,7 @@ from core.chat.flows import reactions
 from core.chat.flows.digits import as_answer, as_digit
 from core.chat.flows.offers import OPEN_SECONDS
 from core.chat.roles import may_teach
-from core.domain.chats import Exchange, Offer, Style
+from core.domain.chats import Editing, Exchange, Offer, Style
 from core.domain.places import Moment
 from core.domain.sentences import Refusal
 
@@ -30,6 +30,13 @@ class TypedReply:
 
 
 @dataclass(frozen=True, slots=True)
+class NewText:
+    """The words are the new text of the answer that is being edited."""
+
+    editing: Editing
+
+
+@dataclass(frozen=True, slots=True)
 class Reaction:
     exchange: Exchange
     feedback: Feedback
@@ -42,12 +49,15 @@ class NewMessage:
     maybe_feedback_on: str = ""  # the id of an exchange, if a worker should take a second look at the words
 
 
-Meaning = Picked | TypedReply | Reaction | NewMessage | None
+Meaning = Picked | TypedReply | NewText | Reaction | NewMessage | None
 
 
 def meaning_of(context: EventContext, words: Words) -> Meaning:
     """Return what the words are: an answer to an offer, feedback on a reply, a new message, or None to ignore them."""
     text = words.text.strip()
+    editing = context.state.activity
+    if isinstance(editing, Editing) and isinstance(words, Said) and context.now - editing.since < OPEN_SECONDS:
+        return NewText(editing)
     # While teaching, the bot gives no reply of its own that words could be feedback on.
     takes_feedback = context.room.mode != "teach" or isinstance(words, Mentioned)
     if isinstance(words, Said) and (offer := _offer_answered_by(context, words)):
@@ -139,7 +149,9 @@ def _exchange_referred_to(context: EventContext, words: Words) -> Exchange | Non
 
 def _has_taught_reply(context: EventContext, text: str, exchange: Exchange) -> bool:
     """Say whether a teacher chose a reply for these words. One for a single word holds only after its own turn."""
-    lessons = (each for each in context.reader.lessons_for(context.persona, text) if not each.reward)
+    lessons = (
+        each for each in context.reader.lessons_for(context.persona, text) if each.is_wording and not each.reward
+    )
     return any(" " in text or each.context[-1:] in ((), (exchange.turn,)) for each in lessons)
 
 

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from core.chat import events, personas, routing, transitions
+from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, persona_settings, table
 from core.chat.context import EventContext
 from core.chat.events import Act, Event, Tapped, Words
 from core.chat.flows import files, offers, reactions, undo
 from core.domain import actions
+from core.domain.formatting import of_part
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, Sentence, sentence
 
@@ -21,6 +23,13 @@ _PERSONA_BUTTONS: dict[type[actions.PersonaAction], Callable[[EventContext, Pers
     actions.ForgetEverything: undo.forget_all,
     actions.Delete: persona_settings.delete,
     actions.ShowPage: browsing.show_page,
+    actions.ShowAnswer: listing.show_answer,
+    actions.ShowAnswers: listing.show_answers,
+    actions.ShowFound: listing.show_found,
+    actions.EditAnswer: editing.ask_for_text,
+    actions.RetireAnswer: editing.retire,
+    actions.ApplyToAll: corrections.apply_to_all,
+    actions.KeepBoth: corrections.keep_both,
 }
 
 
@@ -58,7 +67,7 @@ def _dispatch(context: EventContext, event: Event) -> None:
                 personas.ensure(context)
             personas.use(context, persona or context.persona)
         case events.Found():
-            pass
+            listing.found(context, event.what)
         case act:
             _act(context, act)
 
@@ -87,8 +96,10 @@ def _act(context: EventContext, act: Act) -> None:
             _hear(context, act)
         case events.Queried(text):
             offers.ask(context, text, "query", earlier=())
-        case events.Wrote(offer_id, text, ref):
-            offers.write_in_form(context, offers.named(context, offer_id), text, ref)
+        case events.Wrote(offer_id, text, ref, formatting):
+            offers.write_in_form(context, offers.named(context, offer_id), text, formatting, ref)
+        case events.Edited(persona_id, number, text, formatting):
+            editing.edit(context, persona_id, number, text, formatting)
         case Tapped(action, ref):
             _tap(context, action, ref)
         case events.Reacted():
@@ -100,15 +111,21 @@ def _act(context: EventContext, act: Act) -> None:
 
 
 def _hear(context: EventContext, words: Words) -> None:
+    typed = words.text.strip()
+    formatting = of_part(words.text, words.formatting, typed)
     match routing.meaning_of(context, words):
         case routing.Picked(offer, number):
             offers.pick(context, offer, number)
         case routing.TypedReply(offer, text):
-            offers.write(context, offer, text)
+            offers.write(context, offer, text, of_part(typed, formatting, text))
+        case routing.NewText(answer):
+            editing.edit(context, answer.persona, answer.answer, typed, formatting)
         case routing.Reaction(exchange, feedback):
-            reactions.take(context, exchange, feedback, words.text.strip())
+            reactions.take(context, exchange, feedback, typed, formatting)
         case routing.NewMessage(style, sent_at, maybe_feedback_on):
-            offers.ask(context, words.text, style, sent_at=sent_at, maybe_feedback_on=maybe_feedback_on)
+            offers.ask(
+                context, typed, style, sent_at=sent_at, maybe_feedback_on=maybe_feedback_on, formatting=formatting
+            )
 
 
 def _tap(context: EventContext, action: actions.Action | None, ref: str) -> None:

@@ -2,13 +2,14 @@
 
 Idle --start_waiting--> Waiting --open_offer--> Choosing --close--> Idle
                            '-----stop_waiting-----> Idle
+Idle --start_editing--> Editing --stop_editing--> Idle
 
 `start_waiting` and `close` work from any state, since a new message or a command replaces whatever was open.
 """
 
 from dataclasses import replace
 
-from core.domain.chats import Choosing, Idle, Offer, PersonState, Request, Waiting
+from core.domain.chats import Choosing, Editing, Idle, Offer, PersonState, Request, Waiting
 from core.domain.places import Moment, Person, Place
 
 
@@ -46,8 +47,21 @@ def offer_shown(state: PersonState, ref: str, moment: Moment) -> PersonState:
     return open_offer(state, replace(state.offer, shown=moment, ref=ref))
 
 
+def found_answers(state: PersonState, persona_id: str, numbers: tuple[int, ...]) -> PersonState:
+    """Stop waiting for a search, and keep its result for the further pages."""
+    return replace(stop_waiting(state), found_answers=(persona_id, numbers))
+
+
+def start_editing(state: PersonState, persona_id: str, answer: int, now: float) -> PersonState:
+    return replace(close(state), activity=Editing(persona_id, answer, now), last_turn="")
+
+
+def stop_editing(state: PersonState) -> PersonState:
+    return replace(state, activity=Idle()) if isinstance(state.activity, Editing) else state
+
+
 def close(state: PersonState) -> PersonState:
-    """Drop the open request or offer."""
+    """Drop whatever is open."""
     return replace(state, activity=Idle(), typed_lesson=None)
 
 

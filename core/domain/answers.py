@@ -38,7 +38,7 @@ class Answer:
     number: int
     text: str
     formatting: Formatting
-    is_retired: bool
+    is_retired: bool  # until it is edited again
     origin: Lesson  # the first lesson that is left of it
     changes: tuple[Lesson, ...]  # its edits and retirements, and the merges of other answers into it
 
@@ -69,7 +69,8 @@ class Answers:
             return None
         origin = min(with_text, key=lambda lesson: lesson.number)
         latest = next((each for each in reversed(changes) if each.kind == "edit"), origin)
-        is_retired = any(each.kind == "retirement" for each in changes)
+        retirement = next((each for each in reversed(changes) if each.kind == "retirement"), None)
+        is_retired = bool(retirement and (latest.kind != "edit" or latest.number < retirement.number))
         return Answer(number, latest.reply, latest.formatting, is_retired, origin, tuple(changes))
 
     def current(self, lesson: Lesson) -> Lesson:
@@ -83,9 +84,13 @@ class Answers:
     def is_retired(self, lesson: Lesson) -> bool:
         return bool((answer := self.get(lesson.answer)) and answer.is_retired)
 
-    def given_for(self, asked: Lesson) -> list[Lesson]:
-        """Return the lessons whose answers the bot gives for a lesson's message, as they are now, the oldest first."""
-        return [each for each in given(self._same_case(asked)) if not self.is_retired(each)]
+    def given_for(self, asked: Lesson, after: Lesson | None = None) -> list[Lesson]:
+        """Return the lessons whose answers the bot gives for a lesson's message, as they are now, the oldest first.
+
+        With `after`, return those that it would give if that lesson were added to the log.
+        """
+        lessons = [*self._same_case(asked), *filter(None, [after])]
+        return [each for each in given(lessons) if not self.is_retired(each)]
 
     def standing_for(self, asked: Lesson) -> list[Lesson]:
         """Return all the replies and rejections that stand for a lesson's message, as they are now."""
@@ -103,6 +108,10 @@ class Answers:
                 if (case := (normalized(lesson.message), required_turn(lesson))) not in seen:
                     seen.add(case)
                     yield from (each for each in given(self._same_case(lesson)) if each.answer == answer.number)
+
+    def has_been_taught(self, answer: Answer) -> bool:
+        """Say whether the log has any lesson that taught this answer, even one that no longer stands."""
+        return any(next(self.log.wordings_of(part), None) for part in self._with_merged(answer.number))
 
     def _with_merged(self, number: int) -> Iterator[int]:
         yield number

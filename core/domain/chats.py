@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, Turn
 from core.domain.places import Moment, Person, Place
 from core.domain.tagged import Tagged
@@ -34,8 +35,7 @@ class Exchange:
     asker: str
     at: float
     model: str = ""  # the model that gave the reply
-    taught: bool = False  # the reply came from memory
-    answer: int = 0  # and is the text of this answer
+    answer: int = 0  # the answer whose text the reply is, if it was taught
 
     @property
     def id(self) -> str:
@@ -70,6 +70,7 @@ class Request:
     style: Style
     choices: tuple[str, ...] = ()  # in a drill, the worker chooses the message from these
     maybe_feedback_on: str = ""  # the id of the exchange on which the message may yet turn out to be feedback
+    formatting: Formatting = ()  # of the message, in case it turns out to be a correction
     replaces_rejected: str = ""  # the id of the exchange whose rejection brought this offer
 
 
@@ -80,6 +81,7 @@ class Offer:
     model: str
     shown: Moment | None = None
     ref: str = ""  # the platform's handle on the message that shows it
+    sure_answer: int = 0  # the answer that an asker would have got, if memory was sure
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,17 +105,27 @@ class Choosing:
 
 
 @dataclass(frozen=True, slots=True)
+class Editing:
+    """The person's next words are an answer's new text."""
+
+    persona: str
+    answer: int
+    since: float
+
+
+@dataclass(frozen=True, slots=True)
 class PersonState:
     """What one person has going in one chat. `core.chat.transitions` has every way in which it changes."""
 
     place: Place
     person: Person
-    activity: Annotated[Idle | Waiting | Choosing, Tagged()] = Idle()
+    activity: Annotated[Idle | Waiting | Choosing | Editing, Tagged()] = Idle()
     last_message_at: Moment | None = None
     typed_lesson: tuple[str, int] | None = None  # the persona and number of a lesson that may have been a message
     last_turn: str = ""  # the id of the exchange that their next words would be about
     drilled: tuple[str, ...] = ()  # digests of the messages that their drill has been through
     search: str = ""  # the words of the /lessons page on their screen
+    found_answers: tuple[str, tuple[int, ...]] | None = None  # the persona and the result of their latest /answers
 
     @property
     def request(self) -> Request | None:

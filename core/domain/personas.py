@@ -62,6 +62,8 @@ class Persona:
     creator: str = ""
     created: float = 0.0
     kind: Kind = "character"
+    kind_is_chosen: bool = False  # by an owner, so that no default changes it
+    offers_switch: bool = False  # it is from before there were kinds, and its owner has not been told of them yet
     description: str = ""
     described_by: str = ""
     locked: bool = False

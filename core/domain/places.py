@@ -10,6 +10,7 @@ class Capabilities:
 
     command_prefix: str = "/"  # what stands before a command's name
     has_one_command: bool = False  # messages and commands both follow it, and only its sender sees what it brings
+    has_forms: bool = False  # a button can open a form to type into
     shows_typing: bool = False
     is_local: bool = False  # it runs on the operator's machine, so its user owns every persona and sends no files
     team_kind: Literal["group", "workspace"] = "group"

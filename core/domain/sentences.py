@@ -8,7 +8,11 @@ Value: TypeAlias = "str | int | Sentence | tuple[str | Sentence, ...]"
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """A value named `count` chooses the plural, and a tuple is shown as a list with commas."""
+    """A tuple among the values is shown as a list with commas, and three names have a meaning of their own.
+
+    `count` chooses the plural, and `date` is a Unix time. `quoted` is someone's text: it is shortened when it is shown,
+    and emptied if it is forgotten before that.
+    """
 
     key: str
     values: "dict[str, str | int | Sentence | tuple[str | Sentence, ...]]" = field(default_factory=dict)

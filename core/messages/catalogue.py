@@ -2,11 +2,13 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 
 from core.domain.places import Capabilities
 from core.domain.sentences import Sentence, Value
+from core.domain.text import shorten
 
 
 @cache
@@ -36,4 +38,8 @@ def render(sentence: Sentence, capabilities: Capabilities = Capabilities()) -> s
     slash = capabilities.command_prefix
     ask = templates()["command.ask_after_prefix" if capabilities.has_one_command else "command.ask_by_name"]
     values = {name: show(value) for name, value in sentence.values.items()}
+    if isinstance(quoted := values.get("quoted"), str):
+        values["quoted"] = shorten(quoted) or templates()["text.forgotten"]
+    if isinstance(date := values.get("date"), int):
+        values["date"] = datetime.fromtimestamp(date, UTC).date().isoformat()
     return template.format(slash=slash, ask=ask.format(slash=slash), **values)

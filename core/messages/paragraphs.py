@@ -83,7 +83,10 @@ def numbered(candidates: Sequence[Candidate]) -> Iterator[Sentence]:
 def lesson_row(lesson: Lesson) -> Sentence:
     """Describe a lesson on one line."""
     message, reply = (_or_forgotten(shorten(text)) for text in (lesson.message, lesson.reply))
-    if lesson.rejected:
+    if not (lesson.is_wording or lesson.rejected):
+        values = {"answer": lesson.answer, "other": lesson.merged, "message": message, "reply": reply}
+        row = Sentence(f"change_row.{lesson.kind}", {"number": lesson.number, **values})
+    elif lesson.rejected:
         row = sentence("lessons.rejected_row", number=lesson.number, message=message, reply=reply)
     else:
         row = sentence("lessons.row", number=lesson.number, message=message, reply=reply)

@@ -9,6 +9,7 @@ from core.store.transaction import Transaction
 
 INVITATION_SECONDS = 7 * keys.DAY
 INVITE_LINK = "invite-link"  # the note that holds what stands before an invitation's code
+LEARNING = "learning"  # the note that holds TUTEE_LEARNING, as the latest command that started a worker had it
 
 
 def owner_account(transaction: Transaction) -> str:

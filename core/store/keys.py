@@ -160,6 +160,7 @@ COMPACT = "tutee:compact"  # string: forgotten text is still in the append-only 
 COMPACT_PAUSE = "tutee:compact-pause"  # string, which expires: that file was rewritten a short while ago
 DISK_FULL = "tutee:disk-full"  # string, which expires: the private Redis's disk is nearly full
 MIGRATING = "tutee:migrating"  # string: records of an earlier format are left
+MIGRATIONS = "tutee:migrations"  # sorted set: the queue in which a process claims the migration
 RESTORING = "tutee:restoring"  # string: the marker in the names of the keys that a restore is staging
 NEVER_SET = "tutee:never-set"  # see `transaction.WRITE_EVEN_IF_FULL`
 

@@ -110,6 +110,8 @@ class MemoryStore:
                     self.logs[persona_id] = [x for x in self.logs[persona_id] if not first <= x.number <= last]
                 case effects.ForgetAll(persona_id):
                     self.logs[persona_id] = []
+                case effects.NoteGiven(persona_id, answer):
+                    self.given[persona_id, answer].append(context.now)
                 case effects.SaveDoubts(persona_id, doubts):
                     self.kept_doubts[persona_id] = doubts
                 case effects.Invite(digest, role):
@@ -193,6 +195,9 @@ class MemoryStore:
         return self.link
 
     def has_workers(self):
+        return True
+
+    def has_memory(self):
         return True
 
     def waiting(self):

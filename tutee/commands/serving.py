@@ -46,10 +46,12 @@ def _role(name: str, settings: Settings, child: bool) -> Iterator[Application]:
 
 
 def worker(child: bool, worker_id: str) -> None:
-    from workers.worker import run
+    from workers.worker import describe, run
 
     settings = load_settings()
     with _role("worker", settings, child) as app:
+        app.work.roster.check_agreement(describe(settings))
+        app.set_learning(settings.learning)
         run(app.work, settings, worker_id)
 
 

@@ -33,6 +33,8 @@ def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = Fals
         if roles or private:
             worker_log = settings.data_dir / "worker.log" if quiet else None
             stack.enter_context(Supervisor(app.work.roster, settings, private, roles, worker_log))
+        if "worker" in roles:
+            app.set_learning(settings.learning)
         yield app
         with suppress(StoreError):
             app.finish_forgetting()

@@ -102,6 +102,9 @@ class RedisReader:
     def has_workers(self) -> bool:
         return roster.anyone(self._client)
 
+    def has_memory(self) -> bool:
+        return access.note(self._client, access.LEARNING) != "paper"
+
     def waiting(self) -> int:
         return Work(self._client).depth()
 

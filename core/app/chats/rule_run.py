@@ -19,7 +19,7 @@ from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
 from core.store import access, chats, personas
 from core.store.codec import encode
-from core.store.lessons import logs
+from core.store.lessons import logs, usage
 from core.store.queues import outbox, tasks
 from core.store.queues.leases import Claim
 from core.store.transaction import Transaction
@@ -81,6 +81,8 @@ class RuleRun:
                 personas.save(transaction, persona)
             case effects.AddLesson(persona_id, lesson):
                 logs.append(transaction, self._persona(persona_id), lesson)
+            case effects.NoteGiven(persona_id, answer):
+                usage.note_given(transaction, persona_id, answer)
             case effects.SaveDoubts(persona_id, doubts):
                 chats.save_doubts(transaction, persona_id, doubts)
             case effects.Forget(persona_id, first, last, spare_exchange):

@@ -8,6 +8,7 @@ from core.domain import outgoing
 from core.domain.chats import Choosing, Exchange, History, PersonState, Request, Waiting
 from core.domain.lessons import Candidate, Lesson, Turn, redact_context
 from core.domain.outgoing import Content, OutboxEntry
+from core.domain.sentences import Sentence
 from core.domain.text import normalized
 
 DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
@@ -28,6 +29,8 @@ class Erasure:
         """Erase the lessons' texts. To spare the exchange that a reaction was about, erase only what it added."""
         texts, spared = [], []
         for lesson in lessons:
+            if lesson.kind in ("merge", "detachment", "variant"):
+                continue  # its text is itself a copy, of a lesson that stays
             exchange = (lesson.message, *lesson.candidates) if spare_exchange else ()
             texts += [text for text in (lesson.message, lesson.reply, lesson.hint) if text not in exchange]
             spared += [Turn(lesson.message, reply) for reply in exchange[1:]]
@@ -67,7 +70,8 @@ class Erasure:
     def _content(self, content: Content) -> Content:
         match content:
             case outgoing.Reply(turn) | outgoing.Learned(turn):
-                return replace(content, turn=self._turn(turn))
+                turn = self._turn(turn)
+                return replace(content, turn=turn, formatting=content.formatting if turn.reply else ())
             case outgoing.ClosedOffer(chosen) if chosen:
                 return replace(content, chosen=self._turn(chosen))
             case outgoing.OpenOffer(message=message, candidates=candidates):
@@ -78,7 +82,21 @@ class Erasure:
                 return replace(content, quote=self._text(quote))
             case outgoing.LessonList(search=search, lessons=lessons):
                 return replace(content, search=self._text(search), lessons=tuple(map(self._row, lessons)))
+            case outgoing.Notice(sentences):
+                return replace(content, sentences=tuple(map(self._sentence, sentences)))
+            case outgoing.AnswerList(rows=rows):
+                emptied = (replace(row, text=self._text(row.text), wording=self._text(row.wording)) for row in rows)
+                return replace(content, rows=tuple(emptied))
+            case outgoing.AnswerView(text=text, wordings=wordings):
+                view = replace(content, wordings=tuple(map(self._text, wordings)))
+                return replace(view, text="", formatting=()) if self.touches(text) else view
         return content
+
+    def _sentence(self, sentence: Sentence) -> Sentence:
+        values = {name: self._sentence(x) if isinstance(x, Sentence) else x for name, x in sentence.values.items()}
+        if isinstance(quoted := values.get("quoted"), str):
+            values["quoted"] = self._text(quoted)
+        return Sentence(sentence.key, values)
 
     def _row(self, row: Lesson) -> Lesson:
         return replace(row, message=self._text(row.message), reply=self._text(row.reply), hint=self._text(row.hint))

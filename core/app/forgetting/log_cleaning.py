@@ -4,15 +4,16 @@ The lessons that go are deleted last. Until then they say what to look for, so a
 again from the beginning.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 from core.app.forgetting.chat_cleaning import clean_chats
+from core.app.forgetting.copies import Copies
 from core.app.forgetting.erasure import Erasure
-from core.domain.lessons import Lesson, Turn, redact_context
+from core.domain.answers import Answers
+from core.domain.lessons import Lesson, redact_context
 from core.domain.personas import Persona, Removal
-from core.domain.text import normalized
 from core.store import personas
 from core.store.lessons import log_pages, logs
 from core.store.lessons.index import StoredLog
@@ -21,8 +22,7 @@ from core.store.queues.leases import Claim, LeaseLost
 from core.store.store import Store
 from core.store.transaction import Transaction
 
-MAX_PREFILTERED = 8  # with more texts than this, looking for each in a page costs more than parsing the page
-FORGOTTEN = "(forgotten)"  # stands in the log for a rejected reply that was erased
+MAX_PREFILTERED = 16  # with more texts than this, looking for each in a page costs more than parsing the page
 Change = tuple[Lesson, Lesson]  # a lesson as it is, and as it should be
 
 
@@ -38,14 +38,18 @@ class LogCleaning:
             return
         going = yield from self._read_removed()
         if self._removal.teachers:
-            going = yield from self._hand_over_imported(going)
+            going = yield from self._hand_over(going)
         if going and self._removal.reason != "unfinished import":
             erasure = Erasure.of_lessons(going, spare_exchange=self._removal.reason == "reaction undone")
             yield from clean_chats(self._store, self._persona.id, erasure)
-            changes = yield from self._find_copies(going, erasure)
-            yield from self._rewrite(changes)
-        for batch in logs.batches(going):
-            self._write(partial(logs.delete, lessons=batch), batch[0].number if self._removal.teachers else None)
+            copies = yield from self._find_copies(going, erasure)
+            yield from self._rewrite(copies.changes())
+            yield from self._delete(copies.orphans, are_visible=True)
+        yield from self._delete(going, are_visible=bool(self._removal.teachers))
+
+    def _delete(self, lessons: list[Lesson], *, are_visible: bool) -> Iterator[None]:
+        for batch in logs.batches(lessons):
+            self._write(partial(logs.delete, lessons=batch), batch[0].number if are_visible else None)
             yield
 
     def _read_removed(self) -> Generator[None, None, list[Lesson]]:
@@ -58,38 +62,38 @@ class LogCleaning:
             yield
         return found
 
-    def _hand_over_imported(self, lessons: list[Lesson]) -> Generator[None, None, list[Lesson]]:
-        """Keep an erased teacher's lessons that someone else imported, as that person's. Return the other lessons."""
+    def _hand_over(self, lessons: list[Lesson]) -> Generator[None, None, list[Lesson]]:
+        """Take an erased teacher's name off those of their lessons that stay, and return the rest.
+
+        A lesson stays if someone else imported it, or if it holds no text of the teacher's own, as a retirement does.
+        """
         own, changes = [], []
         for lesson in lessons:
             if imported := next((each for each in self._persona.imports if each.holds(lesson.number)), None):
                 context = redact_context(lesson.context, lambda _: False)
                 anonymous = replace(lesson, teacher=imported.by, teacher_name="", context=context, feedback="")
                 changes.append((lesson, anonymous))
+            elif lesson.kind in ("merge", "retirement", "detachment", "variant"):
+                changes.append((lesson, replace(lesson, teacher="", teacher_name="")))
             else:
                 own.append(lesson)
         yield from self._rewrite(changes)
         return own
 
-    def _find_copies(self, going: list[Lesson], erasure: Erasure) -> Generator[None, None, list[Change]]:
-        """Return the changes that take the erased text out of the lessons that stay."""
+    def _find_copies(self, going: list[Lesson], erasure: Erasure) -> Generator[None, None, Copies]:
         # It is read again, since a lesson that was given before the chats were cleaned can have a copy as its context.
         persona = personas.read(self._store.client, self._persona.id) or self._persona
-        copies = _Copies(going, erasure, self._removal, StoredLog(self._store.client, persona).for_message)
-        texts, changes, rejections = erasure.texts | copies.hinted_messages, list[Change](), list[Lesson]()
+        numbers = {lesson.number for lesson in going}
+        answers = Answers(StoredLog(self._store.client, persona, without=numbers))
+        copies = Copies(going, erasure, answers, spare_exchange=self._removal.reason == "reaction undone")
+        texts = copies.texts
         for page in log_pages.read(self._store.client, persona.id, persona.visible_ranges()):
             found = log_pages.parse_matching(page, texts) if len(texts) <= MAX_PREFILTERED else log_pages.parse(page)
-            for lesson in (each for each in found if each.number not in copies.numbers):
-                if lesson.rejected:
-                    rejections.append(lesson)
-                    continue
-                copies.untaught_replies.discard(normalized(lesson.reply))
-                if (cleaned := copies.clean(lesson)) != lesson:
-                    changes.append((lesson, cleaned))
+            for lesson in found:
+                if lesson.number not in numbers:
+                    copies.add(lesson)
             yield
-        untaught = Erasure(copies.untaught_replies if rejections else ())
-        changes += ((each, cleaned) for each in rejections if (cleaned := copies.clean(each, untaught)) != each)
-        return changes
+        return copies
 
     def _rewrite(self, changes: list[Change]) -> Iterator[None]:
         old = {lesson.number: lesson for lesson, _ in changes}
@@ -109,33 +113,3 @@ class LogCleaning:
                 logs.mark_changed(transaction, persona, changed_from)
 
         self._store.transact(body)
-
-
-class _Copies:
-    """Decides what a lesson that stays must lose, because of the lessons that go."""
-
-    def __init__(
-        self, going: Sequence[Lesson], erasure: Erasure, removal: Removal, lessons_for: Callable[[str], list[Lesson]]
-    ) -> None:
-        self.numbers = {lesson.number for lesson in going}
-        self.hinted_messages = {normalized(lesson.message) for lesson in going if lesson.hint}
-        self.untaught_replies = {normalized(each.reply) for each in going if not each.rejected} & erasure.texts
-        self._erasure, self._first = erasure, going[0].number
-        self._messages = set() if removal.reason == "reaction undone" else {normalized(x.message) for x in going}
-        self._has_lesson_left = cache(lambda text: any(x.number not in self.numbers for x in lessons_for(text)))
-
-    def clean(self, lesson: Lesson, untaught: Erasure | None = None) -> Lesson:
-        """Return the lesson without copies. `untaught` has the erased replies that no remaining lesson teaches."""
-        if lesson.number < self._first:
-            # An earlier lesson has a message as context if that was asked before it was taught. The rest is chance.
-            return replace(lesson, context=redact_context(lesson.context, self._was_not_forgotten))
-        cleaned = self._erasure.lesson(lesson)
-        if untaught and untaught.touches(lesson.reply):  # the rejected reply was itself a copy, but its hint stays
-            return replace(cleaned, reply=FORGOTTEN, candidates=(), trains=False)
-        if lesson.kind == "teaching" and self.hinted_messages and normalized(lesson.message) in self.hinted_messages:
-            return replace(cleaned, candidates=())  # its offer had the hint in other words
-        return cleaned
-
-    def _was_not_forgotten(self, turn: Turn) -> bool:
-        message = normalized(turn.message)
-        return message not in self._messages or self._has_lesson_left(message)

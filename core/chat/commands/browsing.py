@@ -2,21 +2,23 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from core.chat import personas, transitions
+from core.chat.answers import listing
 from core.chat.context import EventContext
 from core.chat.flows.undo import may_forget
-from core.chat.roles import Role, need_teacher, role_of
+from core.chat.roles import Role, may_teach, need_teacher, role_of
 from core.domain import actions
 from core.domain.lessons import Lesson, Tally
-from core.domain.outgoing import Button, LessonList
+from core.domain.outgoing import AnswerRow, Button, LessonList
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, sentence
 from core.domain.text import fold_case, unquoted
 
 PAGE = 10
 MAX_SEARCH = 100
-OVERVIEW_PERSONAS, OVERVIEW_LESSONS = 8, 5
+OVERVIEW_PERSONAS, OVERVIEW_LESSONS, OVERVIEW_ANSWERS = 4, 5, 12
 
 
 def lessons_command(context: EventContext, words: str) -> None:
@@ -62,6 +64,7 @@ def show_page(context: EventContext, persona: Persona, page: int, tapped: str = 
 def _as_row(context: EventContext, lesson: Lesson) -> Lesson:
     """Keep only what a list shows of a lesson. It names the teacher if that is someone else."""
     row = Lesson(lesson.message, lesson.reply, number=lesson.number, kind=lesson.kind, hint=lesson.hint)
+    row = replace(row, answer=lesson.answer, merged=lesson.merged)
     return row if context.is_me(lesson.teacher) else replace(row, teacher_name=lesson.teacher_name)
 
 
@@ -79,6 +82,7 @@ class Overview:
     count: int
     tallies: list[Tally]
     latest: list[tuple[Lesson, Button | None]]
+    answers: list[tuple[AnswerRow, Button | None]]
 
 
 def overview(context: EventContext) -> list[Overview]:
@@ -88,7 +92,7 @@ def overview(context: EventContext) -> list[Overview]:
     for persona in sorted(personas.reachable(context), key=lambda each: each.id != context.persona.id):
         label, count = personas.label(context, persona), context.reader.count(persona)
         if role_of(context, persona) < Role.TEACHER or not count or detailed == OVERVIEW_PERSONAS:
-            overviews.append(Overview(persona, label, count, [], []))
+            overviews.append(Overview(persona, label, count, [], [], []))
             continue
         detailed += 1
         latest = []
@@ -96,5 +100,8 @@ def overview(context: EventContext) -> list[Overview]:
             forget = Button(sentence("button.forget"), actions.ForgetLesson(persona.id, lesson.number))
             latest.append((lesson, forget if may_forget(context, persona, lesson) else None))
         tallies = sorted(context.reader.tallies(persona).values(), key=lambda tally: -tally.count)
-        overviews.append(Overview(persona, label, count, tallies, latest))
+        numbers = islice(context.reader.answer_numbers(persona, 1), listing.MAX_SKIPPED)
+        rows = islice(listing.rows_of(context.reader.answers(persona), numbers), OVERVIEW_ANSWERS)
+        answers = [(x, listing.edit_button(persona, x.number) if may_teach(context, persona) else None) for x in rows]
+        overviews.append(Overview(persona, label, count, tallies, latest, answers))
     return overviews

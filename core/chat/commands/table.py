@@ -5,12 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from core.chat import transitions
+from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, groups, persona_settings, stats
 from core.chat.context import EventContext
 from core.chat.events import Said, Slashed
 from core.chat.flows import files, offers, reactions, undo
 from core.chat.roles import may_teach, need_full_member, need_to_teach
 from core.domain.chats import Mode
+from core.domain.formatting import Formatting, of_part
 from core.domain.lessons import EXPORT_FORMATS
 from core.domain.personas import OWNER, Import
 from core.domain.places import Person
@@ -22,6 +24,7 @@ class Call:
     name: str
     words: str
     mentioned: tuple[Person, ...] = ()
+    formatting: Formatting = ()  # of the words
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +47,8 @@ def parse(typed: Said | Slashed) -> Call | None:
     line = typed.text.strip() if isinstance(typed, Said) else f"/{typed.text.strip() or 'help'}"
     if not (match := re.fullmatch(r"/([a-zA-Z][^\s/]*)(?:\s+(.*))?", line, re.DOTALL)):
         return None
-    call = Call(match[1].lower(), match[2] or "", typed.mentioned)
+    words = match[2] or ""
+    call = Call(match[1].lower(), words, typed.mentioned, of_part(typed.text, typed.formatting, words))
     if isinstance(typed, Said):
         return call
     command = COMMANDS.get(call.name)
@@ -137,6 +141,16 @@ COMMANDS = {
     "skip": Command(lambda context, _: offers.skip(context)),
     "undo": Command(_undo, "(import)?"),
     "next": Command(lambda context, _: undo.next_command(context)),
+    "answers": Command(lambda context, call: listing.answers_command(context, call.words), r"[^?]*"),
+    "answer": Command(
+        lambda context, call: editing.answer_command(context, call.words), r"#?\d*|#?\d+ (add|detach|merge)\b.*"
+    ),
+    "edit": Command(
+        lambda context, call: editing.edit_command(context, call.words, call.formatting), r"(#?\d+(\s.*)?)?"
+    ),
+    "retire": Command(lambda context, call: editing.retire_command(context, call.words), r"#?\d*"),
+    "all": Command(lambda context, _: corrections.on_latest_lesson(context, corrections.apply_to_all), is_listed=False),
+    "variant": Command(lambda context, _: corrections.on_latest_lesson(context, corrections.keep_both)),
     "lessons": Command(
         lambda context, call: browsing.lessons_command(context, call.words), r'(\S*|["“].+["”]|search .+)( ?page \d+)?'
     ),

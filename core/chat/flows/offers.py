@@ -4,13 +4,16 @@ from dataclasses import replace
 from itertools import takewhile
 
 from core.chat import history, personas, transitions
+from core.chat.answers import giving
 from core.chat.context import EventContext
+from core.chat.effects import NoteGiven
 from core.chat.events import Proposed, Shown
 from core.chat.flows import drills, teaching
 from core.chat.roles import may_teach, need_to_teach
 from core.domain import actions
-from core.domain.chats import Exchange, Mode, Offer, Request, Style, Waiting
-from core.domain.lessons import Lesson, Turn
+from core.domain.chats import Editing, Exchange, Mode, Offer, Request, Style, Waiting
+from core.domain.formatting import Formatting, of_part
+from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.outgoing import Button, CandidateList, ClosedOffer, Learned, OpenOffer, Reply, Typing
 from core.domain.personas import Persona
 from core.domain.places import Moment, Place
@@ -29,6 +32,7 @@ def ask(
     earlier: tuple[Exchange, ...] | None = None,
     sent_at: Moment | None = None,
     maybe_feedback_on: str = "",
+    formatting: Formatting = (),
     replaces_rejected: str = "",
 ) -> None:
     """Send a message to the workers. It takes the place of whatever this person had open."""
@@ -43,6 +47,7 @@ def ask(
         history.before(context) if earlier is None else earlier,
         style or (_STYLES[context.room.mode] if may_teach(context, context.persona) else "reply"),
         maybe_feedback_on=maybe_feedback_on,
+        formatting=formatting if maybe_feedback_on else (),
         replaces_rejected=replaces_rejected,
     )
     submit(context, request, sent_at)
@@ -85,38 +90,58 @@ def proposed(context: EventContext, result: Proposed) -> None:
         return
     context = context.at(request.place)
     context.state = transitions.stop_waiting(context.state)
-    persona = personas.find(context, request.persona)
-    if not persona:
+    if not (persona := personas.find(context, request.persona)):
         context.tell(sentence("offer.persona_gone"))
-    elif request.style == "drill" and result.exhausted:
+        return
+    candidates, sure = _present_candidates(context, persona, result)
+    if request.style == "drill" and result.exhausted:
         context.tell(sentence("drill.exhausted"))
-    elif not result.candidates:
+    elif not candidates:
         context.tell(sentence("offer.failed"))
     elif request.style == "query":
-        context.send(CandidateList(result.candidates))
+        context.send(CandidateList(candidates))
     elif request.style == "drill":
         drills.mark_done(context, (*takewhile(result.chosen.__ne__, request.choices), result.chosen))
-        _open(context, Offer(replace(request, message=result.chosen, choices=()), result.candidates, result.model))
+        _open(context, Offer(replace(request, message=result.chosen, choices=()), candidates, result.model))
     else:
-        if not result.sure:
+        if not sure:
             drills.note_doubt(context, persona, request)
-        if request.style == "reply" or (request.style == "auto" and result.sure):
-            _reply(context, persona, request, result)
+        if request.style == "reply" or (request.style == "auto" and sure):
+            reply(context, persona, request, candidates[0], result.model)
         else:
-            _open(context, Offer(request, result.candidates, result.model))
+            _open(context, Offer(request, candidates, result.model, sure_answer=candidates[0].answer if sure else 0))
 
 
-def _reply(context: EventContext, persona: Persona, request: Request, result: Proposed) -> None:
-    best = result.candidates[0]
+def _present_candidates(
+    context: EventContext, persona: Persona, result: Proposed
+) -> tuple[tuple[Candidate, ...], bool]:
+    """Return a worker's candidates as the answers are now, and whether the first is still one that memory is sure of.
+
+    Where variants take turns for the message, the one whose turn it is goes first.
+    """
+    candidates = giving.brought_up_to_date(context, persona, result.candidates)
+    first = result.candidates[0].answer if result.sure and result.candidates else 0
+    if not first:
+        return candidates, result.sure
+    variants = next((each for each in (result.lookup.answers if result.lookup else ()) if first in each), (first,))
+    if not (due := giving.take_turn(context, persona, variants)):
+        return candidates, False
+    return tuple(dict.fromkeys((due, *candidates)))[: len(result.candidates)], True
+
+
+def reply(context: EventContext, persona: Persona, request: Request, best: Candidate, model: str) -> None:
+    """Answer a message with one reply, which people can react to."""
     turn = Turn(request.message, best.text)
-    history.add(context, persona, turn, result.model, taught=best.taught)
+    history.add(context, persona, turn, model, answer=best.answer)
+    if best.answer:
+        context.do(NoteGiven(persona.id, best.answer))
     buttons: list[Button] = []
     if context.place.shared or may_teach(context, persona):
         buttons.append(Button(sentence("button.thumb_up"), actions.ThumbUp(turn.id)))
         buttons.append(Button(sentence("button.thumb_down"), actions.ThumbDown(turn.id)))
     if context.place.shared or request.style == "auto":
         buttons.append(Button(sentence("button.improve"), actions.Improve(turn.id), "improve"))
-    context.send(Reply(turn), buttons=tuple(buttons), audience="room")
+    context.send(Reply(turn, best.formatting), buttons=tuple(buttons), audience="room")
 
 
 def _open(context: EventContext, offer: Offer) -> None:
@@ -158,22 +183,31 @@ def pick(context: EventContext, offer: Offer, number: int, tapped: str = "") -> 
         raise Refusal("offer.no_such_candidate", number=number, count=len(offer.candidates))
     if number == 0:
         skip(context, tapped)
-    elif reply := offer.candidates[number - 1].text:
-        _learn(context, offer, reply, tapped=tapped)
+    elif (picked := offer.candidates[number - 1]).text:
+        _learn(context, offer, picked, tapped=tapped)
     else:
         raise Refusal("offer.candidate_forgotten", number=number)
 
 
-def write(context: EventContext, offer: Offer, text: str) -> None:
+def write(context: EventContext, offer: Offer, text: str, formatting: Formatting) -> None:
     """Learn a reply that was typed into the chat, where it may have been meant as the next message."""
-    _learn(context, offer, teaching.validate_text(text), typed=True)
+    _learn(context, offer, _typed(text, formatting), typed=True)
 
 
-def write_in_form(context: EventContext, offer: Offer, text: str, opened_from: str) -> None:
-    _learn(context, offer, teaching.validate_text(text), tapped=opened_from)
+def write_in_form(context: EventContext, offer: Offer, text: str, formatting: Formatting, opened_from: str) -> None:
+    _learn(context, offer, _typed(text, formatting), tapped=opened_from)
+
+
+def _typed(text: str, formatting: Formatting) -> Candidate:
+    valid = teaching.validate_text(text)
+    return Candidate(valid, formatting=of_part(text, formatting, valid))
 
 
 def skip(context: EventContext, tapped: str = "") -> None:
+    if isinstance(context.state.activity, Editing):
+        close(context)
+        context.tell(sentence("confirm.nothing_changed"))
+        return
     if not context.state.open_request:
         raise Refusal("offer.nothing_to_skip")
     was_drilling = is_drilling(context)
@@ -212,20 +246,31 @@ def close_if_replacing(context: EventContext, rejected: Turn) -> None:
         close(context)
 
 
-def _learn(context: EventContext, offer: Offer, reply: str, *, typed: bool = False, tapped: str = "") -> None:
+def _learn(context: EventContext, offer: Offer, chosen: Candidate, *, typed: bool = False, tapped: str = "") -> None:
     request = offer.request
     if not (persona := personas.find(context, request.persona)):
         raise Refusal("offer.persona_gone_before_lesson")
-    candidates = tuple(candidate.text for candidate in offer.candidates if candidate.text)
-    draft = Lesson(request.message, reply, candidates=candidates, model=offer.model)
+    if not (current := giving.brought_up_to_date(context, persona, [chosen])):
+        raise Refusal("answer.changed_since", number=chosen.answer)
+    rejected = history.find(context, request.replaces_rejected)
+    draft = Lesson(
+        request.message,
+        current[0].text,
+        candidates=tuple(candidate.text for candidate in offer.candidates if candidate.text),
+        model=offer.model,
+        answer=current[0].answer,
+        formatting=current[0].formatting,
+        replaces=rejected.answer if rejected else offer.sure_answer,
+    )
     lesson = teaching.record(context, persona, draft, request.context)
 
     close(context, None if tapped else ClosedOffer(lesson.turn))
     buttons = teaching.undo_buttons(persona, lesson, typed=True) if typed else ()
-    context.send(Learned(lesson.turn), buttons=buttons, replaces=tapped, audience="room")
-    teaching.tell_of_other_teacher(context, persona, lesson)
+    buttons += teaching.variant_buttons(context, persona, lesson)
+    context.send(Learned(lesson.turn, formatting=lesson.formatting), buttons=buttons, replaces=tapped, audience="room")
+    teaching.tell_of_consequences(context, persona, lesson)
     if request.style != "drill":
-        history.add(context, persona, lesson.turn, offer.model)
+        history.add(context, persona, lesson.turn, offer.model, answer=lesson.answer)
     elif persona.id == context.persona.id:
         drill(context)
     if typed:

@@ -7,21 +7,21 @@ from contextlib import suppress
 from dataclasses import replace
 
 from core.chat import history, personas, transitions
+from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Reacted, Recognised
 from core.chat.feedback import THUMBS, Feedback, read_as
 from core.chat.flows import offers, teaching, undo
 from core.chat.roles import may_teach, need_to_teach
 from core.domain.chats import Exchange
-from core.domain.lessons import Lesson, Turn
+from core.domain.formatting import Formatting, of_part
+from core.domain.lessons import Lesson
 from core.domain.outgoing import Learned, ReactionKept
 from core.domain.personas import Persona
-from core.domain.sentences import Refusal, sentence
+from core.domain.sentences import Refusal
 from core.domain.standing import standing
-from core.domain.text import normalized
 
 _VERDICTS = {True: Feedback("praise"), False: Feedback("rejection")}  # by whether the thumb is up
-MAX_NAMED = 5  # how many other lessons one notice names
 WITHDRAWABLE = 1000  # how many of the latest lessons can be undone by taking a reaction off
 
 
@@ -77,13 +77,15 @@ def recognised(context: EventContext, result: Recognised) -> None:
     exchange, feedback = history.find(context, request.maybe_feedback_on), read_as(result.kind, request.message)
     if exchange and feedback and personas.find(context, context.room.persona) and fits(context, exchange, feedback):
         with suppress(Refusal), context.all_or_nothing():
-            take(context, exchange, feedback, request.message)
+            take(context, exchange, feedback, request.message, request.formatting)
             return
     offers.submit(context, replace(request, id=context.new_token(), maybe_feedback_on=""))
 
 
-def take(context: EventContext, exchange: Exchange, feedback: Feedback, words: str = "") -> None:
-    """Make a lesson of feedback on an exchange, and confirm it. `words` are those that the teacher typed, if any."""
+def take(
+    context: EventContext, exchange: Exchange, feedback: Feedback, words: str = "", formatting: Formatting = ()
+) -> None:
+    """Make a lesson of feedback on an exchange, and confirm it. The words and formatting are what was typed, if any."""
     persona, said = context.persona, exchange.turn
     draft = Lesson(
         said.message,
@@ -94,22 +96,27 @@ def take(context: EventContext, exchange: Exchange, feedback: Feedback, words: s
         feedback=teaching.validate_text(words) if words else THUMBS[feedback.kind == "praise"],
         hint=feedback.text if feedback.kind == "hint" else "",
     )
+    if feedback.kind != "praise":
+        typed = of_part(words, formatting, draft.reply) if feedback.kind == "correction" else ()
+        draft = replace(draft, formatting=typed, replaces=exchange.answer)
+    elif exchange.answer:  # praise must not teach a text that the answer no longer has
+        if not (now := giving.as_candidate(context, persona, exchange.answer)) or now.text != said.reply:
+            raise Refusal("answer.changed_since", number=exchange.answer)
+        draft = replace(draft, answer=now.answer, formatting=now.formatting)
     _refuse_repeat(context, exchange, draft)
     lesson = teaching.record(context, persona, draft, history.before(context, exchange))
     offers.close_if_replacing(context, said)
 
     buttons = teaching.undo_buttons(persona, lesson, typed=bool(words))
     if feedback.kind == "correction":
-        context.send(Learned(lesson.turn, is_correction=True), buttons=buttons, audience="room")
-        history.amend(context, exchange, lesson.turn)
+        buttons += teaching.variant_buttons(context, persona, lesson)
+        context.send(Learned(lesson.turn, True, lesson.formatting), buttons=buttons, audience="room")
+        history.amend(context, exchange, lesson.turn, lesson.answer)
     else:
         context.send(ReactionKept(feedback.kind, lesson.hint or said.reply, lesson.number), buttons=buttons)
-    if feedback.kind != "praise" and exchange.taught:
-        _tell_of_other_messages(context, persona, said)
+    teaching.tell_of_consequences(context, persona, lesson)
     if lesson.rejected:
         offers.reopen(context, exchange, was_rejected=True)
-    else:
-        teaching.tell_of_other_teacher(context, persona, lesson)
     context.state = transitions.typed(context.state, (persona.id, lesson.number) if words else None)
 
 
@@ -122,18 +129,9 @@ def _refuse_repeat(context: EventContext, exchange: Exchange, draft: Lesson) -> 
         raise Refusal("reaction.repeated", number=latest.number)
 
 
-def _tell_of_other_messages(context: EventContext, persona: Persona, wrong: Turn) -> None:
-    """Name the lessons that still teach a wrong reply for other messages."""
-
-    def teaches_it_elsewhere(lesson: Lesson) -> bool:
-        is_same_reply = lesson.reply == wrong.reply and not lesson.rejected
-        return is_same_reply and normalized(lesson.message) != normalized(wrong.message)
-
-    if others := context.reader.search(persona, teaches_it_elsewhere, MAX_NAMED, words=wrong.reply):
-        context.tell(sentence("reaction.still_taught", numbers=tuple(str(each.number) for each in others)))
-
-
 def _latest_reaction(context: EventContext, exchange: Exchange) -> Lesson | None:
     """Return the latest lesson that this person gave for an exchange's message since that exchange."""
     lessons = reversed(context.reader.lessons_for(context.persona, exchange.turn.message))
-    return next((each for each in lessons if context.is_me(each.teacher) and each.at >= exchange.at), None)
+    return next(
+        (each for each in lessons if each.reply and context.is_me(each.teacher) and each.at >= exchange.at), None
+    )

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import replace
+from itertools import islice
 
 from core.chat import personas
 from core.chat.context import EventContext
@@ -9,14 +10,15 @@ from core.chat.effects import AddLesson
 from core.chat.flows import drills
 from core.chat.roles import need_to_teach
 from core.domain import actions
+from core.domain.answers import Answer
 from core.domain.chats import Exchange
 from core.domain.lessons import MAX_TEXT, Lesson, Turn, redact_context
 from core.domain.outgoing import Button
 from core.domain.personas import MAX_LESSONS, Persona
 from core.domain.sentences import Refusal, sentence
-from core.domain.standing import standing
 from core.domain.text import normalized
 
+COUNTED = 20  # an answer with this many other wordings is said to have many
 _INVISIBLE_CATEGORIES = ("Cc", "Cf", "Mn", "Zl", "Zp", "Zs")
 _BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"
 
@@ -31,29 +33,44 @@ def validate_text(text: str) -> str:
     return text
 
 
-def record(context: EventContext, persona: Persona, draft: Lesson, earlier: tuple[Exchange, ...]) -> Lesson:
-    """Add a lesson to the log, and return it as it is stored: signed, numbered, and with the turns before it."""
+def append(context: EventContext, persona: Persona, draft: Lesson) -> Lesson:
+    """Add a lesson of any kind to the log, and return it as it is stored: signed, dated and numbered."""
     need_to_teach(context, persona)
     if context.reader.count(persona) >= MAX_LESSONS:
         raise Refusal("lesson.persona_full", name=persona.name, limit=MAX_LESSONS)
     lesson = replace(
         draft,
-        # Other people's messages stay out of the log, where they could not erase them.
-        context=tuple(each.turn if each.asker == context.me else Turn("", each.turn.reply) for each in earlier),
         teacher=context.me,
         teacher_name=context.person.name,
         at=context.now,
         number=persona.last + 1,
+        trains=draft.is_wording or draft.rejected,
     )
-    if lesson.is_wording:
-        joined = context.reader.answers(persona).answer_to_join(lesson)
-        lesson = replace(lesson, answer=joined.number if joined else persona.last_answer + 1)
-    if not _may_keep_talk(context, persona):
-        lesson = _without_talk(lesson)
     context.do(AddLesson(persona.id, lesson))
-    if not lesson.rejected:
+    if lesson.is_wording:
         drills.settle(context, persona, lesson.message)
     return lesson
+
+
+def record(context: EventContext, persona: Persona, draft: Lesson, earlier: tuple[Exchange, ...]) -> Lesson:
+    """Add a reply or a rejection that came up in conversation, with the turns before it and with its answer."""
+    # Other people's messages stay out of the log, where they could not erase them.
+    turns = tuple(each.turn if each.asker == context.me else Turn("", each.turn.reply) for each in earlier)
+    draft = replace(draft, context=turns)
+    if not _may_keep_talk(context, persona):
+        draft = _without_talk(draft)
+    return append(context, persona, _with_answer(context, persona, draft) if draft.is_wording else draft)
+
+
+def _with_answer(context: EventContext, persona: Persona, draft: Lesson) -> Lesson:
+    """Say which answer a reply belongs to, and which it replaces. Confirming one of several variants keeps them all."""
+    answers = context.reader.answers(persona)
+    joined, before = answers.answer_to_join(draft), [each.answer for each in answers.given_for(draft)]
+    number = joined.number if joined else persona.last_answer + 1
+    if number in before:
+        return replace(draft, answer=number, replaces=0, is_variant=len(before) > 1)
+    replaced = before[-1] if before and draft.replaces not in before else draft.replaces
+    return replace(draft, answer=number, replaces=0 if replaced == number else replaced)
 
 
 def _may_keep_talk(context: EventContext, persona: Persona) -> bool:
@@ -77,9 +94,44 @@ def undo_buttons(persona: Persona, lesson: Lesson, *, typed: bool) -> tuple[Butt
     return (undo, resend) if typed else (undo,)
 
 
-def tell_of_other_teacher(context: EventContext, persona: Persona, lesson: Lesson) -> None:
+def tell_of_consequences(context: EventContext, persona: Persona, lesson: Lesson) -> None:
+    """Tell the teacher what their new lesson leaves as it was: an old answer's other wordings, a colleague's reply."""
+    if old := context.reader.answers(persona).get(lesson.replaces):
+        _ask_about_other_wordings(context, persona, lesson, old)
+    if lesson.is_wording:
+        _tell_of_other_teacher(context, persona, lesson)
+
+
+def _ask_about_other_wordings(context: EventContext, persona: Persona, lesson: Lesson, old: Answer) -> None:
+    wordings = context.reader.answers(persona).wordings(old)
+    others = list(islice((x for x in wordings if normalized(x.message) != normalized(lesson.message)), COUNTED))
+    if not others or (lesson.rejected and old.is_retired):
+        return
+    example = others[0].message
+    if len(others) == COUNTED:
+        which = sentence("correction.many_wordings", quoted=example)
+    else:
+        which = sentence("correction.wordings", count=len(others), quoted=example)
+    if lesson.rejected:
+        question, label = sentence("correction.ask_to_retire", number=old.number, which=which), "retire_for_all"
+    elif old.is_retired:
+        question, label = sentence("correction.ask_to_revive", number=old.number, which=which), "use_for_all"
+    else:
+        question, label = sentence("correction.ask_to_apply", number=old.number, which=which), "use_for_all"
+    for_all = Button(sentence(f"button.{label}"), actions.ApplyToAll(persona.id, lesson.number), "all")
+    context.tell(question, buttons=(for_all, Button(sentence("button.only_this"), actions.Keep())))
+
+
+def variant_buttons(context: EventContext, persona: Persona, lesson: Lesson) -> tuple[Button, ...]:
+    """Return the button that keeps the replaced reply too, if the new lesson replaces one for this very message."""
+    if not (lesson.replaces and context.reader.answers(persona).given_for(lesson)):
+        return ()
+    return (Button(sentence("button.keep_both"), actions.KeepBoth(persona.id, lesson.number), "variant"),)
+
+
+def _tell_of_other_teacher(context: EventContext, persona: Persona, lesson: Lesson) -> None:
     """Tell the teacher if their new lesson takes first place from a colleague's reply to the same message."""
-    earlier = standing(context.reader.lessons_for(persona, lesson.message))
+    earlier = context.reader.answers(persona).standing_for(lesson)
     replies = [each for each in reversed(earlier) if not each.rejected]
     if replies and normalized(replies[0].reply) == normalized(lesson.reply):
         return

@@ -38,7 +38,7 @@ def take_back(context: EventContext, persona: Persona, number: int, tapped: str 
     if lesson.kind == "correction" and lesson.candidates and persona.id == context.persona.id:
         for exchange in history.exchanges(context):
             if exchange.turn == lesson.turn and exchange.at <= lesson.at:
-                history.amend(context, exchange, Turn(lesson.message, lesson.candidates[0]))
+                history.amend(context, exchange, Turn(lesson.message, lesson.candidates[0]), lesson.replaces)
     return lesson
 
 
@@ -58,17 +58,34 @@ def forget(
         if context.is_me(lesson.teacher):
             need_unlocked(context, persona)
         need_owner(context, persona, "forget_others")
-    context.do(Forget(persona.id, number, number, spare_exchange and lesson.kind != "teaching"))
+    context.do(Forget(persona.id, number, number, spare_exchange and bool(lesson.feedback)))
     if lesson.rejected:
         offers.close_if_replacing(context, lesson.turn)
     if context.state.typed_lesson == (persona.id, number):
         context.state = transitions.typed(context.state, None)
-    context.tell(sentence("undo.forgot", number=number), *_duplicates(context, persona, lesson), replaces=tapped)
+    told, buttons = [sentence("undo.forgot", number=number), *_duplicates(context, persona, lesson)], list[Button]()
+    if lesson.kind in ("edit", "merge", "retirement", "detachment", "variant"):
+        told.append(sentence("undo.change_undone", number=lesson.answer))
+    elif not spare_exchange and (other := _other_wording(context, persona, lesson)):
+        told.append(sentence("undo.lives_on", number=other.answer, quoted=other.message))
+        retire = actions.RetireAnswer(persona.id, other.answer)
+        buttons.append(Button(sentence("button.retire"), retire, f"retire {other.answer}"))
+    context.tell(*told, buttons=tuple(buttons), replaces=tapped)
     return lesson
+
+
+def _other_wording(context: EventContext, persona: Persona, lesson: Lesson) -> Lesson | None:
+    """Return another lesson for which the bot goes on giving this lesson's answer, if there is one."""
+    answers = context.reader.answers(persona)
+    if not lesson.is_wording or not (answer := answers.get(lesson.answer)) or answer.is_retired:
+        return None
+    return next((each for each in answers.wordings(answer) if each.number != lesson.number), None)
 
 
 def _duplicates(context: EventContext, persona: Persona, lesson: Lesson) -> list[Sentence]:
     """Name the other lessons that say the same as this one, if there are any."""
+    if not (lesson.is_wording or lesson.rejected):
+        return []
     verdict = normalized(lesson.reply), lesson.rejected
     numbers = tuple(
         str(other.number)

@@ -1,5 +1,6 @@
 """Reads a backup of format 1, in which everything after the header is one JSON object on one line."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from gzip import GzipFile
@@ -7,43 +8,64 @@ from typing import Any
 
 import ijson
 
-from core.domain.lessons import Lesson, infer_kind
+from core.domain.lessons import Lesson, Source, infer_kind
 from core.domain.personas import Persona
+from core.domain.phrases import is_general_reply
+from core.domain.text import normalized
 from core.formats.backups.entries import ADAPTERS, Entry, FieldEntry, LessonEntry, OwnerEntry, RoomEntry
 
 Events = Iterator[tuple[str, Any]]
 _SECTIONS = ["logs", "members", "notes", "owner_account", "personas", "rooms"]
 
 
-def convert_lesson(record: Mapping[str, object]) -> Lesson:
-    """Turn a lesson's JSON record of format 1 into a lesson, which gains its kind and loses the mark `failed`.
+class Converter:
+    """Converts one persona of format 1: first each lesson in the log's order, and then its record.
 
-    A record that names its kind already keeps it, so converting a lesson twice does no harm.
+    Converting a lesson a second time changes nothing, so an interrupted conversion can start again.
     """
-    lesson: Lesson = ADAPTERS[Lesson].validate_python({"kind": infer_kind(record), **record})
-    return lesson
 
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[str, str], int] = {}  # of the answers, by their text and, if that is general, message
+        self._sources: Counter[Source] = Counter()
 
-def convert_persona(persona: Persona) -> Persona:
-    """Format 1 does not say whether an import held other teachers' lessons, so each is taken to have."""
-    return replace(persona, imports=tuple(replace(each, has_other_teachers=True) for each in persona.imports))
+    def lesson(self, record: Mapping[str, object]) -> Lesson:
+        """Give a lesson's JSON record its kind, its source and its answer. It loses the mark `failed`."""
+        lesson: Lesson = ADAPTERS[Lesson].validate_python({"kind": infer_kind(record), **record})
+        source: Source = "chat"
+        if not (lesson.model or lesson.feedback):
+            source = "file" if lesson.context or lesson.candidates else "sheet"
+        self._sources[source] += 1
+        key = lesson.reply, normalized(lesson.message) if is_general_reply(lesson.reply) else ""
+        answer = self._numbers.setdefault(key, len(self._numbers) + 1) if lesson.is_wording else 0
+        return replace(lesson, source=source, answer=answer)
+
+    def persona(self, persona: Persona) -> Persona:
+        """Give a persona its kind. A workspace's persona that mostly holds imported answers is a helpdesk."""
+        is_helpdesk = persona.owner.startswith("slack:T") and 2 * self._sources["sheet"] > self._sources.total()
+        return replace(
+            persona,
+            kind="helpdesk" if is_helpdesk else "character",
+            offers_switch=not is_helpdesk,
+            last_answer=len(self._numbers),
+            # Format 1 does not say whether an import held other teachers' lessons, so each is taken to have.
+            imports=tuple(replace(each, has_other_teachers=True) for each in persona.imports),
+        )
 
 
 def read(file: GzipFile) -> Iterator[Entry]:
     """Yield the entries that follow the header, holding one at a time. Raise ValueError if the file is damaged."""
-    events, sections, persona_ids, log_ids = ijson.basic_parse(file, use_float=True), [], [], []
+    events, sections = ijson.basic_parse(file, use_float=True), []
+    personas: list[Persona] = []
+    converters: dict[str, Converter] = {}
     try:
         for section in _fields(events):
             sections.append(section)
             if section == "personas":
-                for record in _items(events):
-                    persona = convert_persona(ADAPTERS[Persona].validate_python(record))
-                    persona_ids.append(persona.id)
-                    yield persona
+                personas += map(ADAPTERS[Persona].validate_python, _items(events))
             elif section == "logs":
                 for persona_id in _fields(events):
-                    log_ids.append(persona_id)
-                    yield from (LessonEntry(persona_id, convert_lesson(record)) for record in _items(events))
+                    converters[persona_id] = converter = Converter()
+                    yield from (LessonEntry(persona_id, converter.lesson(record)) for record in _items(events))
             elif section == "rooms":
                 for name in _fields(events):
                     yield ADAPTERS[RoomEntry].validate_python({"name": name, "record": _value(events)})
@@ -55,8 +77,9 @@ def read(file: GzipFile) -> Iterator[Entry]:
                     field = {"table": section, "name": name, "value": _value(events)}
                     yield ADAPTERS[FieldEntry].validate_python(field)
         # Reading to the very end also makes gzip compare its checksum.
-        if next(events, None) or sorted(sections) != _SECTIONS or sorted(persona_ids) != sorted(log_ids):
+        if next(events, None) or sorted(sections) != _SECTIONS or sorted(x.id for x in personas) != sorted(converters):
             raise ValueError("the sections do not fit together")
+        yield from (converters[persona.id].persona(persona) for persona in personas)
     except ijson.JSONError as error:
         raise ValueError("the JSON is not valid") from error
 

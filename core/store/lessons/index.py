@@ -7,7 +7,7 @@
 | by answer  | t<digest of the reply>:<lesson>            | each lesson that holds an answer's text |
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from hashlib import sha256
 
 from core.domain.lessons import Lesson
@@ -51,8 +51,9 @@ def entries(persona_id: str, lessons: Sequence[Lesson]) -> dict[str, list[str]]:
 class StoredLog:
     """Implements `core.domain.answers.LogIndex` for the lessons that a persona's record shows."""
 
-    def __init__(self, client: Client, persona: Persona) -> None:
-        self._client, self._persona = client, persona
+    def __init__(self, client: Client, persona: Persona, without: Container[int] = ()) -> None:
+        """The lessons whose numbers are in `without` are left out as well."""
+        self._client, self._persona, self._without = client, persona, without
         self._by_message, self._by_answer = keys.by_message(persona.id), keys.by_answer(persona.id)
 
     def for_message(self, message: str) -> list[Lesson]:
@@ -84,7 +85,8 @@ class StoredLog:
             while True:
                 arguments = command, f"[{prefix}{start:010}", f"[{prefix}{end:010}", size
                 data = script(self._client, _LOOK_UP)([key, keys.log(self._persona.id)], arguments)
-                yield from (page := decode_list(Lesson, data))
+                page = decode_list(Lesson, data)
+                yield from (lesson for lesson in page if lesson.number not in self._without)
                 if len(page) < size:
                     break
                 start, size = page[-1].number + step, min(4 * size, MAX_PAGE)

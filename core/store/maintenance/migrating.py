@@ -2,19 +2,24 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
+
+from redis.exceptions import RedisError
 
 from core.domain.chats import KEPT_SECONDS, PersonState, Room
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
+from core.formats.backups.format_1 import Converter
 from core.store import keys, personas
-from core.store.codec import decode, encode
+from core.store.codec import decode
 from core.store.connection import Client
 from core.store.lessons import log_pages, logs
 from core.store.maintenance.lasting import scan
-from core.store.queues import roster
+from core.store.queues import leases, roster
+from core.store.queues.leases import Claim
 from core.store.transaction import Transaction, transact
 
 Json = dict[str, Any]
@@ -45,43 +50,61 @@ def begin(client: Client, version: int) -> bool:
         if stored and int(stored) < version:
             transaction.writes.set(keys.MIGRATING, 1)
             return True
-        return bool(client.exists(keys.MIGRATING))
+        return is_unfinished(client)
 
     return transact(client, body)
 
 
-def end(client: Client) -> None:
-    client.delete(keys.MIGRATING)
+@contextmanager
+def exclusive(client: Client) -> Iterator[Claim]:
+    """Wait until no other process is migrating, and keep the others waiting for the block."""
+    while not (claim := transact(client, lambda each: leases.claim_item(each, keys.MIGRATIONS, keys.MIGRATING))):
+        time.sleep(0.1)
+    try:
+        with leases.kept_alive(client, claim):
+            yield claim
+    finally:
+        with suppress(RedisError):
+            leases.release(client, claim)
 
 
-def convert_persona(
-    client: Client,
-    persona_id: str,
-    convert: Callable[[Persona], Persona],
-    convert_lesson: Callable[[Mapping[str, object]], Lesson],
-) -> None:
-    """Convert a persona's lessons a page at a time, and then its record."""
+def is_unfinished(client: Client) -> bool:
+    return bool(client.exists(keys.MIGRATING))
 
-    def convert_page(transaction: Transaction, lines: list[bytes]) -> None:
-        records = [json.loads(line) for line in lines]
-        changed = [
-            (line, new) for line, new in zip(lines, map(convert_lesson, records), strict=True) if encode(new) != line
-        ]
-        persona = personas.get(transaction, persona_id)
-        if not (changed and persona and transaction.read("EXISTS", keys.MIGRATING)):
-            return
-        logs.rewrite(transaction, persona_id, [(new, new) for _, new in changed])
-        if failed := [record["number"] for record in records if record.get("failed")]:
-            logs.mark_changed(transaction, persona, failed[0])  # so that the steps that were set aside are taken
 
-    def convert_record(transaction: Transaction) -> None:
-        if transaction.read("EXISTS", keys.MIGRATING) and (persona := personas.get(transaction, persona_id)):
-            personas.save(transaction, convert(persona))
+def end(client: Client, claim: Claim) -> None:
+    def body(transaction: Transaction) -> None:
+        leases.need(transaction, claim)
+        leases.drop(transaction, claim.queue, claim.item)
+        transaction.writes.delete(keys.MIGRATING)
 
-    if stored := personas.read(client, persona_id):
-        for page in log_pages.read(client, persona_id, stored.visible_ranges()):
-            transact(client, partial(convert_page, lines=page.split(b"\n")))
-        transact(client, convert_record)
+    transact(client, body)
+
+
+def convert_persona(client: Client, claim: Claim, stored: Persona, converter: Converter) -> None:
+    """Convert a persona's lessons a page at a time while building its indexes anew, and then convert its record."""
+
+    def drop_indexes(transaction: Transaction) -> None:
+        leases.need(transaction, claim)
+        transaction.writes.unlink(keys.by_message(stored.id), keys.by_answer(stored.id))
+
+    def write_page(transaction: Transaction, lessons: list[Lesson], first_failed: int) -> None:
+        leases.need(transaction, claim)
+        logs.rewrite(transaction, stored.id, [(lesson, lesson) for lesson in lessons])
+        if first_failed and (persona := personas.get(transaction, stored.id)):
+            logs.mark_changed(transaction, persona, first_failed)  # so that the steps that were set aside are taken
+
+    def write_record(transaction: Transaction) -> None:
+        leases.need(transaction, claim)
+        if persona := personas.get(transaction, stored.id):
+            transaction.put(keys.persona(persona.id), converter.persona(persona))
+
+    transact(client, drop_indexes)
+    for page in log_pages.read(client, stored.id, stored.visible_ranges()):
+        records = [json.loads(line) for line in page.split(b"\n")]
+        first_failed = next((record["number"] for record in records if record.get("failed")), 0)
+        transact(client, partial(write_page, lessons=list(map(converter.lesson, records)), first_failed=first_failed))
+    transact(client, write_record)
 
 
 def list_groups(client: Client) -> None:

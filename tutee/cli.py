@@ -13,6 +13,7 @@ import typer
 
 from bots.adapter import Platform
 from bots.registry import PLATFORMS
+from core.domain.personas import Kind
 from core.domain.sentences import Refusal
 from core.errors import StoreFull, TuteeError
 from core.formats.options import Options
@@ -101,7 +102,11 @@ def import_(
         typer.Argument(help="CSV, TSV, xlsx, JSON, JSON Lines, YAML, .qna, or a Telegram or Slack export."),
     ] = None,
     persona: AnyPersona = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the count and the first pairs.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the file, and what it would change.")] = False,
+    sync: Annotated[bool, typer.Option("--sync", help="Also retire the imported answers that a sheet lacks.")] = False,
+    kind: Annotated[
+        Kind | None, typer.Option(help="A helpdesk says only what it was taught, and a character also improvises.")
+    ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Forget the persona's latest import, with no FILE.")] = False,
     speaker: Speaker = "",
     message_column: MessageColumn = "",
@@ -110,21 +115,24 @@ def import_(
     encoding: Encoding = "",
 ) -> None:
     """Add lessons from a file, making the persona if need be, and wait until they are learned."""
+    from core.chat.importing.planning import ImportOptions
     from tutee.commands import transfer
 
-    options = Options(speaker, message_column, reply_column, sheet, encoding)
+    options, import_options = Options(speaker, message_column, reply_column, sheet, encoding), ImportOptions(sync, kind)
     if undo:
-        if file or dry_run or not persona:
-            raise TuteeError("--undo forgets a persona's latest import: give it --persona, and no file or --dry-run.")
+        if file or dry_run or sync or kind or not persona:
+            raise TuteeError("--undo forgets a persona's latest import: give it --persona, and nothing else.")
         transfer.undo_import(persona)
     elif not file:
         raise TuteeError("Name the file to import: tutee import FILE --persona P.")
-    elif dry_run:
+    elif dry_run and persona:
+        transfer.preview_import(file, persona, options, import_options)
+    elif dry_run and not (sync or kind):
         transfer.preview(file, options)
     elif not persona:
         raise TuteeError("Name the persona that is to learn with --persona, or look at the file with --dry-run.")
     else:
-        transfer.import_file(file, persona, options)
+        transfer.import_file(file, persona, options, import_options)
 
 
 @app.command()

@@ -23,7 +23,7 @@ from core.app.errors import StoreError
 from core.chat.commands import browsing
 from core.chat.events import Act, Attached, Event, Mentioned, Reacted, Said, Slashed, Tapped, Unreadable, Wrote
 from core.chat.flows import offers
-from core.chat.flows.files import asks_for_import, is_media
+from core.chat.importing.files import asks_for_import, is_media
 from core.domain import actions
 from core.domain.places import Capabilities, File, Moment, Person, Place
 from core.domain.sentences import Refusal, sentence

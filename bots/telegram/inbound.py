@@ -16,7 +16,7 @@ from core.app.application import Application
 from core.chat.commands.table import COMMANDS
 from core.chat.events import Attached, Event, Happening, Reacted, Removed, Said, Tapped, Unreadable
 from core.chat.feedback import THUMBS
-from core.chat.flows.files import asks_for_import, is_media
+from core.chat.importing.files import asks_for_import, is_media
 from core.domain import actions
 from core.domain.places import Capabilities, File, Moment, Person, Place
 from core.domain.sentences import sentence

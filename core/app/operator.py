@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from core.app.chats.events import Events
-from core.app.chats.imports import Importer
+from core.app.chats.imports import Importer, make_plan
 from core.app.forgetting.cleanups import Cleanups
 from core.chat import personas
 from core.chat.commands import access, groups, persona_settings
 from core.chat.context import EventContext
-from core.chat.flows import imports
+from core.chat.importing import imports
+from core.chat.importing.planning import ImportOptions, Plan, Target
 from core.domain.lessons import Lesson
 from core.domain.personas import OWNER, Persona, persona_name
 from core.domain.places import Capabilities, Person, Place
@@ -25,24 +26,25 @@ class Operator:
 
     def find(self, qualified_name: str, *, create: bool = False) -> Persona:
         """Return the persona with that name. `faq` is the owner's, and `telegram:42/faq` is someone else's."""
-        owner, _, name = qualified_name.strip().rpartition("/")
-        owner, name = owner or OWNER, persona_name(name)
+        return self._events.apply(*_AS_OPERATOR, lambda context: _find(context, qualified_name, create=create))
 
-        def rule(context: EventContext) -> Persona:
-            existing = context.reader.personas(owner)
-            if persona := next((each for each in existing if each.name == name), None):
-                return persona
-            if create and (existing or owner == OWNER):
-                return personas.create(context, owner, persona_settings.free_name(context, owner, name), OWNER)
-            if names := tuple(each.qualified_name for each in existing[:MAX_NAMED]):
-                raise Refusal("persona.unknown_name", name=qualified_name, names=names)
-            raise Refusal("persona.unknown_name_and_none", name=qualified_name)
-
-        return self._events.apply(*_AS_OPERATOR, rule)
-
-    def import_lessons(self, qualified_name: str, lessons: Sequence[Lesson], description: str = "") -> imports.Result:
+    def import_lessons(
+        self,
+        qualified_name: str,
+        lessons: Sequence[Lesson],
+        description: str = "",
+        options: ImportOptions = ImportOptions(),
+    ) -> imports.Result:
         persona = self.find(qualified_name, create=True)
-        return Importer(self._store, self._cleanups, *_AS_OPERATOR, persona.id).add(lessons, description)
+        return Importer(self._store, self._cleanups, *_AS_OPERATOR, persona.id).add(lessons, description, options)
+
+    def plan_import(self, qualified_name: str, lessons: Sequence[Lesson], options: ImportOptions) -> Plan:
+        """Return what an import would do. Nothing is stored, so a persona that does not exist yet is not made."""
+
+        def target(context: EventContext) -> Target:
+            return imports.target(context, _find(context, qualified_name, create=True).id)
+
+        return make_plan(self._store, self._events.look(*_AS_OPERATOR, target), lessons, options)
 
     def undo_import(self, qualified_name: str) -> int:
         """Forget the lessons of a persona's latest import, and return how many that was."""
@@ -75,3 +77,16 @@ class Operator:
             return groups.disable_where(context, has_lost_access)
 
         return self._events.apply(*_AS_OPERATOR, rule)
+
+
+def _find(context: EventContext, qualified_name: str, *, create: bool) -> Persona:
+    owner, _, name = qualified_name.strip().rpartition("/")
+    owner, name = owner or OWNER, persona_name(name)
+    existing = context.reader.personas(owner)
+    if persona := next((each for each in existing if each.name == name), None):
+        return persona
+    if create and (existing or owner == OWNER):
+        return personas.create(context, owner, persona_settings.free_name(context, owner, name), OWNER)
+    if names := tuple(each.qualified_name for each in existing[:MAX_NAMED]):
+        raise Refusal("persona.unknown_name", name=qualified_name, names=names)
+    raise Refusal("persona.unknown_name_and_none", name=qualified_name)

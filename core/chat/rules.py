@@ -8,7 +8,8 @@ from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, persona_settings, table
 from core.chat.context import EventContext
 from core.chat.events import Act, Event, Tapped, Words
-from core.chat.flows import files, offers, reactions, undo
+from core.chat.flows import offers, reactions, undo
+from core.chat.importing import files
 from core.domain import actions
 from core.domain.formatting import of_part
 from core.domain.personas import Persona
@@ -20,6 +21,7 @@ _PERSONA_BUTTONS: dict[type[actions.PersonaAction], Callable[[EventContext, Pers
     actions.ForgetLesson: undo.forget,
     actions.SendAsMessage: undo.send_as_message,
     actions.UndoImport: files.undo_import,
+    actions.SyncImport: files.sync_import,
     actions.ForgetEverything: undo.forget_all,
     actions.Delete: persona_settings.delete,
     actions.ShowPage: browsing.show_page,

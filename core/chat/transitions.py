@@ -9,7 +9,7 @@ Idle --start_editing--> Editing --stop_editing--> Idle
 
 from dataclasses import replace
 
-from core.domain.chats import Choosing, Editing, Idle, Offer, PersonState, Request, Waiting
+from core.domain.chats import Choosing, Editing, Idle, Offer, PersonState, Request, SentFile, Waiting
 from core.domain.places import Moment, Person, Place
 
 
@@ -73,6 +73,11 @@ def typed(state: PersonState, lesson: tuple[str, int] | None) -> PersonState:
 def talk_about(state: PersonState, turn_id: str) -> PersonState:
     """Let the person's next words be about this exchange, or with an empty id about none."""
     return replace(state, last_turn=turn_id)
+
+
+def may_sync(state: PersonState, sent: SentFile | None) -> PersonState:
+    """Remember the file that the button under an import's report imports again."""
+    return replace(state, file_to_sync=sent)
 
 
 def drilled(state: PersonState, digests: tuple[str, ...]) -> PersonState:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, Turn
-from core.domain.places import Moment, Person, Place
+from core.domain.places import File, Moment, Person, Place
 from core.domain.tagged import Tagged
 
 KEPT_SECONDS = 30 * 24 * 60 * 60  # how long anything of a conversation lasts that is not a lesson
@@ -114,6 +114,15 @@ class Editing:
 
 
 @dataclass(frozen=True, slots=True)
+class SentFile:
+    """A file that someone sent for a persona to import."""
+
+    persona: str
+    file: File
+    caption: str
+
+
+@dataclass(frozen=True, slots=True)
 class PersonState:
     """What one person has going in one chat. `core.chat.transitions` has every way in which it changes."""
 
@@ -126,6 +135,7 @@ class PersonState:
     drilled: tuple[str, ...] = ()  # digests of the messages that their drill has been through
     search: str = ""  # the words of the /lessons page on their screen
     found_answers: tuple[str, tuple[int, ...]] | None = None  # the persona and the result of their latest /answers
+    file_to_sync: SentFile | None = None  # their latest file, if it lacks answers that were imported earlier
 
     @property
     def request(self) -> Request | None:

@@ -31,6 +31,7 @@ class Import:
     by: str
     description: str = ""  # the digest of the description that the file gave the persona
     has_other_teachers: bool = False  # the file was an export, and names teachers other than the importer
+    made_helpdesk: bool = False  # the file was a sheet, and the persona had no lessons
 
     def holds(self, number: int) -> bool:
         return self.first <= number <= self.last

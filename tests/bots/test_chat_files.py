@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from core.app.chats.captions import Caption
 from core.app.chats.captions import read as read_caption
 from core.chat.events import Attached
 from core.domain.lessons import Lesson
@@ -129,8 +130,10 @@ def test_undo_asks_before_it_takes_back_an_import(store):
 
 
 def test_captions():
-    assert read_caption("import –speaker “Ada Lovelace” --DRY-RUN") == (Options(speaker="Ada Lovelace"), True)
-    assert read_caption("our FAQ —updated today") == (Options(), False)
+    assert read_caption("import –speaker “Ada Lovelace” --DRY-RUN") == Caption(Options(speaker="Ada Lovelace"), True)
+    assert read_caption("our FAQ —updated today") == Caption(Options())
+    assert read_caption("import —sync") == Caption(Options(), sync=True)
+    assert read_caption("our FAQ —synced today") == Caption(Options())
     for caption, problem in (("--persona faq", "no option --persona"), ("--speaker", "needs a value")):
         with refused(problem):
             read_caption(caption)

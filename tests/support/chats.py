@@ -79,9 +79,9 @@ class ChatUser:
         self.says(f"/ask {message}")
         return self.says(reply)
 
-    def imports(self, lessons, description=""):
+    def imports(self, lessons, description="", **options):
         self.says("/persona")
-        return self.store.import_as(self.place, self.person, self.persona.id, lessons, description)
+        return self.store.import_as(self.place, self.person, self.persona.id, lessons, description, **options)
 
     def unsent(self):
         """Return the texts in this chat's outbox, where queued tasks leave their results."""

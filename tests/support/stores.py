@@ -11,11 +11,11 @@ from core.app.chats.rule_run import Outcome
 from core.app.forgetting.cleanups import Cleanups
 from core.chat import effects, rules
 from core.chat.context import EventContext
-from core.chat.flows import imports
+from core.chat.importing import imports, planning
+from core.chat.importing.planning import ImportOptions
 from core.domain.answers import Answers, LogInMemory
 from core.domain.chats import History, PersonState, Room
 from core.domain.lessons import Tally
-from core.domain.personas import Import
 from core.domain.places import Place
 from core.domain.text import normalized
 from core.store import chats, personas
@@ -44,8 +44,10 @@ class InspectedStore(Store):
     def workers(self):
         return roster.alive(self.client)
 
-    def import_as(self, place, person, persona_id, lessons, description=""):
-        return Importer(self, Cleanups(self), place, person, persona_id).add(lessons, description)
+    def import_as(self, place, person, persona_id, lessons, description="", **options):
+        return Importer(self, Cleanups(self), place, person, persona_id).add(
+            lessons, description, ImportOptions(**options)
+        )
 
     def run_tasks(self, platform="slack", transfer=None):
         while self.app.tasks.run_next(platform, transfer):
@@ -75,15 +77,15 @@ class MemoryStore:
     def lessons(self, persona_id):
         return iter(self.logs[persona_id])
 
-    def import_as(self, place, person, persona_id, lessons, description=""):
+    def import_as(self, place, person, persona_id, lessons, description="", **options):
         context = self._context(place, person)
-        persona = imports.need_to_import(context, persona_id)
-        by = imports.importer(context, persona)
-        new = list(imports.numbered(imports.select_new(lessons, self.logs[persona_id], by), by, persona.last + 1, 0))
-        for lesson in new:
+        target, options = imports.target(context, persona_id), ImportOptions(**options)
+        plan = planning.plan(target, list(self.logs[persona_id]), lessons, options)
+        for lesson in plan.numbered(target.persona, context.now):
             context.do(effects.AddLesson(persona_id, lesson))
-        imports.record(context, persona, Import(new[0].number, new[-1].number, by.id), description)
+        result = imports.record(context, plan, target.persona.last + 1, description, options)
         self._save(context)
+        return result
 
     def _context(self, place, person):
         return EventContext(place, person, self, time.time(), self._rng)

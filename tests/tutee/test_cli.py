@@ -151,6 +151,21 @@ def test_an_import_says_what_it_skipped_and_is_undone_as_one(live, folder):
     assert (left["reply"], left["description"]) == ("Yo", "Dry.")
 
 
+def test_a_sheet_is_tried_and_then_synced(live, folder):
+    name, sheet = f"faq{live.new_id()}", folder / "faq.csv"
+    sheet.write_text("question,answer\nWifi?,hunter2\nFax?,Room 3\n")
+    assert "would become a helpdesk" in live.run("import", sheet, "--persona", name, "--dry-run").stdout
+    assert "helpdesk" not in live.run("import", sheet, "--persona", name, "--kind", "character").stdout
+    sheet.write_text("question,answer\nWifi?,swordfish\n")
+    assert live.run("import", sheet, "--persona", name, "--sync").stdout.splitlines()[:-1] == [
+        f'"{name}" learned 1 lesson.',
+        "Changed the answer to 1 question:",
+        "• Wifi? → swordfish",
+        "Retired 1 answer that the file no longer holds:",
+        "• Fax? → Room 3",
+    ]
+
+
 def test_a_dry_run_starts_nothing_and_a_file_cannot_drive_the_terminal(laptop):
     (laptop.folder / "faq.csv").write_text("question,answer\nHi,\x1b[2JYo\n")
     assert laptop.run("import", "faq.csv", "--dry-run").stdout == "CSV: 1 lesson.\nHi\n  → \ufffd[2JYo\n"

@@ -6,10 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 from bots.terminal.screen import printable
-from core.domain.personas import persona_name
+from core.chat.importing.planning import ImportOptions
+from core.chat.importing.report import Report, lines
+from core.domain.personas import Persona, persona_name
 from core.domain.text import counted
 from core.errors import TuteeError
 from core.formats.reading import Options, Reading, read
+from core.messages.catalogue import render
 from core.settings import load_settings
 from tutee.commands.progress import progress_bar
 from tutee.processes.runtime import running
@@ -19,19 +22,28 @@ def preview(path: Path, options: Options) -> None:
     print(printable(_read(path, options).preview()))
 
 
-def import_file(path: Path, name: str, options: Options) -> None:
+def preview_import(path: Path, name: str, options: Options, import_options: ImportOptions) -> None:
+    """Show a file, and what importing it would change in a persona. Only Redis is started."""
+    settings = load_settings()
+    found = _read(path, options)
+    with running(settings) as app:
+        plan = app.operator.plan_import(name, found.lessons, import_options)
+    print(printable(found.preview()))
+    _print_report(plan.report, plan.target.persona, is_dry_run=True)
+
+
+def import_file(path: Path, name: str, options: Options, import_options: ImportOptions) -> None:
     """Add a file's lessons to a persona, and wait until a worker has learned them."""
     settings = load_settings()
     persona_name(name.rpartition("/")[2])  # a bad name is refused before the file is read
     found = _read(path, options)
     with running(settings, ["worker"], quiet=True) as app:
         started = app.learning.now()
-        result = app.operator.import_lessons(name, found.lessons, found.description)
+        result = app.operator.import_lessons(name, found.lessons, found.description, import_options)
         persona = result.persona
         with progress_bar("Learning") as show:
             lacks = app.learning.wait(persona.id, after=result.first - 1, count=result.added, show=show)
-        known = f" It had the other {result.known:,} already." if result.known else ""
-        print(f'"{persona.qualified_name}" learned {counted(result.added)}.{known}')
+        _print_report(result.report, persona, is_dry_run=False)
         if skips := found.skips():
             print(skips)
         if result.added:
@@ -47,6 +59,11 @@ def undo_import(name: str) -> None:
     with running(load_settings()) as app:
         forgotten = app.operator.undo_import(name)
     print(f'"{name}" forgot the {counted(forgotten)} of its latest import.')
+
+
+def _print_report(report: Report, persona: Persona, *, is_dry_run: bool) -> None:
+    for line in lines(report, persona, is_dry_run=is_dry_run, on_command_line=True):
+        print(printable(render(line)))
 
 
 def _read(path: Path, options: Options) -> Reading:

@@ -1,7 +1,8 @@
 """Adds a file's lessons to a persona, all of them or none, while the persona stays in use.
 
 The new lessons' numbers are reserved as a hidden range, the lessons are written into it a batch at a time, and one last
-transaction shows them. If the importer dies before that, the persona's clean-up deletes the range.
+transaction shows them. If the importer dies before that, the persona's clean-up deletes the range. If a
+teacher has meanwhile changed something that the plan depends on, the range is deleted too, and the import starts again.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,11 +13,13 @@ from functools import partial
 from core.app.chats.rule_run import RuleRun
 from core.app.forgetting.cleanups import Cleanups
 from core.chat.context import EventContext
-from core.chat.flows import imports
-from core.chat.flows.imports import Result
+from core.chat.importing import imports, planning
+from core.chat.importing.imports import Result
+from core.chat.importing.planning import ImportOptions, Plan, Target
 from core.domain.lessons import Lesson
-from core.domain.personas import Import, Persona, Removal
+from core.domain.personas import Persona, Removal
 from core.domain.places import Person, Place
+from core.domain.sentences import Refusal
 from core.store import keys
 from core.store.lessons import logs
 from core.store.queues import leases
@@ -25,6 +28,12 @@ from core.store.store import Store
 from core.store.transaction import Transaction
 
 Finish = Callable[[Transaction, EventContext, Result], None]  # runs in the transaction that completes the import
+MAX_PLANS = 10
+
+
+def make_plan(store: Store, target: Target, lessons: Sequence[Lesson], options: ImportOptions) -> Plan:
+    """Read the target's log and plan an import into it. Nothing is changed, so this alone is a dry run."""
+    return planning.plan(target, list(logs.between(store.client, target.persona)), lessons, options)
 
 
 class Importer:
@@ -34,64 +43,68 @@ class Importer:
         self._store, self._cleanups = store, cleanups
         self._place, self._person, self._persona_id = place, person, persona_id
 
-    def add(self, lessons: Sequence[Lesson], description: str = "", finish: Finish | None = None) -> Result:
-        """Add those of the lessons that the persona does not have yet. Raises `Refusal` or `StoreFull`."""
-        while True:
+    def add(
+        self,
+        lessons: Sequence[Lesson],
+        description: str = "",
+        options: ImportOptions = ImportOptions(),
+        finish: Finish | None = None,
+    ) -> Result:
+        """Bring the persona in step with a file's lessons. Raises `Refusal` or `StoreFull`."""
+
+        def show(transaction: Transaction, claim: Claim, plan: Plan, first: int) -> Result:
+            persona = self._check(transaction, claim, plan)
+            if plan.lessons:
+                removals = tuple(each for each in persona.removals if each.reason != "unfinished import")
+                logs.mark_changed(transaction, replace(persona, removals=removals), first)
+            run = RuleRun(transaction, self._place, self._person)
+            result = imports.record(run.context, plan, first, description, options)
+            if finish:
+                finish(transaction, run.context, result)
+            run.save()
+            return result
+
+        for _ in range(MAX_PLANS):
             # The lease is lost if the persona forgets everything meanwhile, and the import then starts again.
-            with suppress(LeaseLost), self._cleanups.exclusive(self._persona_id) as claim:
-                persona, by = self._store.transact(self._check)
-                new = imports.select_new(lessons, logs.between(self._store.client, persona), by)
-                done = self._write_hidden(claim, new, by) if new else None
-                return self._store.transact(
-                    partial(self._show, claim=claim, done=done, read=len(lessons), description=description, then=finish)
-                )
+            with suppress(LeaseLost, _PlanOutdated), self._cleanups.exclusive(self._persona_id) as claim:
+                plan = make_plan(self._store, self._store.transact(self._target), lessons, options)
+                first = self._write_hidden(claim, plan) if plan.lessons else 0
+                return self._store.transact(partial(show, claim=claim, plan=plan, first=first))
+        raise Refusal("files.keeps_changing")
 
-    def _check(self, transaction: Transaction) -> tuple[Persona, Person]:
-        context = RuleRun(transaction, self._place, self._person).context
-        persona = imports.need_to_import(context, self._persona_id)
-        return persona, imports.importer(context, persona)
+    def _target(self, transaction: Transaction) -> Target:
+        return imports.target(RuleRun(transaction, self._place, self._person).context, self._persona_id)
 
-    def _write_hidden(self, claim: Claim, new: list[Lesson], by: Person) -> Import:
-        def reserve(transaction: Transaction) -> tuple[int, float]:
-            leases.need(transaction, claim)
+    def _check(self, transaction: Transaction, claim: Claim, plan: Plan) -> Persona:
+        """Return the persona as it is now, if the import may still go on with this plan."""
+        leases.need(transaction, claim)
+        persona = self._target(transaction).persona
+        if plan.is_outdated(persona, logs.between(transaction.client, persona, plan.target.persona.last + 1)):
+            raise _PlanOutdated
+        return persona
+
+    def _write_hidden(self, claim: Claim, plan: Plan) -> int:
+        """Write the plan's lessons into a hidden range, and return the number of the first."""
+
+        def reserve(transaction: Transaction) -> tuple[Persona, float]:
             transaction.needs_room = True
-            persona, _ = self._check(transaction)
-            hidden = Removal(persona.last + 1, persona.last + len(new), "unfinished import")
-            reserved = replace(persona, last=hidden.last, removals=(*persona.removals, hidden))
+            persona = self._check(transaction, claim, plan)
+            hidden = Removal(persona.last + 1, persona.last + len(plan.lessons), "unfinished import")
+            last_answer = persona.last_answer + plan.new_answers
+            reserved = replace(persona, last=hidden.last, last_answer=last_answer, removals=(*persona.removals, hidden))
             transaction.put(keys.persona(persona.id), reserved)
-            return hidden.first, transaction.now
+            return persona, transaction.now
 
         def write(transaction: Transaction, batch: list[Lesson]) -> None:
             leases.need(transaction, claim)
             transaction.needs_room = True
             logs.insert(transaction, self._persona_id, batch)
 
-        first, now = self._store.transact(reserve)
-        for batch in logs.batches(imports.numbered(new, by, first, now)):
+        before, now = self._store.transact(reserve)
+        for batch in logs.batches(plan.numbered(before, now)):
             self._store.transact(partial(write, batch=batch))
-        has_other_teachers = any(lesson.teacher not in ("", by.id) for lesson in new)
-        return Import(first, first + len(new) - 1, by.id, has_other_teachers=has_other_teachers)
+        return before.last + 1
 
-    def _show(
-        self,
-        transaction: Transaction,
-        claim: Claim,
-        done: Import | None,
-        read: int,
-        description: str,
-        then: Finish | None,
-    ) -> Result:
-        leases.need(transaction, claim)
-        run = RuleRun(transaction, self._place, self._person)
-        persona = imports.need_to_import(run.context, self._persona_id)
-        result = Result(persona, 0, 0, read)
-        if done:
-            added = done.last - done.first + 1
-            result = Result(persona, done.first, added, max(read - added, 0))
-            removals = tuple(each for each in persona.removals if each.reason != "unfinished import")
-            logs.mark_changed(transaction, replace(persona, removals=removals), done.first)
-            imports.record(run.context, persona, done, description)
-        if then:
-            then(transaction, run.context, result)
-        run.save()
-        return result
+
+class _PlanOutdated(Exception):
+    """A teacher has changed a message or an answer that the plan depends on."""

@@ -10,15 +10,16 @@ from redis.exceptions import RedisError
 
 from core.app.chats import captions
 from core.app.chats.events import Events
-from core.app.chats.imports import Importer
+from core.app.chats.imports import Importer, make_plan
 from core.app.chats.rule_run import RuleRun, Task
 from core.app.forgetting.cleanups import Cleanups
 from core.app.personas import Personas
 from core.chat.context import EventContext
 from core.chat.effects import ExportFile, ImportFile
 from core.chat.events import Event
-from core.chat.flows import files
-from core.chat.flows.imports import Result
+from core.chat.importing import files, imports
+from core.chat.importing.imports import Result
+from core.chat.importing.planning import ImportOptions
 from core.domain.outgoing import Notice, Outgoing
 from core.domain.places import File
 from core.domain.sentences import Refusal, Sentence, sentence
@@ -101,7 +102,7 @@ class Tasks:
             tasks.finish(transaction, claim)
             if told:
                 run = RuleRun(transaction, task.place, task.person)
-                run.context.tell(*told)
+                run.context.tell_lines(*told)
                 run.save()
 
         self._store.transact(body)
@@ -109,23 +110,26 @@ class Tasks:
     def _import(self, task: ImportFile, claim: Claim, download: Callable[[File], bytes]) -> None:
         from core.formats import reading  # every format's reader, which `tutee chat` and most bots never need
 
-        options, dry_run = captions.read(task.caption)
+        caption = captions.read(task.caption)
+        options = ImportOptions(sync=caption.sync)
         files.need_small_file(len(data := download(task.file)))
         with _ONE_FILE_AT_A_TIME:
-            found = reading.read_bytes(safe_file_name(task.file.name), data, options)
-            if dry_run:
-                self._finish(task, claim, sentence("verbatim", text=found.preview()))
+            found = reading.read_bytes(safe_file_name(task.file.name), data, caption.options)
+            if caption.dry_run:
+                target = self._events.look(task.place, task.person, lambda each: imports.target(each, task.persona))
+                plan = make_plan(self._store, target, found.lessons, options)
+                self._finish(task, claim, *files.dry_run_lines(plan, found.preview()))
                 return
 
             def report(transaction: Transaction, context: EventContext, result: Result) -> None:
                 if not leases.holds(transaction, claim):
                     raise _TaskTakenOver
                 tasks.finish(transaction, claim)
-                files.report_import(context, result, found.skips())
+                files.report_import(context, task, result, found.skips())
 
             with suppress(_TaskTakenOver):
                 importer = Importer(self._store, self._cleanups, task.place, task.person, task.persona)
-                importer.add(found.lessons, found.description, report)
+                importer.add(found.lessons, found.description, options, report)
 
     def _export(self, task: ExportFile, claim: Claim, upload: Callable[[Outgoing, str, bytes], None]) -> None:
         persona = self._events.look(task.place, task.person, lambda each: files.need_to_export(each, task.persona))

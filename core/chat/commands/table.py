@@ -9,7 +9,8 @@ from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, groups, persona_settings, stats
 from core.chat.context import EventContext
 from core.chat.events import Said, Slashed
-from core.chat.flows import files, offers, reactions, undo
+from core.chat.flows import offers, reactions, undo
+from core.chat.importing import files
 from core.chat.roles import may_teach, need_full_member, need_to_teach
 from core.domain.chats import Mode
 from core.domain.formatting import Formatting, of_part

@@ -4,15 +4,18 @@ The rules only decide who may do that. The reading and writing are queued tasks.
 """
 
 import re
+from dataclasses import replace
 
-from core.chat import personas
+from core.chat import personas, transitions
 from core.chat.context import EventContext
 from core.chat.effects import ExportFile, ImportFile
 from core.chat.events import Attached
-from core.chat.flows import imports
 from core.chat.flows.undo import ask_to_confirm
+from core.chat.importing import imports, report
+from core.chat.importing.planning import Plan
 from core.chat.roles import need_owner
 from core.domain import actions
+from core.domain.chats import SentFile
 from core.domain.lessons import EXPORT_FORMATS
 from core.domain.outgoing import Button
 from core.domain.personas import Persona
@@ -43,10 +46,23 @@ def explain_import(context: EventContext) -> None:
 
 
 def attached(context: EventContext, event: Attached) -> None:
-    imports.need_to_import(context, context.persona.id)
-    need_small_file(event.file.size)
-    context.tell(sentence("files.reading", name=event.file.name))
-    context.do(ImportFile(context.place, context.person, context.persona.id, event.file, event.caption))
+    _queue_import(context, SentFile(context.persona.id, event.file, event.caption))
+
+
+def sync_import(context: EventContext, persona: Persona, last: int, tapped: str = "") -> None:
+    """Import the person's latest file again with --sync, if that would still retire what its report listed."""
+    sent = context.state.file_to_sync
+    if not sent or sent.persona != persona.id or persona.last != last:
+        raise Refusal("files.cannot_sync", name=persona.name)
+    _queue_import(context, replace(sent, caption=f"{sent.caption} --sync"))
+
+
+def _queue_import(context: EventContext, sent: SentFile) -> None:
+    imports.need_to_import(context, sent.persona)
+    need_small_file(sent.file.size)
+    context.state = transitions.may_sync(context.state, None)
+    context.tell(sentence("files.reading", name=sent.file.name))
+    context.do(ImportFile(context.place, context.person, sent.persona, sent.file, sent.caption))
 
 
 def need_small_file(size: int) -> None:
@@ -54,15 +70,21 @@ def need_small_file(size: int) -> None:
         raise Refusal("files.too_large", limit=MAX_MEGABYTES)
 
 
-def report_import(context: EventContext, result: imports.Result, skipped: str) -> None:
-    """Tell the sender of a file what it added. `skipped` is the file reader's account of what it left out."""
+def report_import(context: EventContext, task: ImportFile, result: imports.Result, skipped: str) -> None:
+    """Tell the sender of a file what it changed. `skipped` is the file reader's account of what it left out."""
     persona = result.persona
-    if result.known:
-        summary = sentence("files.imported_some", name=persona.name, count=result.added, known=result.known)
-    else:
-        summary = sentence("files.imported", name=persona.name, count=result.added)
-    buttons = (_undo_button(sentence("button.undo"), persona, result.first),) if result.added else ()
-    context.tell_lines(summary, *([sentence("verbatim", text=skipped)] if skipped else []), buttons=buttons)
+    lines = list(report.lines(result.report, persona, is_dry_run=False, on_command_line=False))
+    buttons = [_undo_button(sentence("button.undo"), persona, result.first)] if result.added else []
+    if result.report.can_sync:
+        context.state = transitions.may_sync(context.state, SentFile(persona.id, task.file, task.caption))
+        buttons.append(Button(sentence("files.sync_button"), actions.SyncImport(persona.id, persona.last)))
+    context.tell_lines(*lines, *([sentence("verbatim", text=skipped)] if skipped else []), buttons=tuple(buttons))
+
+
+def dry_run_lines(plan: Plan, preview: str) -> list[Sentence]:
+    """Return what a dry run tells: the file reader's account of the file, and then what an import would change."""
+    lines = report.lines(plan.report, plan.target.persona, is_dry_run=True, on_command_line=False)
+    return [sentence("verbatim", text=preview), *lines]
 
 
 def ask_to_undo(context: EventContext, persona: Persona, first: int) -> None:

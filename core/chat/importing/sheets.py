@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from core.chat.importing.numbering import AnswerNumbers
 from core.chat.importing.questions import Question, has_text_of
 from core.chat.importing.report import Report
-from core.domain.answers import Answer, Answers, required_turn
+from core.domain.answers import Answers, required_turn
 from core.domain.lessons import Lesson, Source, Turn
 from core.domain.phrases import is_general_reply
 from core.domain.text import normalized
@@ -34,6 +34,7 @@ class SheetPlanner:
         self.report = Report()
         self._answers, self._numbers = answers, numbers
         self._edits: dict[int, Lesson] = {}  # by answer: the row whose text it takes
+        self._corrected: dict[int | str, int] = {}  # by declared answer or by text: unchanged rows' corrected answers
         self._held_answers: set[int] = set()  # those that the sheet has a row for
         self._held_wordings: dict[Key, set[int]] = defaultdict(set)  # by question: the answers of its rows
         self._replaced: set[Key] = set()  # the questions for which the import replaces every reply
@@ -48,11 +49,11 @@ class SheetPlanner:
         unchanged, changed = self._compare(by_question)
         for each in changed:
             self._edit(each)
-        self._keep(unchanged, needs_numbers=bool(changed) or len(unchanged) < len(rows))
+        self._keep(unchanged, may_be_joined=len(unchanged) < len(rows))
         self._change(changed)
         for key, row in zip(keys, rows, strict=True):
             if key not in by_question:
-                self.lessons.append(replace(row, answer=self._answer_for(row)))
+                self.lessons.append(replace(row, answer=self._answer_for(row, is_new=True)))
                 self.report.added.append(row.turn)
         self.report.learned = len(self.report.added) + len(self.report.changed)
         self.report.known = len(rows) - self.report.learned
@@ -96,7 +97,7 @@ class SheetPlanner:
     def _takes_text_of(self, answer: int, row: Lesson) -> bool:
         return answer in self._edits and has_text_of(row, self._edits[answer])
 
-    def _keep(self, rows: list[_Row], *, needs_numbers: bool) -> None:
+    def _keep(self, rows: list[_Row], *, may_be_joined: bool) -> None:
         """Leave the unchanged rows' questions as they are answered now, also where another row edits their answer."""
         copies: dict[int, int] = {}  # by edited answer: the new answer that keeps its text
         for row in rows:
@@ -108,10 +109,18 @@ class SheetPlanner:
                     if any(each.rejected for each in question.lessons):  # a rejection holds only for the old text
                         self.lessons.append(_detachment(row.lesson, number, "chat"))
                     number = 0
-            if number and needs_numbers:
-                self._numbers.note(number, row.lesson, row.lesson.answer)
             if row.before not in question.given and not self._takes_text_of(row.answer, row.lesson):
                 self.report.kept_corrections += 1
+            if number and may_be_joined:
+                self._let_join(row, number)
+
+    def _let_join(self, row: _Row, number: int) -> None:
+        """Let the rows that are the same answer as an unchanged row join the answer with this number."""
+        answer, lesson = self._answers.get(row.answer), row.lesson
+        if (answer and answer.text == lesson.reply) or self._takes_text_of(number, lesson):
+            self._numbers.note(number, lesson, lesson.answer)
+        elif lesson.answer or not is_general_reply(lesson.reply):
+            self._corrected.setdefault(lesson.answer or lesson.reply, number)
 
     def _move_to_copy(self, row: _Row, copies: dict[int, int]) -> int:
         """Move an unchanged row's question to a copy of its answer, and return the number of the copy."""
@@ -133,7 +142,8 @@ class SheetPlanner:
         for row in rows:
             question, lesson = row.question, row.lesson
             own = (*(each.answer for each in question.given), row.answer)
-            number = next((x for x in own if self._takes_text_of(x, lesson)), 0) or self._answer_for(lesson)
+            number = next((x for x in own if self._takes_text_of(x, lesson)), 0)
+            number = number or self._answer_for(lesson, is_new=not row.before)
             others = {each.answer for each in question.given} - {row.answer, number}
             if not question.gives(row.answer):
                 others &= self._held_wordings[row.key]  # the rest came from a chat in place of this row's reply
@@ -162,22 +172,25 @@ class SheetPlanner:
         self.lessons.append(replace(lesson, answer=answer, is_variant=is_variant))
         self._held_wordings[row.key].add(answer)
 
-    def _answer_for(self, row: Lesson) -> int:
-        """Return the answer for a row that has none. The row may have a text that a chat has since corrected."""
-        if corrected := self._corrected_answer(row):
-            self._numbers.note(corrected.number, row, row.answer)
-        number = self._numbers.for_wording(replace(row, answer=0) if row.answer else row, row.answer)
+    def _answer_for(self, row: Lesson, *, is_new: bool) -> int:
+        """Return the answer for a row that has none. A new question gets the correction that its text has had."""
+        if is_new and (number := self._corrected.get(row.answer or row.reply) or self._corrected_in_log(row)):
+            self.report.kept_corrections += 1
+        else:
+            number = self._numbers.for_wording(replace(row, answer=0) if row.answer else row, row.answer)
         self._held_answers.add(number)
         return number
 
-    def _corrected_answer(self, row: Lesson) -> Answer | None:
-        """Return the answer that was last imported with a row's text, if only chats have changed it since."""
+    def _corrected_in_log(self, row: Lesson) -> int:
+        """Return the answer that was last imported with a row's text, if only chats have changed that since, or 0."""
         latest = next((x for x in self._answers.log.with_text(row.reply) if x.source == "sheet"), None)
-        answer = self._answers.get(latest.answer) if latest and has_text_of(row, latest) else None
-        if not (latest and answer) or answer.is_retired or answer.number in self._edits or is_general_reply(row.reply):
-            return None
+        if not latest or not has_text_of(row, latest) or is_general_reply(row.reply):
+            return 0
+        answer = self._answers.get(latest.answer)
+        if not answer or answer.is_retired or answer.number in self._edits or answer.text == row.reply:
+            return 0
         later = {each.source for each in answer.changes if each.number > latest.number}
-        return answer if later and "sheet" not in later else None
+        return answer.number if later and "sheet" not in later else 0
 
     def _find_missing(self, log: Iterable[Lesson], *, sync: bool) -> None:
         """List the imported answers and wordings that the sheet lacks, and with `sync` take them away."""

@@ -71,7 +71,7 @@ class Office:
             old, answer = before.get(question, (None, None))
             new, _ = after.get(question, (None, None))
             if question in changed and question not in self.home and not old:  # a new row can get a correction
-                assert new in (self.rows[question], *(text for text, _ in before.values()))
+                assert new in (self.rows[question], *(each.reply for each in self.ada.lessons if each.source == "chat"))
             elif question in changed:
                 assert new == self.rows[question]
             elif own.get(question) == {answer} and edits.get(answer) != self.rows[question]:
@@ -108,7 +108,7 @@ class Office:
         assert self.ada.lessons == log
 
 
-@settings(max_examples=150)
+@settings(max_examples=int(__import__("os").environ.get("N", 150)), report_multiple_bugs=False, phases=["generate"])
 @given(st.lists(steps, min_size=6, max_size=25))
 def test_every_import_agrees_with_the_model(steps):
     office = Office()

@@ -1,0 +1,1 @@
+"""Converts between markup and a plain text with its formatting."""

@@ -1,9 +1,11 @@
 """Collects the lessons that a reader finds in a file, and counts what cannot be imported."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from core.domain.lessons import Lesson
+from core.domain.formatting import Formatting
+from core.domain.lessons import Lesson, LessonKind
 from core.domain.text import counted
 from core.errors import TuteeError
 from core.formats import limits
@@ -14,7 +16,12 @@ SHOWN = 5  # how many lessons a preview shows, and how many places a report give
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """The result of reading a file: its lessons, and an account of what was left out."""
+    """The result of reading a file: its lessons, and an account of what was left out.
+
+    A file that lists questions and answers gives lessons whose source is "sheet", and any other gives "file". Only
+    tutee's own JSON Lines keep each lesson's source. Lessons that the file declares to be one answer share a positive
+    `answer`, which means nothing outside the file. In other lessons it is 0.
+    """
 
     kind: str  # the name of the file's format
     lessons: list[Lesson]
@@ -27,7 +34,10 @@ class Reading:
         """Describe the file for a dry run: its format, its first lessons and what was left out."""
         lines = [f"{self.kind}: {counted(len(self.lessons))}."]
         for lesson in self.lessons[:SHOWN]:
-            lines += [excerpt(lesson.message), f"  {'✗' if lesson.rejected else '→'} {excerpt(lesson.reply)}"]
+            if lesson.is_wording or lesson.rejected:
+                lines += [excerpt(lesson.message), f"  {'✗' if lesson.rejected else '→'} {excerpt(lesson.reply)}"]
+            else:
+                lines.append(f"({lesson.kind} of answer {lesson.answer})")
         if len(self.lessons) > SHOWN:
             lines.append(f"… and {len(self.lessons) - SHOWN:,} more.")
         return "\n".join([*lines, self.skips()]).rstrip()
@@ -60,19 +70,55 @@ class ImportCollector:
         self._trimmed = Counter[str]()
         self._places = defaultdict[str, list[int]](list)
         self._persona = self._description = ""
+        self._last_answer = 0
 
     def add(self, lesson: Lesson, place: int = 0, *, exported: bool = False) -> None:
         """Keep a lesson, or count it as skipped. `exported` says that tutee wrote the file."""
-        if reason := reason_to_skip(lesson.message, lesson.reply, exported=exported):
+        if reason := reason_to_skip(lesson.message, lesson.reply, lesson.kind, exported=exported):
             self.skip(reason, place)
             return
         if len(self.lessons) >= self.limit:
             raise TuteeError(f"{self.name} holds more than {counted(self.limit)}: split it into smaller files.")
         lesson, left_out = limits.trim(lesson, exported=exported)
         for part in left_out:
-            self._trimmed[part] += 1
-            self._note_place(part, place)
+            self.note_left_out(part, place)
         self.lessons.append(lesson)
+
+    def add_answer(
+        self,
+        wordings: Sequence[str],
+        replies: Sequence[tuple[str, Formatting]],
+        place: int = 0,
+        kind: LessonKind = "teaching",
+    ) -> None:
+        """Keep a lesson for each wording of one entry in a sheet. Several replies become variants."""
+        wordings = [text for text in wordings if text] or [""]
+        replies = [reply for reply in dict.fromkeys(replies) if reply[0]] or [("", ())]
+        before = len(self.lessons)
+        for text, formatting in replies:
+            answer = self.new_answer() if len(wordings) > 1 or len(replies) > 1 else 0
+            is_variant = len(self.lessons) > before
+            for wording in wordings:
+                lesson = Lesson(
+                    wording,
+                    text,
+                    kind=kind,
+                    answer=answer,
+                    formatting=formatting,
+                    is_variant=is_variant,
+                    source="sheet",
+                )
+                self.add(lesson, place)
+
+    def new_answer(self) -> int:
+        """Return a number that no answer of this file has yet."""
+        self._last_answer += 1
+        return self._last_answer
+
+    def note_left_out(self, part: str, place: int) -> None:
+        """Count a lesson that is kept without the part that is described."""
+        self._trimmed[part] += 1
+        self._note_place(part, place)
 
     def skip(self, reason: str, place: int = 0) -> None:
         """Count an entry of the file that gives no lesson."""

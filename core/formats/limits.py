@@ -6,6 +6,7 @@ Each limit is above anything that tutee writes itself, so that an export is alwa
 from dataclasses import replace
 from operator import attrgetter
 
+from core.domain.formatting import Formatting
 from core.domain.lessons import MAX_TEXT, Lesson, redact_context
 from core.formats.text import is_usable
 
@@ -13,6 +14,7 @@ MAX_TURNS = 20
 MAX_CANDIDATES = 100
 MAX_EXTRA_TEXT = 2 * MAX_TEXT
 MAX_NAME = 256
+MAX_SPANS = 4 * MAX_TEXT
 TEXT_LIMITS = {
     "feedback": MAX_EXTRA_TEXT,
     "hint": MAX_EXTRA_TEXT,
@@ -21,6 +23,13 @@ TEXT_LIMITS = {
     "teacher_name": MAX_NAME,
 }
 _limited_parts = attrgetter("context", "candidates", *TEXT_LIMITS)
+
+
+def is_valid_formatting(text: str, formatting: Formatting) -> bool:
+    """Say whether each span lies within the text, and the spans and their targets are within the limits."""
+    return len(formatting) <= MAX_SPANS and all(
+        0 <= span.start < span.end <= len(text) and len(span.target) <= MAX_EXTRA_TEXT for span in formatting
+    )
 
 
 def trim(lesson: Lesson, *, exported: bool) -> tuple[Lesson, list[str]]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import islice
 
-from core.domain.lessons import MAX_TEXT
+from core.domain.lessons import MAX_TEXT, LessonKind
 from core.domain.text import shorten
 
 _UNDECODED = re.compile(r"[\0\x80-\x9f]")  # control characters that only a wrong encoding produces
@@ -17,6 +17,13 @@ _GARBLED = re.compile(
 )
 # Every match of _GARBLED starts with a match of this pattern, which is far quicker to search for.
 _SUSPECT = re.compile(rf"[Â-ð\ufffd\ud800-\udfff](?:{_TAIL}|(?<![ÂÄ-ð]))")
+_MAY_BE_EMPTY = {
+    "detachment": ("reply",),
+    "variant": ("reply",),
+    "edit": ("message",),
+    "merge": ("message",),
+    "retirement": ("message", "reply"),
+}
 
 
 def clean_text(text: str) -> str:
@@ -25,13 +32,13 @@ def clean_text(text: str) -> str:
     return unicodedata.normalize("NFC", _UNDECODED.sub("\ufffd", plain)).strip().strip("\ufeff\u200b").strip()
 
 
-def reason_to_skip(message: str, reply: str, *, exported: bool = False) -> str:
+def reason_to_skip(message: str, reply: str, kind: LessonKind = "teaching", *, exported: bool = False) -> str:
     """Say why a message and its reply cannot be learned, or return an empty string if they can.
 
     Text that tutee `exported` was taught in exactly that form, so it never counts as garbled.
     """
     for name, text in (("message", message), ("reply", reply)):
-        if not text.strip():
+        if not text.strip() and name not in _MAY_BE_EMPTY.get(kind, ()):
             return f"no {name}"
         if len(text) > MAX_TEXT:
             return f"over {MAX_TEXT:,} characters"

@@ -114,7 +114,7 @@ class History:
         while self._answers:
             _, _, run = self._answers.pop()
             if run.text:
-                self._collector.add(Lesson(run.message, run.text, run.context))
+                self._collector.add(Lesson(run.message, run.text, run.context, source="file"))
         return excerpt(self._people[self._speakers.pop()])
 
     def _note_sender(self, post: Post) -> None:

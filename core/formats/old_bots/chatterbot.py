@@ -29,7 +29,7 @@ def read(source: Source, collector: ImportCollector) -> str:
                 collector.skip("no reply", conversation[0][0])
             for at, turn in enumerate(turns):
                 context = turns[max(at % 2, at - 2 * CONTEXT_TURNS) : at : 2]  # the same speaker's earlier turns
-                collector.add(Lesson(turn.message, turn.reply, tuple(context)), conversation[at + 1][0])
+                collector.add(Lesson(turn.message, turn.reply, tuple(context), source="file"), conversation[at + 1][0])
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{source.name}, line {mark.line + 1}" if mark else source.name

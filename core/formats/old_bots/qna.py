@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from core.domain.lessons import Lesson
 from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.files.source import MB, Source
+from core.formats.markup import detection
 from core.formats.text import clean_text
 
 MAX_BYTES = 50 * MB
@@ -35,8 +35,7 @@ def read(source: Source, collector: ImportCollector) -> str:
     """Collect a lesson for each wording in a .qna file, and return the name of its format."""
     source.check_size(MAX_BYTES)
     for group in groups(source, collector.skip):
-        for wording in group.wordings:
-            collector.add(Lesson(wording, group.reply), group.line)
+        collector.add_answer(group.wordings, [detection.parse(group.reply)], group.line)
     return "QnA Maker"
 
 

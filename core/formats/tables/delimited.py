@@ -72,7 +72,7 @@ def _read_own(
         elif any(row):
             persona, message, reply = (added_apostrophe.sub("", cell) for cell in [*row, "", ""][: len(OWN_HEADER)])
             collector.set_persona(persona)
-            collector.add(Lesson(message, reply), number, exported=True)
+            collector.add(Lesson(message, reply, source="sheet"), number, exported=True)
 
 
 def _find_delimiter_and_header(source: Source) -> tuple[str, rows.Header]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from statistics import mode
 from typing import TypeVar
 
-from core.domain.lessons import Lesson
 from core.formats.collector import ImportCollector
 from core.formats.files.source import Source
+from core.formats.markup import detection
 from core.formats.tables import columns
 from core.formats.tables.columns import Columns
 from core.formats.text import clean_text
@@ -77,39 +77,38 @@ def read(
     text_of: Callable[[Cell], str],
     source: Source,
     collector: ImportCollector,
+    link_of: Callable[[Cell, int], str] = lambda cell, row: "",
 ) -> None:
-    """Collect a lesson from each row below the header. `text_of` gives the text of a cell."""
+    """Collect the lessons of each row below the header. `text_of` gives a cell's text, and `link_of` its hyperlink."""
     collector.unit = "row"
-    is_escaped = header.is_qna_makers
+    is_escaped = header.is_qna_makers  # line breaks are written as a backslash and an "n"
     headings = columns.MESSAGES | columns.REPLIES | {columns.key(name) for name in header.names if header.row}
+
+    def text(row: Sequence[Cell], index: int | None) -> str:
+        shown = text_of(row[index]) if index is not None and index < len(row) else ""
+        return shown.replace("\\r\\n", "\n").replace("\\n", "\n") if is_escaped else shown
+
     for number in header.above:
         collector.skip("above the header", number)
     for number, row in enumerate(rows, 1):
         if number <= header.row or not any(row):
             continue
+        layout = header.columns
         try:
-            lesson = _lesson(row, header.columns, text_of, is_escaped)
+            wordings = [columns.join([text(row, index) for index in layout.message])]
+            wordings += [clean_text(text(row, index)) for index in layout.wordings]
+            reply = clean_text(text(row, layout.reply))
             if _is_shifted(row, header, text_of):
                 collector.skip(TOO_WIDE, number)
-            elif _looks_like_header(lesson, headings) and (found := _columns_named(row, text_of, source)):
+            elif _looks_like_header(wordings[0], reply, headings) and (found := _columns_named(row, text_of, source)):
                 header = replace(header, columns=found)  # another table, pasted below
                 collector.skip("a header", number)
-            elif lesson.message or lesson.reply:
-                collector.add(lesson, number)
+            elif reply or any(wordings):
+                answer = detection.parse(reply, link_of(row[layout.reply], number) if reply else "")
+                is_rejected = text(row, layout.label).strip().lower() == "false"
+                collector.add_answer(wordings, [answer], number, "rejection" if is_rejected else "teaching")
         except UnreadableCell as reason:
             collector.skip(str(reason), number)
-
-
-def _lesson(row: Sequence[Cell], layout: Columns, text_of: Callable[[Cell], str], is_escaped: bool) -> Lesson:
-    """Make the lesson of one row. `is_escaped` says that line breaks are written as a backslash and an "n"."""
-
-    def text(index: int | None) -> str:
-        shown = text_of(row[index]) if index is not None and index < len(row) else ""
-        return shown.replace("\\r\\n", "\n").replace("\\n", "\n") if is_escaped else shown
-
-    message = columns.join([text(index) for index in layout.message])
-    rejected = text(layout.label).strip().lower() == "false"
-    return Lesson(message, clean_text(text(layout.reply)), kind="rejection" if rejected else "teaching")
 
 
 def _is_shifted(row: Sequence[Cell], header: Header, text_of: Callable[[Cell], str]) -> bool:
@@ -117,15 +116,15 @@ def _is_shifted(row: Sequence[Cell], header: Header, text_of: Callable[[Cell], s
 
     A separator that is not quoted pushes the rest of its text into the next cell, and makes the row longer.
     """
-    last_read = max(*header.columns.message, header.columns.reply)
+    last_read = max(*header.columns.message, *header.columns.wordings, header.columns.reply)
     start = last_read + 1 if len(row) > header.width else len(header.names)
     return any(text_of(cell).strip() for cell in row[start:])
 
 
-def _looks_like_header(lesson: Lesson, headings: frozenset[str]) -> bool:
+def _looks_like_header(message: str, reply: str, headings: frozenset[str]) -> bool:
     """Say whether a row's message and reply are both names of columns."""
-    first = lesson.message.partition("\n")[0]
-    return all(0 < len(text) < 50 and columns.key(text) in headings for text in (lesson.reply, first))
+    first = message.partition("\n")[0]
+    return all(0 < len(text) < 50 and columns.key(text) in headings for text in (reply, first))
 
 
 def _columns_named(row: Sequence[Cell], text_of: Callable[[Cell], str], source: Source) -> Columns | None:

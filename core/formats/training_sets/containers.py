@@ -1,18 +1,25 @@
 """Finds the records in a JSON file: one on each line, in a list, under a name, or column by column."""
 
 import json
+import re
 from collections.abc import Iterator, Set
+from itertools import chain, islice
 
 from core.errors import TuteeError
 from core.formats.files.json_stream import INVALID, TOO_DEEP, Json, JsonStream, Record
 from core.formats.files.source import MAX_DEPTH, MAX_RECORD, Source
+from core.formats.tables import columns
 from core.formats.training_sets.transcripts import normalize_keys
+
+_SENTENCE = re.compile(r"\S \S|[?？؟]")
 
 
 def records(source: Source, known: Set[str]) -> Iterator[tuple[int, Record]]:
     """Yield each record with its line number. An object with a `known` field is a record, whatever lists it holds."""
-    for line, value in _lines(source) if _is_line_by_line(source) else _documents(source):
-        for record in _unwrap_records(value, known):
+    values = _lines(source) if _is_line_by_line(source) else _documents(source)
+    first = list(islice(values, 2))
+    for line, value in chain(first, values):
+        for record in (len(first) == 1 and _answers_by_question(value, source)) or _unwrap_records(value, known):
             if not isinstance(record, dict):
                 raise TuteeError(
                     f"{source.name}, line {line} is not a JSON object: "
@@ -72,16 +79,26 @@ def _is_message(value: Json) -> bool:
     return isinstance(value, dict) and (value.keys() >= {"role", "content"} or value.keys() >= {"from", "value"})
 
 
+def _answers_by_question(value: Json, source: Source) -> list[Json]:
+    """Return a record for each field of an object that maps questions to answers, or none for any other value."""
+    if not isinstance(value, dict) or source.options.message_column or source.options.reply_column:
+        return []
+    holds_texts = all(isinstance(text, str) for item in value.values() for text in _children(item) or [item])
+    if not holds_texts or not any(map(_SENTENCE.search, value)) or columns.find(list(value), source):
+        return []
+    return [{"question": question, "answers": answers} for question, answers in value.items()]
+
+
 def _unwrap_records(value: Json, known: Set[str]) -> list[Json]:
     """Return the records in a value: a conversation, a table's rows, a named list, or else the value itself."""
     if isinstance(value, list) and value and _is_message(value[0]):
         return [{"messages": value}]
     if not isinstance(value, dict):
         return [value]
-    if len(value) > 1 and all(map(_is_column, value.values())):
-        columns = [_children(column) for column in value.values()]
-        if len(set(map(len, columns))) == 1:
-            return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    if len(value) > 1 and "patterns" not in value and all(map(_is_column, value.values())):
+        cells = [_children(column) for column in value.values()]
+        if len(set(map(len, cells))) == 1:
+            return [dict(zip(value, row, strict=True)) for row in zip(*cells, strict=True)]
     lists = [item for item in value.values() if isinstance(item, list) and item and isinstance(item[0], dict)]
     return lists[0] if len(lists) == 1 and not normalize_keys(value).keys() & known else [value]
 

@@ -3,25 +3,31 @@
 import json
 from dataclasses import replace
 from itertools import chain
-from typing import get_args
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
-from core.domain.lessons import CONTEXT_TURNS, Lesson, LessonKind, Turn, infer_kind
+from core.domain.lessons import CONTEXT_TURNS, Lesson, Turn, infer_kind
 from core.domain.personas import MAX_DESCRIPTION
 from core.errors import TuteeError
+from core.formats import limits
 from core.formats.collector import ImportCollector
 from core.formats.files.json_stream import Json, Record
 from core.formats.files.source import Source
-from core.formats.limits import MAX_CANDIDATES
+from core.formats.markup import detection
 from core.formats.tables import columns
-from core.formats.text import join_names
+from core.formats.text import clean_text, join_names
 from core.formats.training_sets import containers, transcripts
 from core.formats.training_sets.transcripts import ASSISTANT, USER, Utterance
 
 CONVERSATIONS = {"messages": "OpenAI messages", "conversations": "ShareGPT", "conversation": "ShareGPT"}
 PROMPTS = ("prompt", *CONVERSATIONS, "instruction", "question", "query", "message", "input")
+_RECORD_FIELDS = {*CONVERSATIONS, "chosen", "preferred_output", *columns.REPLIES, "responses", "qid"}
+# Other people's files may use these names for something else, so they count only in an export.
+_EXPORT_FIELDS = ("number", "answer", "merged", "replaces", "is_variant", "formatting", "source")
+_KINDS_OF_ANY_FILE = ("teaching", "praise", "correction", "rejection")
+_LAYOUT_BY_FIELD = {"qid": "QnABot", "patterns": "Intents", "questions": "Questions and answers"}
+_MAX_ANSWER = 10**8 - 1
 _LESSON = TypeAdapter(Lesson)
 _BOOLEAN = TypeAdapter(bool)
 
@@ -29,7 +35,7 @@ _BOOLEAN = TypeAdapter(bool)
 def read(source: Source, collector: ImportCollector) -> str:
     """Collect the lessons of a JSON file, and return the names of the layouts that its records have."""
     kinds = {}
-    for line, record in containers.records(source, {*CONVERSATIONS, "chosen", "preferred_output", *columns.REPLIES}):
+    for line, record in containers.records(source, _RECORD_FIELDS):
         try:
             kinds[_read_record(transcripts.normalize_keys(record), source, collector, line)] = True
         except ValueError as problem:
@@ -51,7 +57,12 @@ def _read_record(record: Record, source: Source, collector: ImportCollector, lin
     if _is_preference(record) and not options.reply_column:
         _read_preference(record, _prompt(record, options.message_column), collector, line)
         return "Chosen and rejected pairs"
-    kind, lessons = _lessons(record, source, where)
+    if "qid" in record and record.get("type", "qna") != "qna":  # QnABot also keeps quizzes and slot types
+        collector.skip("neither a question nor an answer", line)
+        return "QnABot"
+    if not (conversation := _conversation(record, source)):
+        return _read_flat(record, source, collector, line)
+    kind, lessons = conversation
     if _is_marked_bad(record):
         lessons[-1] = replace(lessons[-1], kind="rejection")
     for lesson in lessons:
@@ -59,19 +70,34 @@ def _read_record(record: Record, source: Source, collector: ImportCollector, lin
     return kind
 
 
-def _lessons(record: Record, source: Source, where: str) -> tuple[str, list[Lesson]]:
-    """Return the name of a conversation's or a flat record's layout, and its lessons. There is at least one."""
+def _conversation(record: Record, source: Source) -> tuple[str, list[Lesson]] | None:
+    """Return the name of a conversation's layout and its lessons, at least one, or None if the record is flat."""
     if not (source.options.message_column or source.options.reply_column):
         if isinstance(record.get("completion"), list):
             return "Prompts and completions", [transcripts.last_lesson(_prompt(record), record["completion"])]
         if name := next((name for name in CONVERSATIONS if isinstance(record.get(name), list)), None):
             said = transcripts.parse(record[name], USER)
             return CONVERSATIONS[name], list(transcripts.lessons(said)) or [transcripts.last_lesson(said, None)]
+    return None
+
+
+def _read_flat(record: Record, source: Source, collector: ImportCollector, line: int) -> str:
+    """Collect the lessons of a record whose fields are named as a table's columns, and return its layout's name."""
     names, values = list(record), list(record.values())
     if not (found := columns.find(names, source)):
-        raise columns.missing(where, names)
-    message, reply = (columns.join([_text(values[at]) for at in each]) for each in (found.message, [found.reply]))
-    return "Alpaca" if "instruction" in record else "JSON records", [Lesson(message, reply, _history(record))]
+        raise columns.missing(f"{source.name}, line {line}", names)
+    history, is_bad = _history(record), _is_marked_bad(record)
+    if "instruction" in record or history or is_bad:
+        message, reply = (columns.join([_text(values[at]) for at in each]) for each in (found.message, [found.reply]))
+        collector.add(Lesson(message, reply, history, kind="rejection" if is_bad else "teaching", source="file"), line)
+        return "Alpaca" if "instruction" in record else "JSON records"
+    wordings = [text for at in (*found.message, *found.wordings) for text in _texts(values[at])]
+    given = values[found.reply]
+    if isinstance(other_forms := record.get("alt"), dict) and not source.options.reply_column:
+        given = _text(other_forms.get("markdown")).strip() or given  # QnABot keeps the formatted answer apart
+    replies = _texts(given if names[found.reply] in columns.SINGULAR else _text(given))  # only a plural holds several
+    collector.add_answer(wordings, [detection.parse(reply) for reply in replies], line)
+    return next((layout for name, layout in _LAYOUT_BY_FIELD.items() if name in record), "JSON records")
 
 
 def _is_preference(record: Record) -> bool:
@@ -90,7 +116,8 @@ def _read_own(record: Record, where: str, collector: ImportCollector, line: int)
     """Validate a record in tutee's own layout, and collect it with all its fields."""
     persona = str(record.get("persona") or "")
     description = str(record.get("description") or "") if persona else ""
-    given: Record = {name: value for name, value in record.items() if value is not None}
+    ignored = () if persona else _EXPORT_FIELDS
+    given: Record = {name: value for name, value in record.items() if value is not None and name not in ignored}
     given["kind"] = _kind(given, exported=bool(persona))
     try:
         lesson = _LESSON.validate_python(given | {name: _text(record[name]) for name in ("message", "reply")})
@@ -106,9 +133,29 @@ def _read_own(record: Record, where: str, collector: ImportCollector, line: int)
     if len(description) > MAX_DESCRIPTION:
         raise TuteeError(f'{where}: shorten "description" to {MAX_DESCRIPTION} characters.')
     collector.set_persona(persona, description)
-    if not persona:  # a record that names no persona was not exported by tutee
-        lesson = replace(lesson, number=0, kind="rejection" if _is_marked_bad(record) else lesson.kind)
-    collector.add(lesson, line, exported=bool(persona))
+    if persona:  # a record that names no persona was not exported by tutee
+        _check_answer_fields(lesson)
+        collector.add(lesson, line, exported=True)
+    elif _is_marked_bad(record):
+        collector.add(replace(lesson, kind="rejection", source="file"), line)
+    elif lesson == Lesson(lesson.message, lesson.reply):
+        collector.add_answer([clean_text(lesson.message)], [detection.parse(clean_text(lesson.reply))], line)
+    else:
+        collector.add(replace(lesson, source="file"), line)
+
+
+def _check_answer_fields(lesson: Lesson) -> None:
+    """Raise ValueError if the fields that tie an exported lesson to its answer cannot be right."""
+    if not all(0 <= number <= _MAX_ANSWER for number in (lesson.answer, lesson.merged, lesson.replaces)):
+        raise ValueError(f'an "answer", "merged" or "replaces" that is not between 0 and {_MAX_ANSWER:,}')
+    if not (lesson.answer or lesson.is_wording or lesson.rejected):
+        raise ValueError(f'no "answer" for its {lesson.kind}')
+    if lesson.merged and (lesson.merged == lesson.answer or lesson.kind not in ("merge", "edit")):
+        raise ValueError('a "merged" that is not another answer in a merge or an edit')
+    if lesson.kind == "merge" and not lesson.merged:
+        raise ValueError('no "merged" for its merge')
+    if not limits.is_valid_formatting(lesson.reply, lesson.formatting):
+        raise ValueError('a "formatting" that does not fit its "reply"')
 
 
 def _kind(record: Record, *, exported: bool) -> Json:
@@ -121,7 +168,7 @@ def _kind(record: Record, *, exported: bool) -> Json:
     except ValidationError:
         raise ValueError('a "rejected" that is neither true nor false') from None
     kind = record.get("kind")
-    if kind is None or (not exported and kind not in get_args(LessonKind)):
+    if kind is None or (not exported and kind not in _KINDS_OF_ANY_FILE):
         return infer_kind(record | {"rejected": rejected})
     if "rejected" in record and rejected != (kind == "rejection"):
         raise ValueError('a "kind" that contradicts its "rejected"')
@@ -133,7 +180,7 @@ def _read_preference(record: Record, prompt: list[Utterance], collector: ImportC
     lesson, rejected = (transcripts.last_lesson(prompt, record.get(side)) for side in ("chosen", "rejected"))
     candidates = [rejected.reply] if rejected.reply.strip() and rejected.reply != lesson.reply else []
     last = collector.lessons[-1] if collector.lessons else None
-    if last and len(last.candidates) < MAX_CANDIDATES and replace(last, candidates=()) == lesson:
+    if last and len(last.candidates) < limits.MAX_CANDIDATES and replace(last, candidates=()) == lesson:
         candidates = list(dict.fromkeys(chain(collector.lessons.pop().candidates, candidates)))
     collector.add(replace(lesson, candidates=tuple(candidates)), line)
 
@@ -156,6 +203,11 @@ def _history(record: Record) -> tuple[Turn, ...]:
     return tuple(
         Turn(*map(_text, pair)) for pair in pairs[-CONTEXT_TURNS:] if isinstance(pair, list) and len(pair) == 2
     )
+
+
+def _texts(value: Json) -> list[str]:
+    """Return a list's items, or else a single value, as clean texts."""
+    return [clean_text(_text(item)) for item in (value if isinstance(value, list) else [value])]
 
 
 def _text(value: Json) -> str:

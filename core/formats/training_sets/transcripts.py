@@ -84,7 +84,7 @@ def lessons(utterances: Sequence[Utterance]) -> Iterator[Lesson]:
             message = text
             continue
         if examples := [utterance.text for utterance in run if utterance.is_example]:
-            yield Lesson(message, "\n".join(filter(None, examples)), context)
+            yield Lesson(message, "\n".join(filter(None, examples)), context, source="file")
         context = () if reason_to_skip(message, text) else (*context, Turn(message, text))[-CONTEXT_TURNS:]
 
 
@@ -96,7 +96,7 @@ def last_lesson(prompt: list[Utterance], completion: Json) -> Lesson:
     ending = parse(completion, ASSISTANT)
     whole = ending if any(utterance.role == USER for utterance in ending) else prompt + ending
     if not ending or ending[-1].role != ASSISTANT:
-        return Lesson(whole[-1].text if whole else "", "")
+        return Lesson(whole[-1].text if whole else "", "", source="file")
     return list(lessons([*whole[:-1], replace(whole[-1], is_example=True)]))[-1]
 
 

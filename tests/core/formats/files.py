@@ -3,6 +3,11 @@
 import io
 import json
 import zipfile
+from functools import partial
+
+from core.domain.lessons import Lesson
+
+from_file = partial(Lesson, source="file")
 
 
 def pairs(reading):

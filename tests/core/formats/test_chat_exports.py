@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from core.domain.lessons import Lesson, Turn
+from core.domain.lessons import Turn
 from core.errors import TuteeError
 from core.formats.chat_exports import history
 from core.formats.reading import Options, read
-from tests.core.formats.files import pairs, zipped
+from tests.core.formats.files import from_file, pairs, zipped
 
 HOUR = 3600
 
@@ -28,8 +28,8 @@ def bobs(reads):
 def test_consecutive_messages_are_joined_and_earlier_turns_are_context(bobs):
     posts = [post("Ada", "Hi"), post("Ada", "Lunch?"), post("Bob", "Yes"), post("Bob", "At 1")]
     assert bobs(*posts, post("Ada", "Where?"), post("Bob", "Here")).lessons == [
-        Lesson("Hi\nLunch?", "Yes\nAt 1"),
-        Lesson("Where?", "Here", (Turn("Hi\nLunch?", "Yes\nAt 1"),)),
+        from_file("Hi\nLunch?", "Yes\nAt 1"),
+        from_file("Where?", "Here", (Turn("Hi\nLunch?", "Yes\nAt 1"),)),
     ]
 
 
@@ -37,7 +37,7 @@ def test_nothing_is_paired_joined_or_kept_as_context_across_a_long_silence(bobs)
     first = [post("Ada", "Hi"), post("Bob", "Yo", HOUR), post("Bob", "Later", 3 * HOUR), post("Ada", "Bye", 3 * HOUR)]
     second = [post("Bob", "Morning", 9 * HOUR), post("Ada", "Tea?", 20 * HOUR), post("Bob", "Yes", 20 * HOUR)]
     reading = bobs(*first, *second)
-    assert reading.lessons == [Lesson("Hi", "Yo"), Lesson("Tea?", "Yes")]
+    assert reading.lessons == [from_file("Hi", "Yo"), from_file("Tea?", "Yes")]
     assert reading.skipped == {"not an answer to any text": 2}
 
 
@@ -165,9 +165,9 @@ def test_a_slack_export_follows_threads_as_a_zip_or_a_folder(reads, tmp_path):
         read(tmp_path / "export", Options("bob b")),
     ):
         assert reading.lessons == [
-            Lesson("@Bob B docs?", "@guest a & b: here (http://d)"),
-            Lesson("Tea?", "Green"),
-            Lesson("Milk?", "No", (Turn("Tea?", "Green"),)),
+            from_file("@Bob B docs?", "@guest a & b: here (http://d)"),
+            from_file("Tea?", "Green"),
+            from_file("Milk?", "No", (Turn("Tea?", "Green"),)),
         ]
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from core.domain.lessons import Lesson, Turn
+from core.domain.lessons import Turn
 from core.errors import TuteeError
-from tests.core.formats.files import by_cause, pairs
+from tests.core.formats.files import by_cause, from_file, pairs
 
 QNA = """> # A comment
 # ? Wifi?
@@ -34,10 +34,10 @@ def test_each_line_of_a_conversation_answers_the_one_before_and_stays_text(reads
     text = "categories:\n- [x, y]\nconversations:\n- - Open?\n  - &no No\n  - 9:30\n  - 007\n- [null, *no]\n- - Alone\n"
     reading = reads("bot.yml", "\ufeff" + text.replace("\n", "\r\n") + "notes:\n- [a, b]\n")
     assert reading.lessons == [
-        Lesson("Open?", "No"),
-        Lesson("No", "9:30"),
-        Lesson("9:30", "007", (Turn("Open?", "No"),)),
-        Lesson("null", "No"),
+        from_file("Open?", "No"),
+        from_file("No", "9:30"),
+        from_file("9:30", "007", (Turn("Open?", "No"),)),
+        from_file("null", "No"),
     ]
     assert reading.skips() == "Skipped 1. No reply: 1 (line 9)."
 
@@ -55,9 +55,9 @@ def test_every_wording_of_a_question_gets_its_answer(reads):
         ("```markdown\nYes```", "Yes"),
         ("```markdown Yes ```", "Yes"),
         ("```Yes```", "Yes"),
-        ("```markdown\nRun `ls`\n```", "Run `ls`"),
-        ("```markdown\nRun\n```\nls\n```\nfirst\n```", "Run\n```\nls\n```\nfirst"),
-        ("```markdown\n\\`\\`\\`\nls\n\\`\\`\\`\n```", "```\nls\n```"),
+        ("```markdown\nRun `ls`\n```", "Run ls"),
+        ("```markdown\nRun\n```\nls\n```\nfirst\n```", "Run\nls\nfirst"),
+        ("```markdown\n\\`\\`\\`\nls\n\\`\\`\\`\n```", "ls"),
     ],
     ids=range(6),
 )

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from core.domain.lessons import Lesson, Turn
+from core.domain.lessons import Turn
 from core.errors import TuteeError
-from tests.core.formats.files import by_cause, lines, pairs
+from tests.core.formats.files import by_cause, from_file, lines, pairs
 
 
 def user(content):
@@ -39,7 +40,7 @@ def assistant(content, **more):
 )
 @pytest.mark.parametrize("name", ["faq.json", "faq.jsonl", "faq.txt"])
 def test_each_layout_gives_the_same_lesson_under_any_name(reads, name, content):
-    assert reads(name, content).lessons == [Lesson("Price?", "1.50")]
+    assert [replace(each, source="file") for each in reads(name, content).lessons] == [from_file("Price?", "1.50")]
 
 
 def test_fields_may_be_named(reads):
@@ -52,7 +53,7 @@ def test_each_assistant_turn_is_a_lesson_with_up_to_three_earlier_turns(reads):
     messages = [message for turn in range(5) for message in (user(f"q{turn}"), assistant(f"a{turn}"))]
     lessons = reads("chat.jsonl", lines({"messages": messages})).lessons
     assert [len(lesson.context) for lesson in lessons] == [0, 1, 2, 3, 3]
-    assert lessons[-1] == Lesson("q4", "a4", (Turn("q1", "a1"), Turn("q2", "a2"), Turn("q3", "a3")))
+    assert lessons[-1] == from_file("q4", "a4", (Turn("q1", "a1"), Turn("q2", "a2"), Turn("q3", "a3")))
 
 
 def test_tool_calls_pictures_and_replies_without_weight_are_not_learned(reads):
@@ -60,13 +61,13 @@ def test_tool_calls_pictures_and_replies_without_weight_are_not_learned(reads):
     messages = [user("Hi"), assistant("Meh", weight=0), user(parts), assistant(None, tool_calls=[{}])]
     messages += [{"role": "tool", "content": "cat"}, assistant("A cat.")]
     reading = reads("chat.jsonl", lines({"messages": messages}, {"messages": [user("Hello?")]}))
-    assert reading.lessons == [Lesson("And this?", "A cat.", (Turn("Hi", "Meh"),))]
+    assert reading.lessons == [from_file("And this?", "A cat.", (Turn("Hi", "Meh"),))]
     assert reading.skips() == "Skipped 1. No reply: 1 (line 2)."
 
 
 def test_alpaca_has_an_input_and_a_history(reads):
     record = {"instruction": "Translate", "input": "Hund", "output": "Dog", "history": [["Hi", "Hello"]]}
-    assert reads("a.json", [record]).lessons == [Lesson("Translate\n\nHund", "Dog", (Turn("Hi", "Hello"),))]
+    assert reads("a.json", [record]).lessons == [from_file("Translate\n\nHund", "Dog", (Turn("Hi", "Hello"),))]
 
 
 @pytest.mark.parametrize(
@@ -90,12 +91,12 @@ def test_alpaca_has_an_input_and_a_history(reads):
     ids=range(10),
 )
 def test_the_rejected_side_of_a_pair_is_a_candidate_passed_over(reads, record):
-    assert reads("pairs.jsonl", lines(record)).lessons == [Lesson("Sky?", "Blue.", candidates=("Green.",))]
+    assert reads("pairs.jsonl", lines(record)).lessons == [from_file("Sky?", "Blue.", candidates=("Green.",))]
 
 
 def test_a_pair_may_have_a_history_and_a_prompt_under_another_name(reads):
     record = {"Ask": "Sky?", "history": [["Hi", "Yo"]], "chosen": "Blue.", "rejected": "x" * 4097}
-    assert reads("a.json", [record], message_column="ask").lessons == [Lesson("Sky?", "Blue.", (Turn("Hi", "Yo"),))]
+    assert reads("a.json", [record], message_column="ask").lessons == [from_file("Sky?", "Blue.", (Turn("Hi", "Yo"),))]
 
 
 def test_an_instruction_is_joined_with_its_context(reads):
@@ -115,12 +116,17 @@ def test_an_instruction_is_joined_with_its_context(reads):
     ids=range(5),
 )
 def test_a_reply_labelled_bad_is_a_rejection(reads, record):
-    assert reads("labels.jsonl", lines(record)).lessons == [Lesson("Sky?", "Green.", kind="rejection")]
+    assert reads("labels.jsonl", lines(record)).lessons == [from_file("Sky?", "Green.", kind="rejection")]
 
 
-@pytest.mark.parametrize("more", [{"kind": "faq"}, {"rejected": "false"}, {"rejected": 0}])
+@pytest.mark.parametrize(
+    "more",
+    [{"kind": "faq"}, {"kind": "edit"}, {"source": "faq.pdf", "answer": "c"}, {"rejected": "false"}, {"rejected": 0}],
+)
 def test_other_peoples_fields_do_not_change_a_lessons_kind(reads, more):
-    assert reads("a.jsonl", lines({"message": "a", "reply": "b"} | more)).lessons == [Lesson("a", "b")]
+    assert reads("a.jsonl", lines({"message": "a", "reply": "b"} | more)).lessons == [
+        from_file("a", "b", source="sheet")
+    ]
 
 
 @pytest.mark.parametrize("origin", [{}, {"persona": "faq"}])
@@ -142,7 +148,8 @@ def test_context_and_candidates_are_cut_to_their_limits_and_reported(reads, orig
     context = [{"message": "a", "reply": longest}] * 20 + [{"message": longest + "x", "reply": "b"}]
     record = {"message": "a", "reply": "b", "context": context, "candidates": [longest + "x", *[longest] * 100]}
     reading = reads("a.jsonl", lines(origin | record))
-    assert reading.lessons == [Lesson("a", "b", (*[Turn("a", longest)] * 19, Turn("", "")), (longest,) * 99)]
+    kept, source = (*[Turn("a", longest)] * 19, Turn("", "")), "chat" if origin else "file"
+    assert reading.lessons == [from_file("a", "b", kept, (longest,) * 99, source=source)]
     assert list(reading.trimmed) == [
         "earlier turns before the last 20",
         f"an earlier turn that is {fault} characters",

@@ -18,7 +18,7 @@ from core.formats import dialogue
 from core.formats.reading import read
 from core.formats.text import is_usable
 from core.formats.writing import FORMATS, write
-from tests.core.formats.files import pairs
+from tests.core.formats.files import from_file, pairs
 
 FAQ = Persona("1", OWNER, "faq")
 AWKWARD = st.sampled_from([*"'=+-@＝\"\\,;\t\r\n \0\x85\u2028\ufeff\ufffd", "\\ud83d", "message", "reply", "007"])
@@ -83,7 +83,7 @@ def test_csv_has_no_formula_and_comes_back_exactly(round_trip, turns):
 
 
 @seeded
-@given(lessons=st.lists(st.builds(Lesson, SOUND, SOUND, CONTEXTS), min_size=1, max_size=3, unique_by=message_of))
+@given(lessons=st.lists(st.builds(from_file, SOUND, SOUND, CONTEXTS), min_size=1, max_size=3, unique_by=message_of))
 def test_openai_messages_come_back_with_their_context(round_trip, lessons):
     assert round_trip("openai", lessons, replace(FAQ, description="Brief.")).lessons == lessons
 
@@ -91,7 +91,7 @@ def test_openai_messages_come_back_with_their_context(round_trip, lessons):
 @seeded
 @given(message=SOUND, context=CONTEXTS, texts=st.lists(SOUND, min_size=2, max_size=4, unique_by=normalized))
 def test_the_pairs_of_one_offer_come_back_as_one_lesson(round_trip, message, context, texts):
-    lesson = Lesson(message, texts[0], context, tuple(texts))
+    lesson = from_file(message, texts[0], context, tuple(texts))
     assert round_trip("dpo", [lesson]).lessons == [replace(lesson, candidates=tuple(texts[1:]))]
 
 

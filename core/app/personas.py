@@ -32,7 +32,7 @@ class Personas:
         if persona := self.get(persona_id):
             yield from logs.between(self._client, persona)
 
-    def export(self, these: Sequence[Persona], format: str) -> Iterator[str]:
-        """Yield the text of a file with the personas' lessons, the oldest first."""
+    def export(self, these: Sequence[Persona], format: str) -> Iterator[bytes]:
+        """Yield the bytes of a file with the personas' lessons, the oldest first."""
         their_logs = [zip(repeat(persona), self.lessons(persona.id)) for persona in these]
         return writing.write(format, heapq.merge(*their_logs, key=lambda entry: entry[1].at))

@@ -9,7 +9,7 @@ from core.domain.text import digest
 
 MAX_TEXT = 4096  # characters in a message or a reply, which is what one Telegram message holds
 CONTEXT_TURNS = 3  # earlier turns that a lesson keeps, and a prompt shows
-EXPORT_FORMATS = ("jsonl", "openai", "dpo", "csv")  # `core.formats.writing` has a writer for each
+EXPORT_FORMATS = ("jsonl", "openai", "dpo", "csv", "xlsx")  # `core.formats.writing` has a writer for each
 FeedbackKind = Literal["praise", "rejection", "correction", "hint"]
 LessonKind = Literal[
     "teaching",  # answers an offer, or comes from a file

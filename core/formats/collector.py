@@ -71,6 +71,7 @@ class ImportCollector:
         self._places = defaultdict[str, list[int]](list)
         self._persona = self._description = ""
         self._last_answer = 0
+        self._merged: set[int] = set()  # the answers that have become part of another
 
     def add(self, lesson: Lesson, place: int = 0, *, exported: bool = False) -> None:
         """Keep a lesson, or count it as skipped. `exported` says that tutee wrote the file."""
@@ -79,6 +80,10 @@ class ImportCollector:
             return
         if len(self.lessons) >= self.limit:
             raise TuteeError(f"{self.name} holds more than {counted(self.limit)}: split it into smaller files.")
+        if lesson.merged:
+            if not self._merged.isdisjoint((lesson.answer, lesson.merged)):  # such merges could go round in a circle
+                raise TuteeError(f"{self.name}, line {place} merges an answer that is merged already: remove it.")
+            self._merged.add(lesson.merged)
         lesson, left_out = limits.trim(lesson, exported=exported)
         for part in left_out:
             self.note_left_out(part, place)

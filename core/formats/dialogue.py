@@ -1,7 +1,6 @@
 """Reads the conversations that `tutee train` learns from, whichever kind of file holds them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from core.domain.lessons import Lesson, Turn
@@ -32,21 +31,25 @@ def read(
 
 
 def _examples(lessons: list[Lesson]) -> list[Lesson]:
-    """Return the lessons to train on: none whose reply was rejected, or replaced by its teacher.
+    """Return the lessons to train on. Of a persona's log, those are the ones that an export for training holds.
 
-    A corpus names no teachers, and its many replies to one message are all examples. So a lesson without a teacher
-    counts as taught by someone who taught nothing else.
+    A corpus names no teachers, and its many replies to one message are all examples, unless they are rejected later.
     """
     persona = Persona("", "", "")
-    rejected = {normalized(lesson.message) for lesson in lessons if lesson.rejected}
-    # Only these lessons can be left out, and comparing the rest of a large corpus would take long.
-    compared = {
-        at: replace(lesson, number=at, teacher=lesson.teacher or f"speaker {at}")
+    logged = [at for at, lesson in enumerate(lessons) if lesson.teacher or lesson.number or not lesson.is_wording]
+    examples = selection.training_examples((persona, lessons[at]) for at in logged)
+    chosen = dict.fromkeys(logged) | {logged[lesson.number]: lesson for _, lesson in examples}
+    rejected_at = {_compared(lesson): at for at, lesson in enumerate(lessons) if lesson.rejected}
+    return [
+        example
         for at, lesson in enumerate(lessons)
-        if lesson.teacher or (rejected and normalized(lesson.message) in rejected)
-    }
-    kept = {lesson.number for _, lesson in selection.training_examples((persona, each) for each in compared.values())}
-    return [lesson for at, lesson in enumerate(lessons) if at in kept or at not in compared]
+        if (example := chosen.get(at, lesson))
+        and (at in chosen or not rejected_at or rejected_at.get(_compared(lesson), at) <= at)
+    ]
+
+
+def _compared(lesson: Lesson) -> tuple[str, str]:
+    return normalized(lesson.message), normalized(lesson.reply)
 
 
 def _group_into_conversations(lessons: Iterable[Lesson]) -> list[list[Turn]]:

@@ -1,115 +1,145 @@
 """Chooses the lessons for an export that cannot record a change of mind, which is every format but `jsonl`.
 
-Lessons keep the order of the log. So the reply that the bot gives comes last, and wins when the file is imported.
+Each chosen lesson has its answer's present number, text and formatting. Lessons keep the order of the log.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from core.domain.answers import Answers, LogInMemory, required_turn
 from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
-from core.domain.standing import Status, statuses
+from core.domain.phrases import is_listed_follow_up
+from core.domain.standing import by_message, given, standing
 from core.domain.text import normalized
 
 Entry = tuple[Persona, Lesson]
 Log = Iterable[Entry]  # with the oldest first
-Positions = list[int]  # indices into a log, in rising order
+# Chooses among one persona's lessons for one message, which come as their answers are now.
+Chooser = Callable[[Answers, list[Lesson]], Iterable[Lesson]]
 
 
-def sheet_rows(log: Log) -> list[Entry]:
-    """Return the taught replies that stand. A sheet has no context, so all lessons for one message are compared."""
-    entries = list(log)
-    kept = [at for group in _group_by_message(entries) for at in _standing(entries, group, rejected=False)]
-    return [entries[at] for at in sorted(kept)]
+def wordings(log: Log) -> list[Entry]:
+    """Return a lesson for each reply that the bot gives. Of those that take turns, all but the first are variants."""
+    return _choose(log, lambda answers, lessons: [x for case in _cases(answers, lessons) for x in case])
+
+
+def wordings_without_context(log: Log) -> list[Entry]:
+    """Return the same as `wordings`, but for a follow-up such as "why?" only the replies after its latest turn."""
+
+    def latest_case(answers: Answers, lessons: list[Lesson]) -> list[Lesson]:
+        return max(_cases(answers, lessons), key=lambda case: case[-1].number, default=[])
+
+    return _choose(log, latest_case)
 
 
 def training_examples(log: Log) -> list[Entry]:
-    """Return the taught replies that stand in their own context."""
-    entries = list(log)
-    kept = [at for group in _group_by_message(entries) for at, _ in _standing_in_context(entries, group)]
-    return [entries[at] for at in sorted(kept)]
+    """Return a lesson for each reply that the bot gives in some context."""
+    return _choose(log, _examples)
 
 
 def preferences(log: Log) -> Iterator[tuple[Persona, Lesson, str]]:
-    """Pair each training example with each candidate that it passed over, and each reply rejected for its message.
+    """Pair each training example with each candidate that it passed over, and each reply rejected for its message."""
+    for persona, lesson in _choose(log, _examples_with_worse_replies):
+        for reply in lesson.candidates:
+            yield persona, lesson, reply
 
-    If the reply that the bot gives has nothing to be paired with, the other teachers' replies are left out with it.
-    One of them would otherwise win when the file is imported.
+
+def _choose(log: Log, choose: Chooser) -> list[Entry]:
+    """Apply a chooser to each message of each persona. A lesson's number becomes its place in `log`, from 0."""
+    personas: dict[str, Persona] = {}
+    logs = defaultdict[str, list[Lesson]](list)
+    for at, (persona, lesson) in enumerate(log):
+        personas[persona.id] = persona
+        logs[persona.id].append(replace(lesson, number=at))
+    chosen: list[Entry] = []
+    for persona_id, lessons in logs.items():
+        answers = Answers(LogInMemory(lessons))
+        for group in by_message(answers.current(lesson) for lesson in lessons if lesson.message).values():
+            chosen += [(personas[persona_id], lesson) for lesson in choose(answers, group)]
+    return sorted(chosen, key=lambda entry: entry[1].number)
+
+
+def _cases(
+    answers: Answers, lessons: Sequence[Lesson], case_of: Callable[[Lesson], Hashable] = required_turn
+) -> Iterator[list[Lesson]]:
+    """Split the lessons for one message into cases, and yield those that the bot gives in each case that has any.
+
+    This is `Answers.given_for` for all cases in one pass, since "why?" may be taught after thousands of turns.
     """
-    entries = list(log)
-    worse_replies: dict[int, list[str]] = {}
-    for group in _group_by_message(entries):
-        rejected = [entries[at][1].reply for at in _standing(entries, group, rejected=True)]
-        for at, winner in _standing_in_context(entries, group):
-            if at == winner or _worse_replies(entries[winner][1], rejected):
-                worse_replies[at] = _worse_replies(entries[at][1], rejected)
-    for at in sorted(worse_replies):
-        for reply in worse_replies[at]:
-            yield *entries[at], reply
+    cases = defaultdict[Hashable, list[Lesson]](list)
+    for lesson in lessons:
+        cases[case_of(lesson)].append(lesson)
+    for case in cases.values():
+        if found := [lesson for lesson in given(case) if not answers.is_retired(lesson)]:
+            yield [x if x.is_variant == bool(at) else replace(x, is_variant=bool(at)) for at, x in enumerate(found)]
 
 
-def _worse_replies(lesson: Lesson, rejected: Sequence[str]) -> list[str]:
-    """List the lesson's candidates and the rejected replies, once each and without the lesson's own reply."""
-    replies = {normalized(text): text for text in (*lesson.candidates, *rejected) if text.strip()}
-    replies.pop(normalized(lesson.reply), None)
-    return list(replies.values())
+def _examples(answers: Answers, lessons: list[Lesson]) -> list[Lesson]:
+    """Return the lessons that the bot gives for one message, and those that may still hold in their own context.
 
-
-def _group_by_message(entries: Sequence[Entry]) -> Iterable[Positions]:
-    groups = defaultdict[tuple[str, str], Positions](list)
-    for at, (persona, lesson) in enumerate(entries):
-        groups[persona.id, normalized(lesson.message)].append(at)
-    return groups.values()
-
-
-def _standing(entries: Sequence[Entry], group: Positions, *, rejected: bool) -> Positions:
-    """Return either the rejections or the taught replies that stand, among some lessons for one message."""
-    found = zip(group, statuses([entries[at][1] for at in group]), strict=True)
-    return [
-        at for at, status in found if status in (Status.GIVEN, Status.STANDS) and entries[at][1].rejected == rejected
-    ]
-
-
-def _standing_in_context(entries: Sequence[Entry], group: Positions) -> Iterator[tuple[int, int]]:
-    """Yield each taught reply to one message that stands in its context, with the newest one that stands there.
-
-    "Why?" needs another reply after each turn, but a new password replaces the old one whatever was said before it.
-    The log tells the two apart, because the bot offers a taught reply only where it applies. So a lesson is compared
-    with those in the same context, and with these later ones in any context:
-
-    - a rejection of its reply;
-    - a lesson that passed its reply over and, once there is one, its own teacher's latest lesson;
-    - a lesson with no context and no offer, such as a row of a sheet, unless both came in one import.
+    A follow-up needs another reply after each turn, and only the commonest are known by their words.
     """
-    by_context = defaultdict[tuple[Turn, ...], Positions](list)
-    # These four hold the position of the latest such lesson: two by the reply that it objects to, and two by teacher.
-    rejection_of: dict[str, int] = {}
-    passing_over: dict[str, int] = {}
-    taught_by: dict[str, int] = {}
-    sheet_row_by: dict[str, int] = {}
-    for at in group:
-        lesson = entries[at][1]
-        by_context[lesson.context].append(at)
-        if lesson.rejected:
-            rejection_of[normalized(lesson.reply)] = at
+    found = {lesson.number: lesson for case in _cases(answers, lessons) for lesson in case}
+    if len(lessons) > 1 and not is_listed_follow_up(lessons[0].message):
+        found |= {lesson.number: lesson for lesson in _not_overruled(answers, lessons)}
+    return list(found.values())
+
+
+def _not_overruled(answers: Answers, lessons: Sequence[Lesson]) -> list[Lesson]:
+    """Return the lessons that are given for one message in their own context, unless another context overrules them.
+
+    A new password replaces the old one whatever was said before it. The log tells that apart from a follow-up, because
+    the bot gives or offers a taught reply only where it applies. So a lesson is overruled by a later one that:
+
+    - rejects its reply, or detaches its answer;
+    - replaces or passes over a reply that was taught in another context;
+    - has no context, such as a row of a sheet, unless both came in one import.
+    """
+    # An answer is named by its number, and a reply by its normalized text.
+    taught_in: dict[int | str, tuple[Turn, ...]] = {}
+    removed_at: dict[int | str, int] = {}
+    first = 0
+    without_context: Lesson | None = None
+    for at, lesson in enumerate(lessons):
+        reply = normalized(lesson.reply)
+        if lesson.rejected or lesson.kind == "detachment":
+            removed_at[reply if lesson.rejected else lesson.answer] = lesson.number
+        if not lesson.is_wording:
             continue
-        taught_by[lesson.teacher] = at
-        passing_over.update((normalized(reply), at) for reply in _worse_replies(lesson, ()))
-        if not (lesson.context or lesson.candidates):
-            sheet_row_by[lesson.teacher] = at
-    last_sheet_row = max(sheet_row_by.values(), default=0)
+        if not lesson.is_variant:
+            beaten: set[int | str] = set(map(normalized, lesson.candidates))
+            if replaced := answers.get(lesson.replaces):
+                beaten.add(replaced.number)
+            if any(taught_in.get(name, lesson.context) != lesson.context for name in beaten - {reply, lesson.answer}):
+                first = at
+            without_context = without_context if lesson.context else lesson
+        taught_in[reply] = taught_in[lesson.answer] = lesson.context
 
-    for same_context in by_context.values():
-        taught = _standing(entries, same_context, rejected=False)
-        for at in taught:
-            lesson = entries[at][1]
-            reply = normalized(lesson.reply)
-            rivals = {taught[-1], rejection_of.get(reply, at)}
-            if passing_over.get(reply, at) > at:
-                rivals |= {passing_over[reply], taught_by[lesson.teacher]}
-            for row in (sheet_row_by.get(lesson.teacher, at), last_sheet_row):
-                if entries[row][1].at != lesson.at:  # the lessons of one import share their time
-                    rivals.add(row)
-            stand = _standing(entries, [at, *sorted(other for other in rivals if other > at)], rejected=False)
-            if any(normalized(entries[other][1].reply) == reply for other in stand):
-                yield at, stand[-1]
+    def is_overruled(lesson: Lesson) -> bool:
+        later = [removed_at.get(normalized(lesson.reply), 0), removed_at.get(lesson.answer, 0)]
+        if without_context and without_context.at != lesson.at:  # the lessons of one import share their time
+            later.append(without_context.number)
+        return max(later) > lesson.number
+
+    in_contexts = _cases(answers, lessons[first:], lambda lesson: lesson.context)
+    return [lesson for case in in_contexts for lesson in case if not is_overruled(lesson)]
+
+
+def _examples_with_worse_replies(answers: Answers, lessons: list[Lesson]) -> Iterator[Lesson]:
+    """Yield the examples for one message, each with the replies that are worse than it as its only candidates."""
+    rejected = [lesson.reply for lesson in standing(lessons) if lesson.rejected]
+    examples = _examples(answers, lessons)
+    given_texts = {normalized(lesson.reply) for lesson in examples}
+
+    def is_worse(text: str, example: Lesson) -> bool:
+        """Say whether a text is neither given for this message, nor one that the example's answer once had."""
+        once_had = example.answer and any(
+            answers.current(each).answer == example.answer for each in answers.log.with_text(text)
+        )
+        return bool(text.strip()) and normalized(text) not in given_texts and not once_had
+
+    for example in examples:
+        worse = {normalized(text): text for text in (*example.candidates, *rejected) if is_worse(text, example)}
+        yield replace(example, candidates=tuple(worse.values()))

@@ -3,37 +3,50 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from core.formats.selection import Log, preferences, sheet_rows, training_examples
-from core.formats.tables import delimited
+from core.formats import selection
+from core.formats.selection import Log
+from core.formats.tables import own_csv
 from core.formats.training_sets import jsonl, transcripts
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
     suffix: str
-    write: Callable[[Log], Iterator[str]]
+    write: Callable[[Log], Iterator[bytes]]
+    is_text: bool = True  # in UTF-8, and each piece is whole characters
 
 
-def _write_openai(log: Log) -> Iterator[str]:
-    return (jsonl.dump(transcripts.example(persona, lesson)) for persona, lesson in training_examples(log))
+def _write_jsonl(log: Log) -> Iterator[bytes]:
+    return map(str.encode, jsonl.write(log))
 
 
-def _write_dpo(log: Log) -> Iterator[str]:
-    return (jsonl.dump(transcripts.preference(persona, lesson, worse)) for persona, lesson, worse in preferences(log))
+def _write_openai(log: Log) -> Iterator[bytes]:
+    return (jsonl.dump(transcripts.example(*entry)).encode() for entry in selection.training_examples(log))
 
 
-def _write_csv(log: Log) -> Iterator[str]:
-    return delimited.write(sheet_rows(log))
+def _write_dpo(log: Log) -> Iterator[bytes]:
+    return (jsonl.dump(transcripts.preference(*pair)).encode() for pair in selection.preferences(log))
+
+
+def _write_csv(log: Log) -> Iterator[bytes]:
+    return map(str.encode, own_csv.write(selection.wordings_without_context(log)))
+
+
+def _write_xlsx(log: Log) -> Iterator[bytes]:
+    from core.formats.tables import own_workbook  # openpyxl brings numpy, which no bot needs otherwise
+
+    yield own_workbook.write(selection.wordings(log))
 
 
 FORMATS = {
-    "jsonl": Format(".jsonl", jsonl.write),
+    "jsonl": Format(".jsonl", _write_jsonl),
     "openai": Format(".jsonl", _write_openai),
     "dpo": Format(".jsonl", _write_dpo),
     "csv": Format(".csv", _write_csv),
+    "xlsx": Format(".xlsx", _write_xlsx, is_text=False),
 }
 
 
-def write(format: str, lessons: Log) -> Iterator[str]:
-    """Yield an export as pieces of text, which the caller writes as UTF-8 with no newline translation."""
+def write(format: str, lessons: Log) -> Iterator[bytes]:
+    """Yield the bytes of an export, piece by piece."""
     return FORMATS[format].write(lessons)

@@ -10,6 +10,7 @@ from core.domain.personas import persona_name
 from core.domain.text import counted
 from core.errors import TuteeError
 from core.formats.reading import Options, Reading, read
+from core.formats.writing import FORMATS
 from core.settings import load_settings
 from tutee.commands.progress import progress_bar
 from tutee.processes.runtime import running
@@ -55,12 +56,15 @@ def _read(path: Path, options: Options) -> Reading:
 
 
 def export(name: str | None, format: str) -> None:
+    if sys.stdout.isatty() and not FORMATS[format].is_text:
+        raise TuteeError(f"A terminal cannot show {format}: add > answers{FORMATS[format].suffix} to write a file.")
     with running(load_settings()) as app:
         personas = [app.operator.find(name)] if name else app.personas.all()
         pieces = app.personas.export(personas, format)
-        if not (first := next(pieces, "")):
+        if not (first := next(pieces, b"")):
             has_lessons = any(app.personas.counts(personas))
             cause = f"No lesson fits the format {format}" if has_lessons else "There are no lessons"
             print(f"{cause}, so nothing was written.", file=sys.stderr)
         pieces = chain([first], pieces)
-        sys.stdout.buffer.writelines(map(str.encode, map(printable, pieces) if sys.stdout.isatty() else pieces))
+        shown = (printable(piece.decode()).encode() for piece in pieces)
+        sys.stdout.buffer.writelines(shown if sys.stdout.isatty() else pieces)

@@ -132,7 +132,7 @@ class Tasks:
         data = bytearray()
         with _ONE_FILE_AT_A_TIME:
             for piece in self._personas.export([persona], task.format):
-                data += piece.encode()
+                data += piece
                 if len(data) > MAX_EXPORT_MEGABYTES * 2**20:
                     raise Refusal("files.export_too_large", limit=MAX_EXPORT_MEGABYTES)
         if not data:

@@ -59,7 +59,9 @@ class Requests:
         self, claimed: ClaimedRequest, candidates: tuple[Candidate, ...], *, model: str, sure: bool, message: str
     ) -> None:
         """Record the candidates for `message`, which in a drill is the one that the worker chose."""
-        self._record(claimed, Proposed(claimed.request.id, candidates, model, sure, chosen=message), failed=not candidates)
+        self._record(
+            claimed, Proposed(claimed.request.id, candidates, model, sure, chosen=message), failed=not candidates
+        )
 
     def record_feedback(self, claimed: ClaimedRequest, kind: FeedbackKind) -> None:
         """Record that the message was a remark on the bot's last reply, and so needs no candidates."""

@@ -35,13 +35,15 @@ def _parse_markup(text: str) -> tuple[str, Formatting]:
     """Read a text as Markdown, unless it has HTML that Markdown would leave in it."""
     outside_code = _CODE.sub("", text)
     has_line_breaks = bool(_LINE_BREAK.search(outside_code))
-    plain, formatting = from_markdown.parse(_LINE_BREAK.sub("\n", text).strip() if has_line_breaks else text)
+    markdown = _LINE_BREAK.sub("\n", text).strip() if has_line_breaks else text
+    plain, formatting = from_markdown.parse(markdown)
     has_elements = from_html.has_elements(outside_code)
     if (has_elements or has_line_breaks) and _ENTITY.search(outside_code):
         return from_html.parse(text)
     if has_elements and from_html.has_elements(plain):
         return from_html.parse(text)
-    return _with_bullets(plain, formatting), formatting
+    # Without any formatting, nothing shows that a backslash is an escape and not part of a path.
+    return _with_bullets(plain if formatting else markdown, formatting), formatting
 
 
 def _with_bullets(text: str, formatting: Formatting) -> str:

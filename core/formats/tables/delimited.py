@@ -1,49 +1,20 @@
-"""Reads CSV and TSV files, and writes tutee's own CSV, in which no cell can run as a formula."""
+"""Reads CSV and TSV files."""
 
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from io import StringIO
-from itertools import chain, islice
+from itertools import islice
 
-from core.domain.lessons import Lesson
-from core.domain.personas import Persona
 from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.files.source import Source
-from core.formats.tables import columns, rows
+from core.formats.tables import columns, own_csv, rows
 
 DELIMITERS = ",;\t|"
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+("?)')  # a cell without its last quote goes on in the next line
-
-# The header marks a file as tutee's own, and says which apostrophes tutee added.
-OWN_HEADER = ["tutee_persona_v2", "message", "reply"]
-FIRST_OWN_HEADER = ["tutee_persona", "message", "reply"]  # in these files, only the start of a cell has one
-_SIGN = r"[=+\-@＝＋－＠]"
-# The places that get an apostrophe. A spreadsheet that splits at semicolons or tabs ignores our quotes, so it can start
-# a cell after any of those or a line break. A place that has apostrophes gets one more, so that import can remove one.
-_FORMULA_START = rf"""(?:^|(?<=[;\t\r\n]))(?='*(?:[^\S\t\r\n]|[\0"])*{_SIGN})|^(?='*[\t\r\n])"""
-_NEEDS_APOSTROPHE = re.compile(_FORMULA_START)
-_ADDED_APOSTROPHES = {
-    OWN_HEADER[0]: re.compile(rf"(?:{_FORMULA_START})'"),
-    FIRST_OWN_HEADER[0]: re.compile(rf"^'(?='*(?:[\t\r\n]|[\s\0]*{_SIGN}))"),
-}
-
-
-def write(lessons: Iterable[tuple[Persona, Lesson]]) -> Iterator[str]:
-    """Yield the lines of a CSV export, with an apostrophe wherever a spreadsheet could see a formula start."""
-    yield "\ufeff"  # without a byte-order mark, Excel reads the file in the local code page
-    records = ([persona.qualified_name, lesson.message, lesson.reply] for persona, lesson in lessons)
-    for row in chain([OWN_HEADER], records):
-        csv.writer(line := StringIO(), quoting=csv.QUOTE_ALL).writerow(map(_escape_formulas, row))
-        yield line.getvalue()
-
-
-def _escape_formulas(text: str) -> str:
-    return _NEEDS_APOSTROPHE.sub("'", text)
 
 
 def read(source: Source, collector: ImportCollector) -> str:
@@ -52,27 +23,13 @@ def read(source: Source, collector: ImportCollector) -> str:
     records = _rows(
         source, delimiter, quoted=delimiter != "\t" or _tsv_uses_quotes(replace(source, progress=None), header)
     )
-    if header.names in (OWN_HEADER, FIRST_OWN_HEADER) and header.columns == columns.Columns((1,), 2):
-        _read_own(islice(enumerate(records, 1), header.row, None), _ADDED_APOSTROPHES[header.names[0]], collector)
+    if own_csv.recognises(header.names) and header.columns == columns.Columns((1,), 2):
+        own_csv.read(islice(enumerate(records, 1), header.row, None), header.names, collector)
         return "tutee's CSV"
     rows.read(records, header, str, source, collector)
     if header.is_qna_makers:
         return "QnA Maker TSV"
     return "TSV" if delimiter == "\t" else "CSV"
-
-
-def _read_own(
-    records: Iterable[tuple[int, list[str]]], added_apostrophe: re.Pattern[str], collector: ImportCollector
-) -> None:
-    """Collect the numbered rows of a CSV export, without the apostrophes that `write` added."""
-    collector.unit = "row"
-    for number, row in records:
-        if any(row[len(OWN_HEADER) :]):
-            collector.skip(rows.TOO_WIDE, number)
-        elif any(row):
-            persona, message, reply = (added_apostrophe.sub("", cell) for cell in [*row, "", ""][: len(OWN_HEADER)])
-            collector.set_persona(persona)
-            collector.add(Lesson(message, reply, source="sheet"), number, exported=True)
 
 
 def _find_delimiter_and_header(source: Source) -> tuple[str, rows.Header]:

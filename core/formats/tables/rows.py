@@ -77,7 +77,7 @@ def read(
     text_of: Callable[[Cell], str],
     source: Source,
     collector: ImportCollector,
-    link_of: Callable[[Cell, int], str] = lambda cell, row: "",
+    link_of: Callable[[Cell], str] = lambda cell: "",
 ) -> None:
     """Collect the lessons of each row below the header. `text_of` gives a cell's text, and `link_of` its hyperlink."""
     collector.unit = "row"
@@ -104,11 +104,16 @@ def read(
                 header = replace(header, columns=found)  # another table, pasted below
                 collector.skip("a header", number)
             elif reply or any(wordings):
-                answer = detection.parse(reply, link_of(row[layout.reply], number) if reply else "")
+                answer = detection.parse(reply, link_of(row[layout.reply]) if reply else "")
                 is_rejected = text(row, layout.label).strip().lower() == "false"
                 collector.add_answer(wordings, [answer], number, "rejection" if is_rejected else "teaching")
         except UnreadableCell as reason:
             collector.skip(str(reason), number)
+
+
+def is_yes(cell: str) -> bool:
+    """Say whether a cell of a column that answers yes or no says yes."""
+    return cell.strip().lower() in ("yes", "y", "true", "1", "x")
 
 
 def _is_shifted(row: Sequence[Cell], header: Header, text_of: Callable[[Cell], str]) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 from zipfile import ZipFile
 
 import openpyxl
-from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.read_only import EMPTY_CELL, ReadOnlyCell
 from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.escape import unescape
@@ -20,7 +20,8 @@ from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.files import bundles
 from core.formats.files.source import MB, Source
-from core.formats.tables import columns, number_formats, rows
+from core.formats.tables import columns, number_formats, own_workbook, rows
+from core.formats.tables.hyperlinks import Hyperlinks
 from core.formats.text import join_names
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 MAX_UNPACKED = 250 * MB
 MAX_STYLES = 20 * MB  # openpyxl builds all of a workbook but its cells in memory, at many times the size
 MAX_ROWS = 2**20  # as in Excel
+_EMPTY_ROW = [cast("ReadOnlyCell", EMPTY_CELL)] * rows.MAX_COLUMNS
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
 _ZERO_RESULT = re.compile(rb'<c r="(\w+)"[^<>]*><f[^<>]*>[^<>]*</f><v>0</v>')
 
@@ -45,11 +47,32 @@ def read(source: Source, collector: ImportCollector) -> str:
         try:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
             sheet, header = _choose_sheet(cast("list[ReadOnlyWorksheet]", book.worksheets), source)
-            merges, uncalculated = _find_merged_and_uncalculated(archive, sheet)
-            rows.read(_rows(sheet, merges, source), header, partial(_text, uncalculated), source, collector)
+            _read_sheet(archive, sheet, header, source, collector)
         except (OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError):
             raise TuteeError(f"{source.name} is damaged, or not a workbook: save it again as xlsx or CSV.") from None
     return f'Workbook, sheet "{sheet.title}"'
+
+
+def _read_sheet(
+    archive: ZipFile, sheet: "ReadOnlyWorksheet", header: rows.Header, source: Source, collector: ImportCollector
+) -> None:
+    """Collect the lessons below a sheet's header, with what only the sheet's XML tells about its cells."""
+    path = sheet._worksheet_path  # type: ignore[attr-defined]
+    xml = archive.read(path)
+    merges, uncalculated = _find_merged_and_uncalculated(archive, xml)
+    links = Hyperlinks(archive, path, xml)
+    del xml  # it may be large, and is not needed while the rows are read
+    text_of = partial(_text, uncalculated, links.labels)
+
+    def link_of(cell: ReadOnlyCell) -> str:
+        if links.computed and cell.coordinate in links.computed:
+            collector.note_left_out("a link whose address a formula works out", cell.row)
+        return links.of(cell)
+
+    if own_workbook.recognises(header.names) and header.row:
+        own_workbook.read(_rows(sheet, merges, source, max_columns=None), header, text_of, link_of, collector)
+    else:
+        rows.read(_rows(sheet, merges, source, rows.MAX_COLUMNS), header, text_of, source, collector, link_of)
 
 
 def _choose_sheet(sheets: "list[ReadOnlyWorksheet]", source: Source) -> "tuple[ReadOnlyWorksheet, rows.Header]":
@@ -81,12 +104,11 @@ def _first_rows(sheet: "ReadOnlyWorksheet") -> list[list[str]]:
     return head if any(map(any, head)) else []
 
 
-def _find_merged_and_uncalculated(archive: ZipFile, sheet: "ReadOnlyWorksheet") -> tuple[Merges, set[str]]:
+def _find_merged_and_uncalculated(archive: ZipFile, xml: bytes) -> tuple[Merges, set[str]]:
     """Find a sheet's merged ranges, and the cells whose formula has no result yet.
 
     The sheet's XML is searched directly, because openpyxl reports neither when it streams a sheet.
     """
-    xml = archive.read(sheet._worksheet_path)  # type: ignore[attr-defined]
     merges: Merges = defaultdict(dict)
     for found in _MERGED.finditer(xml):
         if (column := column_index_from_string(found[1].decode())) <= rows.MAX_COLUMNS:
@@ -96,25 +118,29 @@ def _find_merged_and_uncalculated(archive: ZipFile, sheet: "ReadOnlyWorksheet") 
     return merges, {cell.decode() for cell in _ZERO_RESULT.findall(xml)} if is_stale else set()
 
 
-def _rows(sheet: "ReadOnlyWorksheet", merges: Merges, source: Source) -> Iterator[Sequence[ReadOnlyCell]]:
+def _rows(
+    sheet: "ReadOnlyWorksheet", merges: Merges, source: Source, max_columns: int | None
+) -> Iterator[Sequence[ReadOnlyCell]]:
     """Yield the sheet's rows. A cell that is merged downwards appears in each of its rows."""
     declared = sheet.max_row or MAX_ROWS
     sheet.reset_dimensions()  # some writers declare too few rows, and openpyxl would stop there
     spanning: dict[int, tuple[int, ReadOnlyCell]] = {}
-    stored = cast("Iterator[Sequence[ReadOnlyCell]]", sheet.iter_rows(max_col=rows.MAX_COLUMNS))
+    stored = cast("Iterator[Sequence[ReadOnlyCell]]", sheet.iter_rows(max_col=max_columns))
     for number, cells in enumerate(islice(stored, MAX_ROWS), 1):
         if source.progress and not number % 1000:
             source.progress(min(1, number / declared))
         spanning = {column: (end, cell) for column, (end, cell) in spanning.items() if number <= end}
-        spanning |= {column: (end, cells[column]) for column, end in merges.get(number, {}).items()}
-        row = list(cells)
+        row = [*cells, *_EMPTY_ROW[len(cells) :]]
+        spanning |= {column: (end, row[column]) for column, end in merges.get(number, {}).items()}
         for column, (_, cell) in spanning.items():
             row[column] = cell
         yield row
 
 
-def _text(uncalculated: set[str], cell: ReadOnlyCell) -> str:
+def _text(uncalculated: set[str], link_labels: dict[str, str], cell: ReadOnlyCell) -> str:
     """Return the text that a cell shows. Raise UnreadableCell if the cell has a formula without a usable result."""
+    if link_labels and isinstance(cell, ReadOnlyCell) and cell.coordinate in link_labels:
+        return link_labels[cell.coordinate]
     if cell.value is None:
         return ""
     if cell.data_type == "e":

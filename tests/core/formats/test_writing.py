@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.domain.lessons import Lesson, LessonKind, Turn
+from core.domain.lessons import Lesson, Source, Turn
 from core.domain.personas import OWNER, Persona
 from core.domain.text import normalized
 from core.errors import TuteeError
@@ -32,7 +32,8 @@ LESSONS = st.builds(
     st.lists(ANY, max_size=2).map(tuple),
     **dict.fromkeys(["model", "teacher", "teacher_name", "feedback", "hint"], ANY),
     trains=st.booleans(),
-    kind=st.sampled_from(get_args(LessonKind)),
+    kind=st.sampled_from(["teaching", "praise", "correction", "rejection"]),
+    source=st.sampled_from(get_args(Source)),
     at=st.floats(0, 4e9),
     number=st.integers(0, 10**6),
 )
@@ -46,7 +47,7 @@ def message_of(lesson):
 
 
 def written(format, lessons, persona=FAQ):
-    return "".join(write(format, ((persona, lesson) for lesson in lessons)))
+    return b"".join(write(format, ((persona, lesson) for lesson in lessons))).decode()
 
 
 def records(format, lessons, persona=FAQ):
@@ -79,7 +80,7 @@ def test_csv_has_no_formula_and_comes_back_exactly(round_trip, turns):
     lessons = [Lesson(*turn) for turn in turns]
     assert pairs(round_trip("csv", lessons)) == turns
     cells = [cell for row in csv.reader(io.StringIO(written("csv", lessons), newline="")) for cell in row]
-    assert not [cell for cell in cells if cell.lstrip()[0] in "=+-@＝" or cell[0] in "\t\r"]
+    assert not [cell for cell in cells if cell and (cell.lstrip()[0] in "=+-@＝" or cell[0] in "\t\r")]
 
 
 @seeded
@@ -120,7 +121,7 @@ def test_a_released_export_is_imported_whole():
     after = records("jsonl", reading.lessons, replace(FAQ, description=reading.description))
     assert [record.pop("failed") for record in before] == [False, False, False, False, True]
     assert [record.pop("kind") for record in after] == [lesson.kind for lesson in reading.lessons]
-    assert after == before
+    assert [{name: new[name] for name in old} for old, new in zip(before, after, strict=True)] == before
 
 
 def test_a_released_csv_keeps_the_apostrophes_that_were_typed():
@@ -156,8 +157,9 @@ def test_a_reply_is_paired_with_what_it_beat_and_never_with_itself():
 SKY, SEA = (Turn("Sky?", "Blue."),), (Turn("Sea?", "Salty."),)
 
 
-def taught(reply, teacher="ada", context=(), passed_over=("Hm.",), kind="teaching"):
-    return Lesson("Why?", reply, context, passed_over, teacher=teacher, kind=kind)
+def taught(reply, teacher="ada", context=(), passed_over=("Hm.",), message="Warum?", **more):
+    """Make a lesson for a follow-up that is not known by its words."""
+    return Lesson(message, reply, context, passed_over, teacher=teacher, **more)
 
 
 def replies(round_trip, format, log):
@@ -171,22 +173,32 @@ def replies(round_trip, format, log):
     ("log", "kept"),
     [
         ([taught("Old."), taught("New.")], ["New."]),
-        ([taught("A."), taught("B.", "bob"), taught("C.")], ["B.", "C."]),
-        ([taught("A."), taught("B.", "bob"), taught("B.", "eve", kind="rejection")], ["A."]),
+        ([taught("A."), taught("B.", "bob"), taught("C.")], ["C."]),
         ([taught("Old.", context=SKY), taught("New.", context=SEA, passed_over=("old",))], ["New."]),
         ([taught("Old."), taught("New.", context=SEA, passed_over=("Old.",), kind="correction")], ["New."]),
-        ([taught("A."), taught("B.", "bob", SKY, ("A.",)), taught("C.", "ada", SEA, ("B.",))], ["B.", "C."]),
-        ([taught("A.", "bob"), taught("B.", context=SKY), taught("B.", context=SEA, kind="rejection")], ["A."]),
+        ([taught("A."), taught("B.", "bob", SKY, ("A.",)), taught("C.", "ada", SEA, ("B.",))], ["C."]),
+        ([taught("Old.", context=SKY, answer=1), taught("New.", context=SEA, answer=2, replaces=1)], ["New."]),
+        ([taught("A.", answer=1), taught("B.", context=SKY, passed_over=("A.", "Hm."), is_variant=True)], ["A.", "B."]),
     ],
 )
-def test_an_export_holds_only_what_stands_with_the_bots_reply_last(round_trip, format, log, kept):
+def test_an_export_holds_only_what_the_bot_gives(round_trip, format, log, kept):
     assert replies(round_trip, format, log) == kept
+
+
+@pytest.mark.parametrize("format", ["openai", "dpo", "csv"])
+@pytest.mark.parametrize("context", [(), SEA])
+def test_a_rejection_does_not_bring_back_the_reply_before(format, context):
+    log = [taught("A."), taught("B.", "bob"), taught("B.", "eve", context, kind="rejection")]
+    assert written(format, log) == written(format, [])
 
 
 @pytest.mark.parametrize("format", ["openai", "dpo"])
 @pytest.mark.parametrize("second", ["Salt.", "Light."])
-def test_a_follow_up_keeps_its_reply_after_each_turn(round_trip, format, second):
-    log = [taught("Old.", context=SKY), taught("Light.", context=SKY), taught(second, context=SEA)]
+@pytest.mark.parametrize("message", ["Why?", "Warum?"])
+def test_a_follow_up_keeps_its_reply_after_each_turn(round_trip, format, second, message):
+    log = [
+        taught(*each, message=message) for each in (("Old.", "ada", SKY), ("Light.", "ada", SKY), (second, "ada", SEA))
+    ]
     assert replies(round_trip, format, log) == ["Light.", second]
 
 
@@ -226,4 +238,4 @@ def test_personas_stay_apart(reads):
     ]
     assert len(list(write("openai", log))) == 2 and not list(write("dpo", log))
     with pytest.raises(TuteeError, match=r"several personas \(faq, cat\)"):
-        reads("all.csv", "".join(write("csv", log)))
+        reads("all.csv", b"".join(write("csv", log)))

@@ -1,0 +1,75 @@
+"""Writes and reads tutee's own CSV, which has a row for each wording, and in which no cell can run as a formula."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
+from itertools import chain
+
+from core.domain.formatting import Formatting
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
+from core.formats.collector import ImportCollector
+from core.formats.markup import detection, from_markdown
+from core.formats.markup.to_markdown import to_markdown
+from core.formats.tables import rows
+
+# The first three names mark a file as tutee's own, and say which apostrophes tutee added.
+HEADER = ["tutee_persona_v2", "message", "reply", "answer_number", "is_variant", "markdown"]
+FIRST_HEADER = ["tutee_persona", "message", "reply"]  # in these files, only the start of a cell has one
+_SIGN = r"[=+\-@＝＋－＠]"
+# The places that get an apostrophe. A spreadsheet that splits at semicolons or tabs ignores our quotes, so it can start
+# a cell after any of those or a line break. A place that has apostrophes gets one more, so that import can remove one.
+_FORMULA_START = rf"""(?:^|(?<=[;\t\r\n]))(?='*(?:[^\S\t\r\n]|[\0"])*{_SIGN})|^(?='*[\t\r\n])"""
+_NEEDS_APOSTROPHE = re.compile(_FORMULA_START)
+_ADDED_APOSTROPHES = {
+    HEADER[0]: re.compile(rf"(?:{_FORMULA_START})'"),
+    FIRST_HEADER[0]: re.compile(rf"^'(?='*(?:[\t\r\n]|[\s\0]*{_SIGN}))"),
+}
+
+
+def write(lessons: Iterable[tuple[Persona, Lesson]]) -> Iterator[str]:
+    """Yield the lines of a CSV export, with an apostrophe wherever a spreadsheet could see a formula start."""
+    yield "\ufeff"  # without a byte-order mark, Excel reads the file in the local code page
+    for row in chain([HEADER], (_row(persona, lesson) for persona, lesson in lessons)):
+        csv.writer(line := StringIO(), quoting=csv.QUOTE_ALL).writerow(_NEEDS_APOSTROPHE.sub("'", x) for x in row)
+        yield line.getvalue()
+
+
+def _row(persona: Persona, lesson: Lesson) -> list[str]:
+    markdown = to_markdown(lesson.reply, lesson.formatting) if lesson.formatting else ""
+    is_variant = "yes" if lesson.is_variant else ""
+    return [persona.qualified_name, lesson.message, lesson.reply, str(lesson.answer or ""), is_variant, markdown]
+
+
+def recognises(names: Sequence[str]) -> bool:
+    """Say whether a header is that of an export."""
+    return list(names[:3]) in (HEADER[:3], FIRST_HEADER)
+
+
+def read(records: Iterable[tuple[int, list[str]]], names: Sequence[str], collector: ImportCollector) -> None:
+    """Collect the numbered rows below an export's header, without the apostrophes that `write` added."""
+    collector.unit = "row"
+    # A row whose reply was edited is no longer the same answer as the other rows with its number.
+    answers = defaultdict[tuple[str, str, Formatting], int](collector.new_answer)
+    for place, row in records:
+        if any(row[len(names) :]):
+            collector.skip(rows.TOO_WIDE, place)
+        elif any(row):
+            cells = {name: _ADDED_APOSTROPHES[names[0]].sub("", cell) for name, cell in zip(names, row, strict=False)}
+            message, reply, number, is_variant, markdown = (cells.get(name, "") for name in HEADER[1:])
+            text, formatting = from_markdown.parse(markdown[: detection.MAX_MARKUP])
+            if markdown and text != reply:
+                formatting = ()
+                collector.note_left_out('a "markdown" that differs from the "reply"', place)
+            collector.set_persona(cells[names[0]])
+            lesson = Lesson(
+                message,
+                reply,
+                answer=answers[number, reply, formatting] if number else 0,
+                formatting=formatting,
+                is_variant=rows.is_yes(is_variant),
+                source="sheet",
+            )
+            collector.add(lesson, place, exported=True)

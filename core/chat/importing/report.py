@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from core.domain.lessons import Turn
 from core.domain.personas import Kind, Persona
 from core.domain.sentences import Sentence, sentence
-from core.domain.text import shorten
 
 SHOWN = 5  # rows of each list
 
@@ -59,7 +58,7 @@ def _list(title: str, turns: Sequence[Turn]) -> Iterator[Sentence]:
     if turns:
         yield sentence(title, count=len(turns))
     for turn in turns[:SHOWN]:
-        reply = shorten(turn.reply) or sentence("files.no_reply")
-        yield sentence("files.row", message=shorten(turn.message), reply=reply)
+        reply = sentence("files.cell", quoted=turn.reply) if turn.reply else sentence("files.no_reply")
+        yield sentence("files.row", message=sentence("files.cell", quoted=turn.message), reply=reply)
     if len(turns) > SHOWN:
         yield sentence("files.more_rows", rest=len(turns) - SHOWN)

@@ -39,25 +39,40 @@ class SheetPlanner:
         self._held_wordings: dict[Key, set[int]] = defaultdict(set)  # by question: the answers of its rows
         self._replaced: set[Key] = set()  # the questions for which the import replaces every reply
 
-    def plan(self, rows: Sequence[Lesson], log: Iterable[Lesson], *, sync: bool) -> None:
+    def plan(self, rows: Sequence[Lesson], log: Sequence[Lesson], *, sync: bool) -> None:
         """Plan the edits first, so that the other rows join answers by the texts that those will have."""
-        by_question: dict[Key, list[Lesson]] = defaultdict(list)
-        keys = [_key(row) for row in rows]
-        for key, row in zip(keys, rows, strict=True):
-            if self._answers.log.for_message(row.message):
-                by_question[key].append(row)
+        with_lessons = [(row, self._answers.log.for_message(row.message) if log else ()) for row in rows]
+        settled, by_question = self._settled_answers(with_lessons), defaultdict[Key, list[Lesson]](list)
+        for row, lessons in with_lessons:
+            if lessons and lessons[0].answer not in settled:
+                by_question[_key(row)].append(row)
+            elif lessons and row.answer:
+                self._numbers.note(lessons[0].answer, row, row.answer)
+        new = [row for row, lessons in with_lessons if not lessons]
         unchanged, changed = self._compare(by_question)
         for each in changed:
             self._edit(each)
-        self._keep(unchanged, may_be_joined=len(unchanged) < len(rows))
+        self._keep(unchanged, may_be_joined=bool(changed or new))
         self._change(changed)
-        for key, row in zip(keys, rows, strict=True):
-            if key not in by_question:
-                self.lessons.append(replace(row, answer=self._answer_for(row, is_new=True)))
-                self.report.added.append(row.turn)
+        self.lessons += (replace(row, answer=self._answer_for(row, is_new=True)) for row in new)
+        self.report.added += (row.turn for row in new)
         self.report.learned = len(self.report.added) + len(self.report.changed)
         self.report.known = len(rows) - self.report.learned
-        self._find_missing(log, sync=sync)
+        self._find_missing((each for each in log if each.answer not in settled), sync=sync)
+
+    def _settled_answers(self, rows: list[tuple[Lesson, Sequence[Lesson]]]) -> set[int]:
+        """Return the answers that nothing has changed since their import, in the log or in the sheet.
+
+        Each row comes with the log's lessons for its question. Finding these first keeps a large sheet quick.
+        """
+        log, same_rows, unsettled = self._answers.log, set[int](), set[int]()  # `same_rows` has their lessons' numbers
+        for row, lessons in rows:
+            if len(lessons) == 1 and not row.context and not lessons[0].context and has_text_of(row, lessons[0]):
+                same_rows.add(lessons[0].number)
+            else:
+                unsettled.update(each.answer for each in lessons)
+        answers = {lessons[0].answer for _, lessons in rows if lessons and lessons[0].is_wording} - unsettled - {0}
+        return {x for x in answers if not log.changes_of(x) and all(y.number in same_rows for y in log.wordings_of(x))}
 
     def _compare(self, by_question: dict[Key, list[Lesson]]) -> tuple[list[_Row], list[_Row]]:
         """Return the unchanged rows and the others. Those are paired, in order, with the replies that no row has."""

@@ -10,6 +10,7 @@ from core.chat.importing import planning
 from core.chat.importing.planning import ImportOptions
 from core.domain import actions
 from core.domain.places import File
+from core.formats import reading
 from tests.support.chats import ChatUser, refused
 from tests.support.sheets import given_lessons, replies, sheet
 
@@ -59,6 +60,18 @@ def test_the_button_never_syncs_a_file_that_was_only_tried(store):
     send(ada, FAQ.replace("Fax?,Room 3\n", ""))
     send(ada, "question,answer\nLunch?,At noon\n", "--dry-run")
     assert "out of date" in ada.taps(actions.SyncImport(ada.persona.id, ada.persona.last)).refusal
+
+
+def test_a_workbook_that_was_exported_changes_nothing(store):
+    ada = ChatUser(store)
+    send(ada, FAQ + "VPN?,**Read** [the guide](https://example.org/vpn)\n")
+    for message, reply in (("Joke?", "Ants *and* <bees>"), ("Joke?", "Cows")):
+        ada.teaches(message, reply)
+    for command in ("/variant", "/answer 1 add Internet?", "/edit 1 swordfish", "/answer 2 merge 3"):
+        assert not ada.says(command).refusal
+    workbook = b"".join(store.app.personas.export([ada.persona], "xlsx"))
+    result = ada.imports(reading.read_bytes("faq.xlsx", workbook, reading.Options()).lessons, sync=True)
+    assert (result.added, result.report.known) == (0, 8)
 
 
 def test_a_dry_run_makes_no_persona(store):

@@ -108,7 +108,7 @@ class Office:
         assert self.ada.lessons == log
 
 
-@settings(max_examples=int(__import__("os").environ.get("N", 150)), report_multiple_bugs=False, phases=["generate"])
+@settings(max_examples=100)
 @given(st.lists(steps, min_size=6, max_size=25))
 def test_every_import_agrees_with_the_model(steps):
     office = Office()

@@ -42,8 +42,20 @@ def _parse_markup(text: str) -> tuple[str, Formatting]:
         return from_html.parse(text)
     if has_elements and from_html.has_elements(plain):
         return from_html.parse(text)
+    if len(formatting) == 1 and _is_part_of_password(plain, formatting[0]):
+        formatting = ()
     # Without any formatting, nothing shows that a backslash is an escape and not part of a path.
     return _with_bullets(plain if formatting else markdown, formatting), formatting
+
+
+def _is_part_of_password(text: str, span: Span) -> bool:
+    """Say whether a span is only a part of a word that is full of signs, so that its marks are two more of those."""
+    inside = text[span.start : span.end]
+    before, after = re.split(r"\s", text[: span.start])[-1], re.split(r"\s", text[span.end :])[0]
+    rest = before.lstrip("(\"'") + after.rstrip(".,;:!?)\"'")
+    word = inside + rest
+    is_one_word = word.isascii() and len(word.split()) == 1
+    return bool(rest) and not span.target and is_one_word and sum(not sign.isalnum() for sign in word) > 1
 
 
 def _with_bullets(text: str, formatting: Formatting) -> str:

@@ -83,7 +83,7 @@ def _answers_by_question(value: Json, source: Source) -> list[Json]:
     """Return a record for each field of an object that maps questions to answers, or none for any other value."""
     if not isinstance(value, dict) or source.options.message_column or source.options.reply_column:
         return []
-    holds_texts = all(isinstance(text, str) for item in value.values() for text in _children(item) or [item])
+    holds_texts = all(isinstance(text, str | None) for item in value.values() for text in _children(item) or [item])
     if not holds_texts or not any(map(_SENTENCE.search, value)) or columns.find(list(value), source):
         return []
     return [{"question": question, "answers": answers} for question, answers in value.items()]

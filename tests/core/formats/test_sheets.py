@@ -40,7 +40,7 @@ def test_several_wordings_are_one_answer(reads, name, content, options):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("a.json", {"Wifi?": "Ask.", "Fax": "No."}),
+        ("a.json", {"Wifi?": "Ask.", "Fax": "No.", "Tea?": None}),
         ("a.json", [{"Q": "Wifi?", "A": "Ask."}, {"Q": "Fax", "A": "No."}]),
         ("a.jsonl", lines({"message": "Wifi?", "reply": "Ask."}, {"message": "Fax", "reply": "No."})),
         ("a.csv", "问题,答案\nWifi?,Ask.\nFax,No.\n"),
@@ -121,6 +121,7 @@ def test_plain_text_with_signs_stays_as_it_is(reads):
         "Use the <br> tag",
         "R&amp;D",
         "* Or not",
+        "It is k4%`>aQ`#z",
     ]
     reading = reads("a.csv", "question,answer\n" + "".join(f"a,{text}\n" for text in texts))
     assert list(map(shown, reading.lessons)) == [(text, []) for text in texts]

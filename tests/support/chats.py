@@ -35,6 +35,9 @@ class Told:
         self.content, self.buttons = self.message.content, self.message.buttons
         self.text = "\n".join(paragraphs(self.message))
 
+    def label(self, button):
+        return render(button.label)
+
 
 @dataclass
 class Result:

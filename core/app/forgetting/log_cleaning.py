@@ -44,6 +44,8 @@ class LogCleaning:
             yield from clean_chats(self._store, self._persona.id, erasure)
             copies = yield from self._find_copies(going, erasure)
             yield from self._rewrite(copies.changes())
+            if copies.orphans:
+                yield from clean_chats(self._store, self._persona.id, Erasure.of_lessons(copies.orphans))
             yield from self._delete(copies.orphans, are_visible=True)
         yield from self._delete(going, are_visible=bool(self._removal.teachers))
 

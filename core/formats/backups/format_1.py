@@ -11,7 +11,7 @@ import ijson
 from core.domain.lessons import Lesson, Source, infer_kind
 from core.domain.personas import Persona
 from core.domain.phrases import is_general_reply
-from core.domain.text import normalized
+from core.domain.text import digest, normalized
 from core.formats.backups.entries import ADAPTERS, Entry, FieldEntry, LessonEntry, OwnerEntry, RoomEntry
 
 Events = Iterator[tuple[str, Any]]
@@ -25,7 +25,8 @@ class Converter:
     """
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[str, str], int] = {}  # of the answers, by their text and, if that is general, message
+        self._numbers: dict[int, int] = {}  # of the answers, by a digest of their text
+        self._answers = 0
         self._sources: Counter[Source] = Counter()
 
     def lesson(self, record: Mapping[str, object]) -> Lesson:
@@ -35,9 +36,17 @@ class Converter:
         if not (lesson.model or lesson.feedback):
             source = "file" if lesson.context or lesson.candidates else "sheet"
         self._sources[source] += 1
-        key = lesson.reply, normalized(lesson.message) if is_general_reply(lesson.reply) else ""
-        answer = self._numbers.setdefault(key, len(self._numbers) + 1) if lesson.is_wording else 0
+        if not lesson.is_wording:
+            return replace(lesson, source=source)
+        # A reply as general as "Yes." is an answer of its own for each message.
+        key = repr((lesson.reply, normalized(lesson.message) if is_general_reply(lesson.reply) else ""))
+        answer = self._numbers.setdefault(int(digest(key), 16), self._answers + 1)
+        self._answers = max(self._answers, answer)
         return replace(lesson, source=source, answer=answer)
+
+    def end_log(self) -> None:
+        """Free what only the lessons needed."""
+        self._numbers.clear()
 
     def persona(self, persona: Persona) -> Persona:
         """Give a persona its kind. A workspace's persona that mostly holds imported answers is a helpdesk."""
@@ -46,7 +55,7 @@ class Converter:
             persona,
             kind="helpdesk" if is_helpdesk else "character",
             offers_switch=not is_helpdesk,
-            last_answer=len(self._numbers),
+            last_answer=self._answers,
             # Format 1 does not say whether an import held other teachers' lessons, so each is taken to have.
             imports=tuple(replace(each, has_other_teachers=True) for each in persona.imports),
         )
@@ -66,6 +75,7 @@ def read(file: GzipFile) -> Iterator[Entry]:
                 for persona_id in _fields(events):
                     converters[persona_id] = converter = Converter()
                     yield from (LessonEntry(persona_id, converter.lesson(record)) for record in _items(events))
+                    converter.end_log()
             elif section == "rooms":
                 for name in _fields(events):
                     yield ADAPTERS[RoomEntry].validate_python({"name": name, "record": _value(events)})

@@ -111,8 +111,11 @@ def test_a_backup_of_format_1_opens_whole(world):
     assert world.run("restore", FORMAT_1).stdout == "Restored 2 personas and 3 lessons.\n"
     client, saved = world.store.client, json.loads(gzip.decompress(FORMAT_1.read_bytes()).splitlines()[1])
     for record in saved["personas"]:
-        assert json.loads(client.get(keys.persona(record["id"]))) | {"epoch": 0} == record | {"epoch": 0}
-        assert list(map(json.loads, client.zrange(keys.log(record["id"]), 0, -1))) == saved["logs"][record["id"]]
+        added = {"epoch": 0, "last_answer": 0, "offers_switch": True}
+        assert json.loads(client.get(keys.persona(record["id"]))) | added == record | added
+        restored = map(json.loads, client.zrange(keys.log(record["id"]), 0, -1))
+        for number, (new, old) in enumerate(zip(restored, saved["logs"][record["id"]], strict=True), 1):
+            assert new == old | {"answer": number}
     assert {each.name: each.record for each in lasting.rooms(client)} == saved["rooms"]
     assert (client.get(keys.OWNER_ACCOUNT), client.hgetall(keys.MEMBERS)) == (b"telegram:1", {b"telegram:2": b"Eve"})
     assert client.hget(keys.NOTES, "invite-link").decode() == saved["notes"]["invite-link"]
@@ -137,8 +140,10 @@ def test_reactions_and_imports_of_format_1_open_whole(store, backups):
 
 def test_a_lesson_of_format_1_gains_its_kind_and_loses_its_failure():
     record = {"message": "a", "reply": "b", "candidates": ["c"], "feedback": "say b", "failed": True}
-    assert format_1.convert_lesson(record) == Lesson("a", "b", candidates=("c",), feedback="say b", kind="correction")
-    assert format_1.convert_lesson({"message": "a", "reply": "b", "feedback": "no", "kind": "rejection"}).rejected
+    assert format_1.Converter().lesson(record) == Lesson(
+        "a", "b", candidates=("c",), feedback="say b", kind="correction", answer=1
+    )
+    assert format_1.Converter().lesson({"message": "a", "reply": "b", "feedback": "no", "kind": "rejection"}).rejected
 
 
 def test_the_private_redis_moves_to_a_server_and_data_is_overwritten_only_on_request(world, tiny):

@@ -138,3 +138,30 @@ def test_erase_takes_a_person_off_the_lists_of_teachers(store):
     assert ada.persona.teachers
     ChatUser(store, "quokka").says("/erase yes")
     assert not ada.persona.teachers
+
+
+def test_an_undone_edit_leaves_no_copy_in_a_wording_that_was_added_after_it(store):
+    ada = ChatUser(store)
+    ada.teaches("Wifi?", "On the fridge")
+    ada.says("/edit 1 It is quokka77")
+    ada.says("/answer 1 add Network?")
+    ada.says("/forget 2")
+    assert [lesson.reply for lesson in ada.lessons] == ["On the fridge"] * 2
+    assert b"quokka" not in everything_in(store.client)
+
+
+def test_the_changes_to_an_answer_go_with_its_last_wording(store):
+    ada = ChatUser(store)
+    ada.teaches("Wombat door code?", "1111")
+    ada.says("/edit 1 It is quokka77")
+    ada.says("/answer 1 detach 1")
+    ada.says("/forget 1")
+    assert not ada.lessons and not re.search(b"quokka|Wombat", everything_in(store.client))
+
+
+def test_erasing_a_teacher_does_not_bring_back_what_they_retired(store):
+    ada, bob = ChatUser(store, "ada", channel()), ChatUser(store, "quokka", channel())
+    ada.teaches("Wifi?", "On the fridge")
+    bob.says("/retire 1")
+    ChatUser(store, "quokka").says("/erase yes")
+    assert "no answers" in ada.says("/answers").refusal and [lesson.teacher for lesson in ada.lessons][1:] == [""]

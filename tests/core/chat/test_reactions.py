@@ -93,14 +93,14 @@ def test_a_verdict_on_an_offer_in_auto_is_not_its_reply(ada_talking, words):
     assert "say:" in ada_talking.says(words).refusal
 
 
-def test_a_correction_names_the_other_lessons_with_the_old_reply(memory):
+def test_a_correction_names_the_other_wordings_with_the_old_reply(memory):
     ada = ChatUser(memory)
     for message in (STANDUP, "Standup time?"):
         ada.teaches(message, "On Monday")
     ada.says("/talk")
-    ada.says(STANDUP, candidates=(Candidate("On Monday", taught=True),))
+    ada.says(STANDUP, candidates=(Candidate("On Monday", taught=True, answer=1),))
     ada.says("no, say: On Thursday")
-    assert "still taught for other messages, as in lesson 2." in ada.told[-1].text
+    assert 'still gives the old reply for its other wording, "Standup time?"' in ada.told[-1].text
 
 
 def test_while_teaching_words_are_only_messages_and_answers(memory):

@@ -56,8 +56,8 @@ class RuleRun:
     def decide(self, event: Event) -> Outcome:
         return self.save(rules.decide(self.context, event))
 
-    def queue(self, task: Task) -> None:
-        tasks.add(self._transaction, task.what.place, task.what.person, encode(task))
+    def queue(self, task: Task, *, first: bool = False) -> None:
+        tasks.add(self._transaction, task.what.place, task.what.person, encode(task), first=first)
         self._has_queued_task = True
 
     def save(self, refusal: Sentence | None = None) -> Outcome:
@@ -76,7 +76,7 @@ class RuleRun:
             case effects.Send(message, persona_id):
                 outbox.post(transaction, message, persona_id)
             case ImportFile() | ExportFile():
-                self.queue(Task(effect))
+                self.queue(Task(effect), first=True)  # whatever waits in the list was sent after this event
             case effects.SavePersona(persona):
                 personas.save(transaction, persona)
             case effects.AddLesson(persona_id, lesson):

@@ -17,10 +17,12 @@ def count(transaction: Transaction, place: Place, person: Person) -> int:
     return int(transaction.read("LLEN", keys.tasks(place, person.id)))
 
 
-def add(transaction: Transaction, place: Place, person: Person, task: bytes) -> None:
+def add(transaction: Transaction, place: Place, person: Person, task: bytes, *, first: bool = False) -> None:
+    """Put a task at the end of a person's list, or else `first` in it."""
     key, queue = keys.tasks(place, person.id), keys.task_queue(place.platform)
     leases.add(transaction, queue, key)
-    transaction.writes.rpush(key, task).expire(key, KEPT_SECONDS).expire(queue, KEPT_SECONDS)
+    (transaction.writes.lpush if first else transaction.writes.rpush)(key, task)
+    transaction.writes.expire(key, KEPT_SECONDS).expire(queue, KEPT_SECONDS)
 
 
 def claim(client: Client, platform: str) -> tuple[Claim, bytes | None] | None:

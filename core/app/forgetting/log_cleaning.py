@@ -61,8 +61,9 @@ class LogCleaning:
     def _hand_over_imported(self, lessons: list[Lesson]) -> Generator[None, None, list[Lesson]]:
         """Keep an erased teacher's lessons that someone else imported, as that person's. Return the other lessons."""
         own, changes = [], []
+        imports = [each for each in self._persona.imports if each.by not in self._removal.teachers]
         for lesson in lessons:
-            if imported := next((each for each in self._persona.imports if each.holds(lesson.number)), None):
+            if imported := next((each for each in imports if each.holds(lesson.number)), None):
                 context = redact_context(lesson.context, lambda _: False)
                 anonymous = replace(lesson, teacher=imported.by, teacher_name="", context=context, feedback="")
                 changes.append((lesson, anonymous))

@@ -64,7 +64,8 @@ def _may_keep_talk(context: EventContext, persona: Persona) -> bool:
 
 def _without_talk(lesson: Lesson) -> Lesson:
     """Keep only what was knowingly taught: no earlier turn, and no other candidate that those turns shaped."""
-    if not lesson.context:
+    # A reaction can be about a reply whose earlier turns have left the history since they shaped it.
+    if not (lesson.context or lesson.feedback):
         return lesson
     candidates = lesson.candidates if lesson.candidates == (lesson.reply,) else ()
     return replace(lesson, context=redact_context(lesson.context, lambda _: False), candidates=candidates)

@@ -12,7 +12,6 @@ log = logging.getLogger(__name__)
 MIN_PAUSE_SECONDS = 30  # from the start of one rewrite to that of the next
 PAUSE_PER_REWRITE_SECOND = 4  # so that a large store spends at most a quarter of its time being rewritten
 PAUSE_AFTER_FAILURE_SECONDS = 600  # on a nearly full disk, each try could fill it
-_STARTED = b"started"
 
 
 def request(transaction: Transaction) -> None:
@@ -33,7 +32,7 @@ def advance(client: Client, *, at_once: bool = False) -> bool:
         if info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]:
             return True  # if we did not start it, it began too early to count
         has_failed = info["aof_last_bgrewrite_status"] != "ok"
-        if state == _STARTED and not has_failed:
+        if state == _started_mark(client) and not has_failed:
             transaction.writes.delete(keys.COMPACT)
             return False
         if at_once or not client.exists(keys.COMPACT_PAUSE):
@@ -45,6 +44,7 @@ def advance(client: Client, *, at_once: bool = False) -> bool:
 
 
 def _start(transaction: Transaction, pause: int) -> None:
+    mark = _started_mark(transaction.client)
     try:
         transaction.client.bgrewriteaof()
     except ResponseError as error:
@@ -54,4 +54,9 @@ def _start(transaction: Transaction, pause: int) -> None:
     else:
         # The pause is stored on its own, so that it holds even if more is forgotten before this transaction commits.
         transact(transaction.client, lambda other: other.writes.set(keys.COMPACT_PAUSE, 1, ex=pause))
-        transaction.writes.set(keys.COMPACT, _STARTED)
+        transaction.writes.set(keys.COMPACT, mark)
+
+
+def _started_mark(client: Client) -> bytes:
+    """Return the state of a rewrite that this run of Redis has started. A restart may have cut an earlier one short."""
+    return f"started by {client.info('server').get('run_id')}".encode()

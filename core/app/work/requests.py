@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 from core.app.chats.rule_run import RuleRun
 from core.chat.events import Event, Proposed, Recognised
+from core.chat.flows import offers
 from core.domain.chats import PersonState, Request
 from core.domain.lessons import Candidate, FeedbackKind, Turn
 from core.domain.personas import Persona
+from core.domain.sentences import Sentence, sentence
+from core.errors import StoreFull
 from core.store import chats, personas
 from core.store.lessons import failures
 from core.store.queues import leases, work
@@ -59,11 +62,16 @@ class Requests:
         self, claimed: ClaimedRequest, candidates: tuple[Candidate, ...], *, model: str, sure: bool, message: str
     ) -> None:
         """Record the candidates for `message`, which in a drill is the one that the worker chose."""
-        self._record(claimed, Proposed(claimed.request.id, candidates, model, sure, chosen=message), failed=not candidates)
+        self._record(
+            claimed, Proposed(claimed.request.id, candidates, model, sure, chosen=message), failed=not candidates
+        )
 
     def record_feedback(self, claimed: ClaimedRequest, kind: FeedbackKind) -> None:
         """Record that the message was a remark on the bot's last reply, and so needs no candidates."""
-        self._record(claimed, Recognised(claimed.request.id, kind))
+        try:
+            self._record(claimed, Recognised(claimed.request.id, kind))
+        except StoreFull as full:
+            self._refuse(claimed, sentence(f"store_full.{full.lacks}"))
 
     def record_end_of_drill(self, claimed: ClaimedRequest) -> None:
         """Record that none of a drill's messages is worth asking."""
@@ -79,6 +87,18 @@ class Requests:
         def body(transaction: Transaction) -> None:
             if leases.holds(transaction, claimed.claim):
                 work.add_request(transaction, claimed.claim.item)
+
+        self._store.transact(body)
+
+    def _refuse(self, claimed: ClaimedRequest, reason: Sentence) -> None:
+        """Close a request, and tell its person why."""
+
+        def body(transaction: Transaction) -> None:
+            if (state := _claimed_state(transaction, claimed.claim)) and state.request:
+                run = RuleRun(transaction, state.request.place, state.person)
+                offers.close(run.context)
+                run.context.tell(reason)
+                run.save()
 
         self._store.transact(body)
 

@@ -244,3 +244,16 @@ def test_a_store_that_the_earlier_release_is_using_is_left_alone(store, monkeypa
     store.client.delete(sign_of_life)
     store.app.migrate()
     assert_has_every_lesson(store)
+
+
+def test_a_migration_builds_the_same_logs_and_indexes_as_a_restore(migrated):
+    def lasting():
+        client = migrated.client
+        readers = {b"zset": lambda key: client.zrange(key, 0, -1), b"set": client.smembers, b"hash": client.hgetall}
+        names = (key for key in client.keys(keys.PREFIX + "*") if client.ttl(key) < 0 and key.decode() != keys.PENDING)
+        return {key: readers[kind](key) for key in names if (kind := client.type(key)) in readers}
+
+    after_migration = lasting()
+    migrated.client.flushall()
+    migrated.app.backups.restore(FIXTURE / "backup.tutee")
+    assert lasting() == after_migration

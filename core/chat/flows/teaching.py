@@ -114,12 +114,13 @@ def _ask_about_other_wordings(context: EventContext, persona: Persona, lesson: L
     else:
         which = sentence("correction.wordings", count=len(others), quoted=example)
     if lesson.rejected:
-        question, label = sentence("correction.ask_to_retire", number=old.number, which=which), "retire_for_all"
+        question = sentence("correction.ask_to_retire", number=old.number, which=which)
     elif old.is_retired:
-        question, label = sentence("correction.ask_to_revive", number=old.number, which=which), "use_for_all"
+        question = sentence("correction.ask_to_revive", number=old.number, which=which)
     else:
-        question, label = sentence("correction.ask_to_apply", number=old.number, which=which), "use_for_all"
-    for_all = Button(sentence(f"button.{label}"), actions.ApplyToAll(persona.id, lesson.number), "all")
+        question = sentence("correction.ask_to_apply", number=old.number, which=which)
+    label = sentence("button.retire_for_all") if lesson.rejected else sentence("button.use_for_all")
+    for_all = Button(label, actions.ApplyToAll(persona.id, lesson.number), "all")
     context.tell(question, buttons=(for_all, Button(sentence("button.only_this"), actions.Keep())))
 
 

@@ -226,6 +226,7 @@ def test_a_migration_that_is_killed_at_any_transaction_goes_on(migrated, monkeyp
                 break
             except Killed:
                 assert int(migrated.client.get(keys.FORMAT)) == FORMAT_VERSION  # the earlier release now refuses it
+        migrated.client.delete(keys.lease(keys.MIGRATING))  # as if the dead process's lease had run out
         migrated.app.migrate()
         assert summary() == expected, f"after {commits} transactions"
     assert 10 < commits < 199

@@ -22,7 +22,7 @@ READ_BY_RENDER = {"command.ask_after_prefix", "command.ask_by_name"}
 class Use:
     where: str
     pattern: str  # a regular expression for the keys that the call can name
-    values: frozenset[str]
+    values: frozenset[str] | None  # None if they cannot be told from the call
 
     def keys(self, catalogue):
         return [key for key in catalogue if re.fullmatch(self.pattern, key)]
@@ -43,10 +43,12 @@ def patterns_of(node):
 def uses():
     found = []
     for path in (path for folder in ("bots", "core", "tutee", "workers") for path in (ROOT / folder).rglob("*.py")):
-        if not re.search(r"\b(sentence|Refusal)\(", source := path.read_text(encoding="utf-8")):
+        if not re.search(r"\b([sS]entence|Refusal)\(", source := path.read_text(encoding="utf-8")):
             continue
         for node in ast.walk(ast.parse(source)):
             match node:
+                case ast.Call(ast.Name("Sentence"), [ast.Constant() | ast.JoinedStr() as key, *_]):
+                    found += [Use(str(path.relative_to(ROOT)), pattern, None) for pattern in patterns_of(key)]
                 case ast.Call(ast.Name("sentence" | "Refusal") | ast.Attribute(attr="sentence" | "Refusal"), [key]):
                     where, values = f"{path.relative_to(ROOT)}:{node.lineno}", {each.arg for each in node.keywords}
                     found += [Use(where, pattern, frozenset(values)) for pattern in patterns_of(key)]
@@ -70,7 +72,8 @@ def test_every_key_in_the_source_is_in_the_catalogue(uses, blanks):
 
 
 def test_every_blank_is_supplied(uses, blanks):
-    missing = {(use.where, key): blanks[key] - use.values for use in uses for key in use.keys(blanks)}
+    known = (use for use in uses if use.values is not None)
+    missing = {(use.where, key): blanks[key] - use.values for use in known for key in use.keys(blanks)}
     assert {where: names for where, names in missing.items() if names} == {}
 
 

@@ -70,8 +70,9 @@ class LogCleaning:
         A lesson stays if someone else imported it, or if it holds no text of the teacher's own, as a retirement does.
         """
         own, changes = [], []
+        imports = [each for each in self._persona.imports if each.by not in self._removal.teachers]
         for lesson in lessons:
-            if imported := next((each for each in self._persona.imports if each.holds(lesson.number)), None):
+            if imported := next((each for each in imports if each.holds(lesson.number)), None):
                 context = redact_context(lesson.context, lambda _: False)
                 anonymous = replace(lesson, teacher=imported.by, teacher_name="", context=context, feedback="")
                 changes.append((lesson, anonymous))

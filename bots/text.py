@@ -1,7 +1,10 @@
 """What every adapter does to text on its way in or out."""
 
 import json
+from itertools import accumulate, pairwise
 from typing import TypeVar
+
+from core.domain.formatted_text import FormattedText
 
 Json = TypeVar("Json")
 
@@ -23,3 +26,9 @@ def cut(text: str, limit: int) -> list[str]:
             start, size = index, 0
         size += units
     return [*pieces, text[start:]]
+
+
+def cut_formatted(formatted: FormattedText, limit: int) -> list[FormattedText]:
+    """Divide a text as `cut` does. A span that is divided goes on in the next piece."""
+    edges = accumulate(map(len, cut(formatted.text, limit)), initial=0)
+    return [formatted[start:end] for start, end in pairwise(edges)]

@@ -1,22 +1,27 @@
-"""Block Kit for messages, the "Write my own" form and App Home. All text is `plain_text`, and pings nobody."""
+"""Block Kit for messages, forms and App Home. No text is sent as markup, so none can notify anybody."""
 
 from typing import Any
 
+from bots.links import as_plain_text
+from bots.slack import rich_text
 from bots.text import cut
 from core.chat.commands.browsing import Overview
 from core.domain import actions
+from core.domain.answers import Answer
+from core.domain.formatted_text import FormattedText
 from core.domain.outgoing import Button, OpenOffer, Outgoing
 from core.domain.sentences import Sentence, sentence
 from core.domain.text import shorten
 from core.formats.slack_markup import escape
 from core.messages.catalogue import render
-from core.messages.paragraphs import lesson_row, paragraphs
+from core.messages.paragraphs import answer_row, formatted_paragraphs, lesson_row
 
 Block = dict[str, Any]
 SECTION_LIMIT = 3000
+MESSAGE_LIMIT = 10_000  # characters in all blocks together; Slack refuses from about 11,000
 HOME_BLOCKS = 100
 NO_PREVIEWS: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
-FORM = "write"  # the id of the form, and of its one field
+FORM = "write"  # the id of every form, and of its one field
 
 
 def _plain(text: str | Sentence) -> Block:
@@ -25,6 +30,10 @@ def _plain(text: str | Sentence) -> Block:
 
 def _section(text: str | Sentence, **more: Block) -> Block:
     return {"type": "section", "text": _plain(text), **more}
+
+
+def _sections(text: str) -> list[Block]:
+    return [_section(piece) for piece in cut(text, SECTION_LIMIT) if piece.strip()]
 
 
 def _small_print(text: str) -> Block:
@@ -37,52 +46,89 @@ def _button(button: Button, index: int, thread: str = "") -> Block:
     return {"type": "button", "text": _plain(button.label), "action_id": f"tutee:{index}", "value": value}
 
 
-def content(message: Outgoing) -> dict[str, Any]:
-    """Return the arguments of a Web API call that say what a message shows."""
-    texts = paragraphs(message)
-    blocks = [_section(piece) for text in texts for piece in cut(text, SECTION_LIMIT) if piece.strip()]
+def content(message: Outgoing, is_plain: bool = False) -> dict[str, Any]:
+    """Return the arguments of a Web API call that say what a message shows.
+
+    The plain form is for when Slack refuses the other. It has no formatting, and is cut to Slack's limit.
+    """
+    texts = formatted_paragraphs(message)
+    blocks, room = [], MESSAGE_LIMIT
+    for text in texts:
+        if is_plain:
+            whole = as_plain_text(text).text
+            blocks += _sections(whole if len(whole) <= room else whole[:room] + "…") if room > 0 else []
+            room -= len(whole)
+        else:
+            blocks += [rich_text.write(text)] if rich_text.is_needed(text) and text.text.strip() else _sections(text.text)
     buttons = list(message.buttons)
     if isinstance(message.content, OpenOffer):
         buttons.append(Button(sentence("button.write_own"), actions.WriteOwn(message.content.id)))
     if buttons:
         elements = [_button(button, index, message.place.thread) for index, button in enumerate(buttons)]
         blocks.append({"type": "actions", "elements": elements})
-    return {"text": escape(shorten(" ".join(texts), 300)), "blocks": blocks}
+    return {"text": escape(shorten(" ".join(each.text for each in texts), 300)), "blocks": blocks}
 
 
-def form(message: str, metadata: str) -> Block:
+def reply_form(message: str, metadata: str) -> Block:
     """Return the form in which a teacher writes a better reply to a message."""
-    field = {"type": "plain_text_input", "action_id": FORM, "multiline": True, "focus_on_load": True}
+    blocks = [_section(shorten(message, 1000)), _input(sentence("slack.form_label"))]
+    return _form(sentence("button.write_own"), sentence("slack.form_submit"), blocks, metadata)
+
+
+def edit_form(answer: Answer, metadata: str) -> Block:
+    """Return the form that holds an answer's present text, for a teacher to change."""
+    present = rich_text.write(FormattedText(answer.text, answer.formatting))
+    blocks = [_input(sentence("slack.edit_label"), initial_value=present)]
+    return _form(sentence("slack.edit_title", number=answer.number), sentence("slack.edit_submit"), blocks, metadata)
+
+
+def _input(label: Sentence, **more: Block) -> Block:
+    field = {"type": "rich_text_input", "action_id": FORM, "focus_on_load": True, **more}
+    return {"type": "input", "block_id": FORM, "label": _plain(label), "element": field}
+
+
+def _form(title: Sentence, submit: Sentence, blocks: list[Block], metadata: str) -> Block:
     return {
         "type": "modal",
         "callback_id": FORM,
         "private_metadata": metadata,
-        "title": _plain(sentence("button.write_own")),
-        "submit": _plain(sentence("slack.form_submit")),
+        "title": _plain(title),
+        "submit": _plain(submit),
         "close": _plain(sentence("slack.form_cancel")),
-        "blocks": [
-            _section(shorten(message, 1000)),
-            {"type": "input", "block_id": FORM, "label": _plain(sentence("slack.form_label")), "element": field},
-        ],
+        "blocks": blocks,
     }
 
 
 def home(overviews: list[Overview]) -> Block:
     """Return App Home: the details of the personas that the person teaches, and then a line for each of the rest."""
+    detailed = [each for each in overviews if each.latest]
+    others = "\n".join(render(_title(each)) for each in overviews if not each.latest)
     blocks = [_section(sentence("slack.home"))]
-    for overview in (each for each in overviews if each.latest):
-        tallies = (
-            sentence("slack.home_tally", name=each.name or sentence("slack.home_imported"), count=each.count)
-            for each in overview.tallies
-        )
-        blocks += [{"type": "divider"}, {"type": "header", "text": _plain(_title(overview))}]
-        blocks.append(_small_print(", ".join(map(render, tallies))))
-        for lesson, forget in overview.latest:
-            row = lesson_row(lesson)
-            blocks.append(_section(row, accessory=_with_confirmation(forget)) if forget else _section(row))
-    if rest := [render(_title(each)) for each in overviews if not each.latest]:
-        blocks += [{"type": "divider"}, *map(_section, cut("\n".join(rest), SECTION_LIMIT))]
-    return {"type": "home", "blocks": blocks[:HOME_BLOCKS]}
+    ending = [{"type": "divider"}, *_sections(others)] if others else []
+    for index, overview in enumerate(detailed):
+        blocks += _details(overview, room=(HOME_BLOCKS - len(blocks) - len(ending)) // (len(detailed) - index))
+    return {"type": "home", "blocks": [*blocks, *ending][:HOME_BLOCKS]}
+
+
+def _details(overview: Overview, room: int) -> list[Block]:
+    """Show a persona's answers and below them its latest lessons, in at most `room` blocks."""
+    tallies = (
+        sentence("slack.home_tally", name=each.name or sentence("slack.home_imported"), count=each.count)
+        for each in overview.tallies
+    )
+    blocks = [{"type": "divider"}, {"type": "header", "text": _plain(_title(overview))}]
+    blocks.append(_small_print(", ".join(map(render, tallies))))
+    answers = [_row(answer_row(row), edit and _button(edit, 0)) for row, edit in overview.answers]
+    lessons = [_row(lesson_row(lesson), forget and _with_confirmation(forget)) for lesson, forget in overview.latest]
+    rows = max(room - len(blocks) - 2, 0)  # each list has a title
+    lessons = lessons[: max(rows // 2, rows - len(answers))]
+    for title, shown in (("slack.home_answers", answers[: rows - len(lessons)]), ("slack.home_lessons", lessons)):
+        blocks += [_small_print(render(sentence(title))), *shown] if shown else []
+    return blocks
+
+
+def _row(text: Sentence, button: Block | None) -> Block:
+    return _section(text, accessory=button) if button else _section(text)
 
 
 def _title(overview: Overview) -> Sentence:

@@ -1,4 +1,4 @@
-"""Asks Slack who a user is, and whether a channel is public."""
+"""Asks Slack who a user is, what a channel is called, and whether it is public."""
 
 import logging
 
@@ -20,7 +20,7 @@ class Directory:
     def __init__(self, client: WebClient, team_id: str) -> None:
         self._client, self._team_id = client, team_id
         self._people: Lookups[Person] = Lookups()
-        self._public: Lookups[bool] = Lookups()
+        self._public_names: Lookups[str] = Lookups()
         self._has_warned_of_scope = False
 
     def person(self, user_id: str) -> Person:
@@ -30,7 +30,16 @@ class Directory:
 
     def is_public(self, channel: str) -> bool:
         """Say whether the whole workspace can read a channel. Unless Slack says so, it counts as private."""
-        return channel.startswith("C") and bool(self._public.get(channel, lambda: self._fetch_is_public(channel)))
+        return bool(self._public_name(channel))
+
+    def channel_name(self, channel: str) -> str:
+        """Return a public channel's name. Any other is known only by its id."""
+        return self._public_name(channel) or channel
+
+    def _public_name(self, channel: str) -> str | None:
+        if not channel.startswith("C"):
+            return None
+        return self._public_names.get(channel, lambda: self._fetch_public_name(channel))
 
     def _fetch_person(self, user_id: str) -> Person | None:
         try:
@@ -44,8 +53,11 @@ class Directory:
         name = (user.get("profile") or {}).get("display_name") or user.get("real_name") or user.get("name") or user_id
         return Person(f"slack:{user_id}", name, admin=admin, guest=guest)
 
-    def _fetch_is_public(self, channel: str) -> bool | None:
-        """The scope channels:read shows public channels only, so Slack refuses to describe a private one."""
+    def _fetch_public_name(self, channel: str) -> str | None:
+        """Return a channel's name, "" if it is private, or None if Slack did not answer.
+
+        The scope channels:read shows public channels only, so Slack refuses to describe a private one.
+        """
         try:
             found = self._client.conversations_info(channel=channel)["channel"]
         except SlackApiError as error:
@@ -54,7 +66,7 @@ class Directory:
             if lacks_scope and "channels:read" not in answer.get("provided", "") and not self._has_warned_of_scope:
                 self._has_warned_of_scope = True
                 log.warning("The Slack app lacks the scope channels:read, so every channel counts as private.")
-            return False if lacks_scope or answer.get("error") == "channel_not_found" else None
+            return "" if lacks_scope or answer.get("error") == "channel_not_found" else None
         except (SlackClientError, OSError):
             return None
-        return not (found.get("is_private") or found.get("is_mpim"))
+        return "" if found.get("is_private") or found.get("is_mpim") else well_formed(found.get("name") or channel)

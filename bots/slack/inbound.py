@@ -17,17 +17,19 @@ from bots.delivery.service import ChatService
 from bots.slack import blocks
 from bots.slack.directory import Directory, Unknown
 from bots.slack.outbound import OF_COMMAND
+from bots.slack.reading import Reading
 from bots.text import well_formed
 from core.app.application import Application
 from core.app.errors import StoreError
+from core.chat.answers import editing
 from core.chat.commands import browsing
-from core.chat.events import Act, Attached, Event, Mentioned, Reacted, Said, Slashed, Tapped, Unreadable, Wrote
+from core.chat.effects import Effect, Send
+from core.chat.events import Act, Attached, Edited, Event, Mentioned, Reacted, Said, Slashed, Tapped, Unreadable, Wrote
 from core.chat.flows import offers
 from core.chat.flows.files import asks_for_import, is_media
 from core.domain import actions
 from core.domain.places import Capabilities, File, Moment, Person, Place
 from core.domain.sentences import Refusal, sentence
-from core.formats import slack_markup
 from core.messages.catalogue import render
 
 log = logging.getLogger(__name__)
@@ -36,7 +38,6 @@ CAPABILITIES = Capabilities("/tutee ", has_one_command=True, team_kind="workspac
 TRY_AGAIN = sentence("slack.try_again")
 FROM_PEOPLE = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and the like
 IS_UP = {"+1": True, "thumbsup": True, "-1": False, "thumbsdown": False}
-NAMES_SECONDS = 0.7  # for looking up those whom a message mentions; after that their ids stand for them
 
 
 class Inbound:
@@ -50,7 +51,8 @@ class Inbound:
         me: Payload,
     ) -> None:
         self._client, self._app, self._service, self._background = client, app, service, background
-        self._team, self._mention = me["team_id"], re.compile(rf"<@{me['user_id']}(\|[^>]*)?>[\s,:]*")
+        self._team, self._mention = me["team_id"], re.compile(rf"<@{me['user_id']}(\|[^>]*)?>")
+        self._bot_id = me["user_id"]
         self._directory = Directory(lookup_client, self._team)
 
     def listen(self, bolt: App) -> None:
@@ -72,14 +74,16 @@ class Inbound:
         if _is_shared(channel) and not self._mention.search(raw):
             return
         place = self._place(channel, event["user"])
-        text = self._decode(self._mention.sub("", raw))[0].strip()
+        typed = Reading(self._directory, self._bot_id).read(raw, event.get("blocks"))
+        text = typed.text
         acts: list[Act] = [Attached(file, text) for file in _documents(event)]
         if place.shared:
             place = replace(place, thread=event.get("thread_ts") or ts)
-            acts = acts if acts and asks_for_import(text) else [Mentioned(text)]
+            acts = acts if acts and asks_for_import(text) else [Mentioned(text, typed.formatting)]
         elif not acts:
             parent = f"{channel} {event['thread_ts']}" if "thread_ts" in event else ""
-            acts = [Said(text, Moment(float(ts)), parent) if text and not event.get("files") else Unreadable()]
+            said = Said(text, Moment(float(ts)), parent, formatting=typed.formatting)
+            acts = [said if text and not event.get("files") else Unreadable()]
         # A mention comes both as `app_mention` and as `message`, with one channel and time.
         for index, act in enumerate(acts):
             self._service.handle(Event(place, self._directory.person(event["user"]), act, f"{channel}:{ts}:{index}"))
@@ -94,11 +98,14 @@ class Inbound:
 
     def command(self, ack: Ack, command: Payload) -> None:
         try:
-            text, mentioned = self._decode(command.get("text") or "")
+            reading = Reading(self._directory)
+            typed = reading.read(command.get("text") or "")
             place = self._place(command["channel_id"], command["user_id"], command["response_url"] + OF_COMMAND)
-            what = Slashed(text, Moment(time.time()), mentioned)
+            what = Slashed(typed.text, Moment(time.time()), reading.mentioned, typed.formatting)
             event = Event(place, self._directory.person(command["user_id"]), what, command["trigger_id"])
             outcome = self._service.handle(event)
+            if outcome and (action := _edit_asked_for(outcome.effects)):
+                self._open_form(place, event.person, action, place.reply_handle, command["trigger_id"])
         except (StoreError, Unknown):
             ack(render(TRY_AGAIN))
         else:
@@ -117,11 +124,7 @@ class Inbound:
         )
         try:
             person, tapped = self._directory.person(user), actions.from_text(name)
-            metadata = f"{channel}|{thread}|{name}|{ref}"
-            if isinstance(tapped, actions.WriteOwn) and (form := self._form_for(place, person, tapped, metadata)):
-                # The trigger lasts three seconds, so the form cannot wait in a queue.
-                self._later(partial(self._client.views_open, trigger_id=body["trigger_id"], view=form))
-            else:
+            if not self._open_form(place, person, tapped, ref, body["trigger_id"]):
                 self._service.handle(Event(place, person, Tapped(tapped, ref), body["trigger_id"]))
             if not channel:
                 self._later(self._publish_home, user)
@@ -130,31 +133,47 @@ class Inbound:
                 self._later(partial(respond, render(TRY_AGAIN), response_type="ephemeral", replace_original=False))
         ack()
 
-    def _form_for(self, place: Place, person: Person, action: actions.WriteOwn, metadata: str) -> Payload | None:
-        """Return the form that a button opens, or None if the rules would refuse the tap."""
+    def _open_form(self, place: Place, person: Person, action: actions.Action | None, ref: str, trigger: str) -> bool:
+        """Open the form for an action. Return False if it has none, or if the rules would refuse it."""
+        if not isinstance(action, actions.WriteOwn | actions.EditAnswer):
+            return False
+        look = partial(self._app.events.look, place, person)
+        metadata = f"{place.conversation_id}|{place.thread}|{actions.to_text(action)}|{ref}"
         try:
-            offer = self._app.events.look(place, person, lambda context: offers.named(context, action.offer))
+            if isinstance(action, actions.WriteOwn):
+                offer = look(lambda context: offers.named(context, action.offer))
+                form = blocks.reply_form(offer.request.message, metadata)
+            else:
+                answer = look(lambda context: editing.need_editable(context, action.persona, action.number))
+                form = blocks.edit_form(answer, metadata)
         except Refusal:
-            return None
-        return blocks.form(offer.request.message, metadata)
+            return False
+        # The trigger lasts three seconds, so the form cannot wait in a queue.
+        self._later(partial(self._client.views_open, trigger_id=trigger, view=form))
+        return True
 
     def form(self, ack: Ack, body: Payload, view: Payload) -> None:
-        """Store what was typed into the form. After a refusal the form stays open, so that the text is not lost."""
+        """Store what was typed into a form. After a refusal the form stays open, so that the text is not lost."""
         user, (channel, thread, name, ref) = body["user"]["id"], view["private_metadata"].split("|", 3)
         place = replace(self._place(channel, user, ref if "://" in ref else ""), thread=thread)
-        opened_by, text = actions.from_text(name), view["state"]["values"][blocks.FORM][blocks.FORM]["value"] or ""
-        assert isinstance(opened_by, actions.WriteOwn)
+        value = view["state"]["values"][blocks.FORM][blocks.FORM].get("rich_text_value")
+        typed, opened_by = Reading(self._directory).read("", [value] if value else []), actions.from_text(name)
+        if isinstance(opened_by, actions.EditAnswer):
+            act: Act = Edited(opened_by.persona, opened_by.number, typed.text, typed.formatting)
+        else:
+            assert isinstance(opened_by, actions.WriteOwn)
+            act = Wrote(opened_by.offer, typed.text, ref, typed.formatting)
         try:
-            event = Event(
-                place, self._directory.person(user), Wrote(opened_by.offer, text, ref), adapter_shows_refusal=True
-            )
+            event = Event(place, self._directory.person(user), act, adapter_shows_refusal=True)
             refusal = outcome.refusal if (outcome := self._service.handle(event)) else None
         except (StoreError, Unknown):
             refusal = TRY_AGAIN
         if refusal:
             ack(response_action="errors", errors={blocks.FORM: render(refusal, CAPABILITIES)})
-        else:
-            ack()
+            return
+        if isinstance(act, Edited):
+            self._later(self._publish_home, user)
+        ack()
 
     def home_opened(self, event: Payload) -> None:
         if event.get("tab") == "home":
@@ -178,18 +197,6 @@ class Inbound:
             capabilities=CAPABILITIES,
         )
 
-    def _decode(self, text: str) -> tuple[str, tuple[Person, ...]]:
-        """Return the text without Slack's markup, and the people whom it mentions."""
-        people: dict[str, Person] = {}
-        deadline = time.monotonic() + NAMES_SECONDS
-        for user in dict.fromkeys(slack_markup.mentioned_ids(text)):
-            try:
-                known = self._directory.person(user) if time.monotonic() < deadline else None
-            except Unknown:
-                known = None
-            people[user] = known or Person(f"slack:{user}", user)
-        return slack_markup.decode(text, lambda user: people[user].name), tuple(people.values())
-
     def _later(self, action: Callable[..., object], *arguments: str) -> None:
         """Do something after the acknowledgement, which must not wait for it."""
 
@@ -204,6 +211,12 @@ class Inbound:
 
 def _is_shared(channel: str) -> bool:
     return bool(channel) and not channel.startswith("D")
+
+
+def _edit_asked_for(effects: list[Effect]) -> actions.EditAnswer | None:
+    """Return the action of an Edit button, if the rules answered a command with that button alone."""
+    buttons = [button for effect in effects if isinstance(effect, Send) for button in effect.message.buttons]
+    return buttons[0].action if len(buttons) == 1 and isinstance(buttons[0].action, actions.EditAnswer) else None
 
 
 def _repair_text(request: BoltRequest, next_: Callable[[], None]) -> None:

@@ -10,7 +10,7 @@ from telegram.error import TelegramError
 from telegram.ext import filters
 
 from bots.lookups import Lookups
-from bots.telegram import rooms
+from bots.telegram import entities, rooms
 from bots.telegram.api import Api
 from core.app.application import Application
 from core.chat.commands.table import COMMANDS
@@ -94,15 +94,18 @@ class Inbound:
             return Attached(file, message.caption or "") if asked else Unreadable() if for_us else None
         if (text := message.text) is None:
             return Unreadable() if for_us else None
+        typed = entities.read(message)
         mentioned: tuple[Person, ...] = ()
         if command := re.match(r"/(\w+)(?:@(\w+))?(?!\S)", text):
             if command[2] and command[2].lower() != bot.username.lower():
                 return None
             for_us = for_us or bool(command[2]) or command[1].lower() in COMMANDS
-            text, mentioned = f"/{command[1]}{text[command.end() :]}", _mentioned(message)
+            typed, mentioned = typed.replaced(command.end(1), command.end(), ""), _mentioned(message)
         elif not for_us and (called := re.match(rf"@{bot.username}\b[\s,:]*", text, re.IGNORECASE)):
-            for_us, text = True, f"/ask {text[called.end() :]}"
-        return Said(text, moment_of(message), ref_of(to_bot) if to_bot else "", mentioned) if for_us else None
+            for_us, typed = True, typed.replaced(0, called.end(), "/ask ")
+        if not for_us:
+            return None
+        return Said(typed.text, moment_of(message), ref_of(to_bot) if to_bot else "", mentioned, typed.formatting)
 
     def _place(self, chat: telegram.Chat, message: telegram.Message | None, *, answering: bool) -> Place:
         room = rooms.room_of(self._app, chat.id)

@@ -11,20 +11,38 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 from rich.text import Text
 
+from bots.links import with_addresses
 from bots.terminal.session import Session
 from core.app.application import Application
 from core.app.errors import StoreError
 from core.chat.commands.table import summaries
 from core.chat.events import Said
+from core.domain.formatted_text import FormattedText
 from core.domain.outgoing import OpenOffer, Outgoing
 from core.domain.places import Moment
 from core.domain.sentences import sentence
+from core.formats.markup import from_markdown
 from core.messages import catalogue
-from core.messages.paragraphs import paragraphs
+from core.messages.paragraphs import formatted_paragraphs, joined
 
 YOU, BOT = "you:   ", "tutee: "
 LAST_PERSONA = "terminal-persona"  # a note
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_STYLES = {
+    "bold": "bold",
+    "italic": "italic",
+    "underline": "underline",
+    "strike": "strike",
+    "code": "cyan",
+    "code_block": "cyan",
+    "quote": "dim italic",
+}
+
+
+def said(line: str) -> Said:
+    """Return the event for a typed line, in which unmistakable Markdown is formatting."""
+    text, formatting = from_markdown.parse(line)
+    return Said(text, Moment(time.time()), formatting=formatting)
 
 
 def printable(text: str) -> str:
@@ -34,17 +52,20 @@ def printable(text: str) -> str:
 
 def render(message: Outgoing) -> Text:
     """Lay a message out under the bot's name. A button is shown as the command that does the same."""
-    lines = paragraphs(message)
+    lines = formatted_paragraphs(message)
     hints = "   ".join(
         catalogue.render(sentence("button.as_command", label=button.label, command=button.command))
         for button in message.buttons
         if button.command
     )
-    body = printable("\n".join(filter(None, [*lines, hints]))).replace("\n", "\n" + " " * len(BOT))
-    text = Text.assemble((BOT, "bold cyan"), body)
+    body = with_addresses(joined([each for each in (*lines, FormattedText(hints)) if each.text]))
+    body = body.sub(r"\r(?=\n)", "").sub(r"(?<=\n)", " " * len(BOT))
+    text = Text.assemble((BOT, "bold cyan"), printable(body.text))
+    for span in body.formatting:
+        text.stylize(_STYLES.get(span.kind, ""), len(BOT) + span.start, len(BOT) + span.end)
     text.highlight_regex(r"(?m)(?<=^.{7})\d+\.(?= )", "bold")
     text.highlight_regex(r"(?m)\((taught|learned)\)$", "green")
-    if aside := hints or (isinstance(message.content, OpenOffer) and lines[-1]):
+    if aside := hints or (isinstance(message.content, OpenOffer) and lines[-1].text):
         text.stylize("dim", -len(aside))
     return text
 
@@ -59,7 +80,7 @@ def chat(app: Application, persona_id: str | None) -> None:
 
         def say(line: str) -> None:
             before = session.persona_id
-            session.tell(Said(line, Moment(time.time())))
+            session.tell(said(line))
             if not persona_id and session.persona_id != before:
                 app.set_notes({LAST_PERSONA: session.persona_id})
 

@@ -5,14 +5,16 @@ import re
 import unicodedata
 
 _QUOTED = re.compile(r"""["'“”„‘’‚«»「『](.+)["'“”‘’«»」』]""")
+_EMOJI_SELECTORS = re.compile("[\ufe0e\ufe0f]")
 
 
 def normalized(text: str) -> str:
     """Return the text without letter case, extra spaces or end punctuation.
 
+    It also lacks the invisible selectors that choose how an emoji is drawn, which only some keyboards add.
     Two messages, or two replies, count as the same if their normalized forms are equal.
     """
-    folded = " ".join(fold_case(text).split())
+    folded = " ".join(fold_case(_EMOJI_SELECTORS.sub("", text) or text).split())
     return folded.rstrip(" .,;!?。、؟،؛।॥۔։።").lstrip(" ¿¡") or folded
 
 

@@ -3,8 +3,24 @@
 import re
 from collections.abc import Callable
 
+from core.domain.formatted_text import FormattedText, join
+from core.domain.formatting import SpanKind
+
 _TAG = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _KEYCAPS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_EMPHASES: dict[str, SpanKind] = {"*": "bold", "_": "italic", "~": "strike"}
+_MARKUP = re.compile(
+    r"""
+    ```\n?(?P<code_block>(?s:.+?))\n?```
+    | (?<![\w`])`(?P<code>[^`\n]+)`
+    | (?P<tag><[^<>]*>)
+    | ^(?P<quote>&gt;\ .*(?:\n&gt;(?:\ .*)?$)*)
+    | (?<![\w/\\*~=])(?P<mark>[*_~])(?!\s|(?P=mark))  # not inside a word, a sum or a path
+      (?P<emphasis>(?><[^<>]*>|`[^`\n]+`|.)+?)
+      (?<!\s)(?P=mark)(?![^\W_]|[/\\]|(?P=mark))
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def escape(text: str) -> str:
@@ -12,14 +28,53 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def mentioned_ids(text: str) -> list[str]:
-    """Return the ids of the users that a text mentions."""
-    return [tag[1][1:] for tag in _TAG.finditer(text) if tag[1].startswith("@")]
+def labels(text: str) -> dict[str, str]:
+    """Return the names that a text gives to the channels and user groups in it, by their ids."""
+    return dict(re.findall(r"<(?:#|!subteam\^)(\w+)\|@?([^<>]+)>", text))
+
+
+def keycap_digit(text: str) -> str:
+    """Return the digit if the text is only a keycap emoji such as ":three:", or else ""."""
+    names = [f":{name}:" for name in _KEYCAPS]
+    return str(names.index(text.strip())) if text.strip() in names else ""
+
+
+def parse(text: str, name_of: Callable[[str], str], channel_name_of: Callable[[str], str]) -> FormattedText:
+    """Return the text as its writer saw it, with its formatting. The functions give the names for ids."""
+    parts: list[FormattedText | str] = []
+    position = 0
+    for found in _MARKUP.finditer(text):
+        if tag := found["tag"]:
+            part = _parse_tag(tag, name_of, channel_name_of)
+        elif code := found["code_block"] or found["code"]:
+            part = FormattedText(_decode_tags(code, name_of)).marked("code" if found["code"] else "code_block")
+        elif quote := found["quote"]:
+            lines = (line.removeprefix("&gt;").removeprefix(" ") for line in quote.split("\n"))
+            part = parse("\n".join(lines).replace("&gt;", ">"), name_of, channel_name_of).marked("quote")
+        elif any(map(str.isalnum, found["emphasis"])):
+            part = parse(found["emphasis"], name_of, channel_name_of).marked(_EMPHASES[found["mark"]])
+        else:
+            continue
+        parts += [_unescape(text[position : found.start()]), part]
+        position = found.end()
+    return join([*parts, _unescape(text[position:])])
+
+
+def _parse_tag(tag: str, name_of: Callable[[str], str], channel_name_of: Callable[[str], str]) -> FormattedText:
+    target, _, label = map(_unescape, tag[1:-1].partition("|"))
+    if target.startswith("#"):
+        return FormattedText(f"#{label or channel_name_of(target[1:])}").marked("channel", target[1:])
+    if label and label != target and not target.startswith(("@", "!")):
+        return FormattedText(label).marked("link", target)
+    return FormattedText(_decode_tags(tag, name_of))
 
 
 def decode(text: str, name_of: Callable[[str], str]) -> str:
-    """Return the text as its writer saw it. `name_of` gives the name for a user's id."""
+    """Return the text with its mentions and links written out. `name_of` gives the name for a user's id."""
+    return keycap_digit(text) or _decode_tags(text, name_of)
 
+
+def _decode_tags(text: str, name_of: Callable[[str], str]) -> str:
     def shown(tag: re.Match[str]) -> str:
         """Return the text that Slack shows for a mention, a channel or a link."""
         target, label = tag[1], tag[2]
@@ -32,6 +87,8 @@ def decode(text: str, name_of: Callable[[str], str]) -> str:
         typed_as_is = re.sub(r"^(https?://|mailto:|tel:)", "", target)
         return label or target if label in (None, "", target, typed_as_is) else f"{label} ({target})"
 
-    if (keycap := text.strip()) in (names := [f":{name}:" for name in _KEYCAPS]):
-        return str(names.index(keycap))
-    return _TAG.sub(shown, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return _unescape(_TAG.sub(shown, text))
+
+
+def _unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -1,8 +1,11 @@
-"""Lays a typed message out as paragraphs of plain text, which each platform then dresses in its own way."""
+"""Lays a typed message out as paragraphs, which each platform then renders in its own way."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from core.domain import outgoing
+from core.domain.formatted_text import FormattedText, join
+from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, Lesson
 from core.domain.outgoing import Outgoing
 from core.domain.sentences import Sentence, sentence
@@ -10,27 +13,48 @@ from core.domain.text import shorten
 from core.messages.catalogue import render
 
 MAX_QUOTE = 500
+PREVIEW_LINES, PREVIEW_LENGTH = 4, 280  # how much of a taught reply an offer shows
+OFFER_LENGTH = 8000  # of all the candidates together, which keeps an offer within Slack's limit
+_SLOT = "\ufdd0"  # a noncharacter, which marks the place of a formatted text in a sentence
+_NUMBERED_LINE = re.compile(r"(?m)^\s*\d+[.)]\s")
 
 
 def paragraphs(message: Outgoing) -> list[str]:
+    """Return the message's text without its formatting."""
+    return [each.text for each in formatted_paragraphs(message)]
+
+
+def formatted_paragraphs(message: Outgoing) -> list[FormattedText]:
     """Return the message's text. A platform that must split it does so between these paragraphs."""
     capabilities = message.place.capabilities
-    lines = [render(each, capabilities) for each in _sentences(message)]
+    lines = [
+        each if isinstance(each, FormattedText) else FormattedText(render(each, capabilities))
+        for each in _sentences(message)
+    ]
     match message.content:
         case outgoing.Notice(one_per_line=False):
-            return [" ".join(lines)]
+            return [joined(lines, " ")]
         case outgoing.Notice() | outgoing.LessonList() | outgoing.AnswerList():
-            return ["\n".join(lines)]
+            return [joined(lines)]
+        case outgoing.AnswerView() if len(lines) > 2:
+            return [*lines[:2], joined(lines[2:])]
     return lines
 
 
-def _sentences(message: Outgoing) -> Iterator[Sentence]:
+def joined(lines: Sequence[FormattedText], separator: str = "\n") -> FormattedText:
+    return join([part for line in lines for part in (separator, line)][1:])
+
+
+def _sentences(message: Outgoing) -> Iterator[Sentence | FormattedText]:
     match message.content:
         case outgoing.Notice(sentences):
             yield from sentences
-        case outgoing.Reply(turn) | outgoing.ClosedOffer(turn) if turn:
+        case outgoing.Reply(turn, formatting):
             yield from _quote(message, turn.message)
-            yield sentence("verbatim", text=_or_forgotten(turn.reply))
+            yield _reply(turn.reply, formatting)
+        case outgoing.ClosedOffer(turn) if turn:
+            yield from _quote(message, turn.message)
+            yield _reply(turn.reply)
         case outgoing.ClosedOffer(skipped=skipped):
             yield sentence("offer.skipped_mark") if skipped else sentence("offer.unanswered_mark")
         case outgoing.OpenOffer() as offer:
@@ -38,16 +62,17 @@ def _sentences(message: Outgoing) -> Iterator[Sentence]:
                 yield sentence("drill.quote", text=_quoted(offer.message))
             else:
                 yield from _quote(message, offer.message)
-            yield from numbered(offer.candidates)
+            yield from _offered(offer.candidates)
             yield offer.instruction
         case outgoing.CandidateList(candidates):
-            yield from numbered(candidates)
-        case outgoing.Learned(turn, is_correction):
+            for number, candidate in enumerate(candidates, 1):
+                yield _candidate_row(number, candidate, _reply(candidate.text, candidate.formatting))
+        case outgoing.Learned(turn, is_correction, formatting):
             if is_correction:
                 yield sentence("lesson.in_answer_to", text=_quoted(turn.message))
             else:
                 yield from _quote(message, turn.message)
-            yield sentence("lesson.learned", reply=_or_forgotten(turn.reply))
+            yield _filled(sentence("lesson.learned", reply=_SLOT), _reply(turn.reply, formatting))
         case outgoing.ReactionKept(kind, quote, number):
             yield sentence(f"reaction.quote.{kind}", text=_quoted(quote))
             yield sentence(f"reaction.kept.{kind}", number=number)
@@ -57,7 +82,7 @@ def _sentences(message: Outgoing) -> Iterator[Sentence]:
             yield sentence("answers.list_help")
         case outgoing.AnswerView() as view:
             yield view.title
-            yield sentence("verbatim", text=_or_forgotten(view.text))
+            yield _reply(view.text, view.formatting)
             if view.wordings:
                 yield sentence("answers.wordings")
             for number, wording in enumerate(view.wordings, 1):
@@ -72,12 +97,41 @@ def _sentences(message: Outgoing) -> Iterator[Sentence]:
             yield sentence("lessons.how_to_forget")
 
 
-def numbered(candidates: Sequence[Candidate]) -> Iterator[Sentence]:
+def _offered(candidates: Sequence[Candidate]) -> Iterator[FormattedText]:
+    """Number an offer's candidates. One with numbered lines of its own goes below its number, behind a bar."""
     for number, candidate in enumerate(candidates, 1):
+        reply = _reply(candidate.text, candidate.formatting)
         if candidate.taught:
-            yield sentence("offer.taught_candidate", number=number, text=candidate.text)
+            reply = _first_lines(reply, PREVIEW_LINES, PREVIEW_LENGTH)
+        else:  # a teacher should have read all of a new reply before teaching it
+            reply = _first_lines(reply, OFFER_LENGTH, OFFER_LENGTH // len(candidates))
+        if _NUMBERED_LINE.search(reply.text):
+            heading = sentence("offer.taught_heading" if candidate.taught else "offer.heading", number=number)
+            yield join([render(heading), "\n", reply.sub(r"(?m)^", "│ ")])
         else:
-            yield sentence("offer.candidate", number=number, text=_or_forgotten(candidate.text))
+            yield _candidate_row(number, candidate, reply)
+
+
+def _candidate_row(number: int, candidate: Candidate, reply: FormattedText) -> FormattedText:
+    key = "offer.taught_candidate" if candidate.taught else "offer.candidate"
+    return _filled(sentence(key, number=number, text=_SLOT), reply)
+
+
+def _first_lines(reply: FormattedText, lines: int, length: int) -> FormattedText:
+    """Cut a reply after some lines or characters, at the end of a word if there is one."""
+    shown = "\n".join(reply.text.split("\n")[:lines])
+    if len(shown) > length:
+        shown = re.sub(r"\s\S{0,100}\Z", "", shown[:length])
+    return reply if shown == reply.text else join([reply[: len(shown.rstrip())], "…"])
+
+
+def _reply(text: str, formatting: Formatting = ()) -> FormattedText:
+    return FormattedText(text, formatting) if text else FormattedText(render(sentence("text.forgotten")))
+
+
+def _filled(around: Sentence, reply: FormattedText) -> FormattedText:
+    before, _, after = render(around).partition(_SLOT)
+    return join([before, reply, after])
 
 
 def lesson_row(lesson: Lesson) -> Sentence:

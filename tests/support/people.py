@@ -4,13 +4,10 @@ Each act waits until the bot has dealt with it, and gives what then appeared or 
 """
 
 import re
-import time
 from dataclasses import dataclass
 
 from bots.terminal import screen
 from bots.terminal.session import Session
-from core.chat.events import Said
-from core.domain.places import Moment
 from core.messages.catalogue import render
 from tests.fakes import slack, telegram
 from tests.fakes.server import Bubble, wait_for
@@ -65,7 +62,7 @@ class TerminalUser(User):
 
     def says(self, text):
         self.shown.clear()
-        self.session.tell(Said(text, Moment(time.time())))
+        self.session.tell(screen.said(text))
         self.session.settle()
         bubbles = []
         for message in self.shown:

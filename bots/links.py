@@ -17,7 +17,7 @@ def is_web_address(address: str) -> bool:
 
 
 def is_safe_address(address: str) -> bool:
-    """Say whether a link to this address only opens a page, a mail or a call. Other schemes can mention or run things."""
+    """Say whether an address only opens a page, a mail or a call. Other schemes can mention people or run code."""
     return is_web_address(address) or (len(address) <= MAX_ADDRESS and bool(_MAIL_OR_PHONE.fullmatch(address)))
 
 

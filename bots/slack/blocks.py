@@ -59,7 +59,9 @@ def content(message: Outgoing, is_plain: bool = False) -> dict[str, Any]:
             blocks += _sections(whole if len(whole) <= room else whole[:room] + "…") if room > 0 else []
             room -= len(whole)
         else:
-            blocks += [rich_text.write(text)] if rich_text.is_needed(text) and text.text.strip() else _sections(text.text)
+            blocks += (
+                [rich_text.write(text)] if rich_text.is_needed(text) and text.text.strip() else _sections(text.text)
+            )
     buttons = list(message.buttons)
     if isinstance(message.content, OpenOffer):
         buttons.append(Button(sentence("button.write_own"), actions.WriteOwn(message.content.id)))

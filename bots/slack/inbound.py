@@ -104,7 +104,7 @@ class Inbound:
             what = Slashed(typed.text, Moment(time.time()), reading.mentioned, typed.formatting)
             event = Event(place, self._directory.person(command["user_id"]), what, command["trigger_id"])
             outcome = self._service.handle(event)
-            if outcome and (action := _edit_asked_for(outcome.effects)):
+            if outcome and typed.text.lower().startswith("edit") and (action := _edit_asked_for(outcome.effects)):
                 self._open_form(place, event.person, action, place.reply_handle, command["trigger_id"])
         except (StoreError, Unknown):
             ack(render(TRY_AGAIN))

@@ -59,7 +59,9 @@ class SlackAdapter:
         """Return the calls that could send a message, the best first."""
         place = message.place
         public = place.shared and message.audience == "room"
-        respond: list[Way] = [partial(self._respond, place.reply_handle, message, shown, public)] if place.reply_handle else []
+        respond: list[Way] = (
+            [partial(self._respond, place.reply_handle, message, shown, public)] if place.reply_handle else []
+        )
         if public:  # a slash command can come from a channel that the bot is not in
             fresh: list[Way] = [partial(self._publish, message, shown), *respond]
         elif place.shared:

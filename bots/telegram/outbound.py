@@ -34,7 +34,9 @@ def parts_of(message: Outgoing) -> list[FormattedText]:
         if parts and _fits(both := joined([parts[-1], paragraph])):
             parts[-1] = both
         else:
-            parts += [each for piece in cut_formatted(paragraph, MessageLimit.MAX_TEXT_LENGTH) for each in _halved(piece)]
+            parts += [
+                each for piece in cut_formatted(paragraph, MessageLimit.MAX_TEXT_LENGTH) for each in _halved(piece)
+            ]
     return [part for part in parts if part.text.strip()]
 
 
@@ -104,7 +106,7 @@ class TelegramAdapter:
         message, sent = entry.message, None
         parts = self._unsent.get(entry.id) or parts_of(message)[: 1 if message.is_cosmetic else None]
         while parts:
-            keyboard = _keyboard(message.buttons) if len(parts) == 1 else None
+            keyboard = keyboard_of(message.buttons) if len(parts) == 1 else None
             may_edit = message.replaces and entry.id not in self._unsent
             try:
                 if not (may_edit and self._edit(message, parts[0], keyboard, chat_id)):
@@ -118,7 +120,9 @@ class TelegramAdapter:
         self._unsent.pop(entry.id, None)
         return Sent(ref_of(sent), moment_of(sent)) if sent else None
 
-    def _edit(self, message: Outgoing, part: FormattedText, keyboard: InlineKeyboardMarkup | None, chat_id: int) -> bool:
+    def _edit(
+        self, message: Outgoing, part: FormattedText, keyboard: InlineKeyboardMarkup | None, chat_id: int
+    ) -> bool:
         """Edit the message that this one replaces. Return False if that is gone, so the text must be sent afresh."""
         old_chat, message_id = map(int, message.replaces.split(":"))
         if old_chat != chat_id:
@@ -132,9 +136,7 @@ class TelegramAdapter:
 
     def _post(self, chat_id: int, part: FormattedText, **options: Any) -> telegram.Message:
         self._pacer.take({"": OVERALL, str(chat_id): GROUP if chat_id < 0 else PRIVATE})
-        return self._api.call(
-            self._api.bot.send_message, chat_id, part.text, **_text_options(part, chat_id), **options
-        )
+        return self._api.call(self._api.bot.send_message, chat_id, part.text, **_text_options(part, chat_id), **options)
 
 
 def _text_options(part: FormattedText, chat_id: int) -> dict[str, Any]:
@@ -153,7 +155,7 @@ def _addressing(message: Outgoing, chat_id: int) -> dict[str, Any]:
     return {"message_thread_id": int(place.thread or 0) or None, "reply_parameters": reply}
 
 
-def _keyboard(buttons: tuple[Button, ...]) -> InlineKeyboardMarkup | None:
+def keyboard_of(buttons: tuple[Button, ...]) -> InlineKeyboardMarkup | None:
     """Lay out the buttons: the candidates' numbers, and below them the rest."""
     digits, others = list[InlineKeyboardButton](), list[InlineKeyboardButton]()
     for button in buttons:

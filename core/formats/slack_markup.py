@@ -16,7 +16,7 @@ _MARKUP = re.compile(
     | (?P<tag><[^<>]*>)
     | ^(?P<quote>&gt;\ .*(?:\n&gt;(?:\ .*)?$)*)
     | (?<![\w/\\*~=])(?P<mark>[*_~])(?!\s|(?P=mark))  # not inside a word, a sum or a path
-      (?P<emphasis>(?><[^<>]*>|`[^`\n]+`|.)+?)
+      (?P<emphasis>(?><[^<>]*>|`[^`\n]+`|(?!(?P=mark)).)+?)
       (?<!\s)(?P=mark)(?![^\W_]|[/\\]|(?P=mark))
     """,
     re.VERBOSE | re.MULTILINE,

@@ -71,9 +71,10 @@ def test_a_long_taught_reply_arrives_whole(live):
     ada, reply = live.telegram_user(), "😀 word " * 511 + "end"
     ada.teaches("Tell me everything", reply)
     offer = ada.says("Tell me everything")
-    assert len(offer.bubbles) > 1
-    assert reply in "".join(bubble.text for bubble in offer.bubbles)
-    ada.presses(offer, "1")
+    assert offer.taught[0].endswith("…") and reply.startswith(offer.taught[0][:-1])
+    learned = ada.presses(offer, "1")
+    assert len(learned.bubbles) > 1
+    assert reply in "".join(bubble.text for bubble in learned.bubbles)
     assert live.lessons(ada.persona_name)[-1].reply == reply
 
 

@@ -34,7 +34,13 @@ OBJECTS = {
     "InlineKeyboardButton": {"text!": "String", "callback_data": "String"},
     "InlineKeyboardMarkup": {"inline_keyboard!": "InlineKeyboardButton[][]"},
     "LinkPreviewOptions": {"is_disabled": "Boolean"},
-    "MessageEntity": {"type!": "String", "offset!": "Integer", "length!": "Integer"},
+    "MessageEntity": {
+        "type!": "String",
+        "offset!": "Integer",
+        "length!": "Integer",
+        "url": "String",
+        "language": "String",
+    },
     "ReplyParameters": {"message_id!": "Integer", "allow_sending_without_reply": "Boolean"},
 }
 PYTHON_TYPES = {"Integer": int, "String": str, "Boolean": bool, "InputFile": tuple}

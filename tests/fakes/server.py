@@ -47,6 +47,7 @@ class Bubble:
     only_for: str = ""
     thread: str = ""
     deleted: bool = False
+    formatted: list[tuple] = field(default_factory=list)  # (kind, text), or (kind, text, target), in tutee's kinds
 
 
 class FakeServer:

@@ -10,16 +10,23 @@ import threading
 import time
 from contextlib import suppress
 
+from tests.fakes import rich_text
 from tests.fakes.server import Bubble, FakeServer
 
 BOT_TOKEN, APP_TOKEN = "xoxb-secret-bot-token", "xapp-secret-app-token"
 TEAM, BOT_USER = "T1", "UBOT"
 TEXT_LIMITS = {"section": 3000, "header": 150, "button": 75}
+MESSAGE_LIMIT = 11_000  # characters in all of a message's blocks
 
 
 def block_problems(blocks, most):
     problems = ["too many blocks"] * (len(blocks) > most)
     for block in blocks:
+        if block["type"] == "rich_text":
+            problems += rich_text.problems(block)
+            continue
+        if initial := block.get("element", {}).get("initial_value"):
+            problems += rich_text.problems(initial)
         elements = block.get("elements", []) + [block[key] for key in ("accessory", "element") if key in block]
         ids = [element["action_id"] for element in elements if "action_id" in element]
         problems += ["too many elements"] * (len(elements) > (10 if block["type"] == "context" else 25))
@@ -36,12 +43,20 @@ def block_problems(blocks, most):
 
 def read_blocks(blocks):
     """What a person sees of some blocks: the text, and the buttons."""
-    texts = [(block.get("text") or block["elements"][0])["text"] for block in blocks if block["type"] in SHOWN]
+    texts = [text_of(block) for block in blocks if block["type"] in SHOWN]
     buttons = [element for block in blocks if block["type"] == "actions" for element in block["elements"]]
     return "\n".join(texts), {button["text"]["text"]: button["value"] for button in buttons}
 
 
-SHOWN = ("section", "header", "context")
+def text_of(block):
+    return (
+        rich_text.text_of(block)
+        if block["type"] == "rich_text"
+        else (block.get("text") or block["elements"][0])["text"]
+    )
+
+
+SHOWN = ("section", "header", "context", "rich_text")
 
 
 class FakeSlack(FakeServer):
@@ -49,6 +64,7 @@ class FakeSlack(FakeServer):
         self.sockets, self.acks, self.sent_at = [], {}, {}
         self.users, self.not_in = {}, set()  # user -> what users.info adds; channels without the bot
         self.private, self.scopes = set(), {"channels:read", "chat:write"}  # channels; what the app may do
+        self.refuses_rich_text = False
         self.response_urls, self.forms, self.homes, self._uploads = {}, {}, {}, {}
         self._ids, self._last_ts, self._writing = itertools.count(1), 0.0, threading.Lock()
         super().__init__()
@@ -100,9 +116,10 @@ class FakeSlack(FakeServer):
         return {"id": file_id, "name": name, "size": len(data), "url_private": url, "url_private_download": url} | more
 
     def submit(self, user, text):
-        view = self.forms[user]
+        """Submit the open form with a text, or with a rich_text block."""
+        view, value = self.forms[user], rich_text.block(rich_text.section(text)) if isinstance(text, str) else text
         (block,) = (block for block in view["blocks"] if block["type"] == "input")
-        state = {"values": {block["block_id"]: {block["element"]["action_id"]: {"value": text}}}}
+        state = {"values": {block["block_id"]: {block["element"]["action_id"]: {"rich_text_value": value}}}}
         return self.interaction("view_submission", user, view=view | {"id": "V1", "state": state})
 
     def deliver(self, envelope, socket=-1):
@@ -181,6 +198,14 @@ class FakeSlack(FakeServer):
         if problems:
             self.violations += problems
             return self.failure(200, "invalid_blocks")
+        shown = fields.get("blocks", [])
+        if (
+            len(read_blocks(shown)[0] + "".join(each[-1] for each in rich_text.formatted(shown) if each[0] == "link"))
+            > MESSAGE_LIMIT
+        ):
+            return self.failure(200, "msg_blocks_too_long")
+        if self.refuses_rich_text and any(block["type"] == "rich_text" for block in shown):
+            return self.failure(500 if method == "respond" else 200, "invalid_blocks")
         if method == "respond":
             return self.respond(self.response_urls[path.rpartition("/")[2]], fields)
         if method == "upload":
@@ -205,7 +230,13 @@ class FakeSlack(FakeServer):
                 user = fields["user"]
                 return {"user": {"id": user, "team_id": TEAM, "real_name": f"Name{user}"} | self.users.get(user, {})}
             case "conversations.info":
-                return {"channel": {"id": fields["channel"], "is_private": False}}
+                return {
+                    "channel": {
+                        "id": fields["channel"],
+                        "name": f"name-{fields['channel'].lower()}",
+                        "is_private": False,
+                    }
+                }
             case "chat.postMessage" | "chat.postEphemeral":
                 channel = re.sub("^U", "DU", fields["channel"])
                 return {"channel": channel, "ts": self.post(channel, fields, fields.get("user", "")).id}
@@ -245,9 +276,11 @@ class FakeSlack(FakeServer):
         with self.changed:
             shown = read_blocks(fields["blocks"])
             bubble = Bubble(self.ts(), channel, *shown, fields, only_for, fields.get("thread_ts") or "")
+            bubble.formatted = rich_text.formatted(fields["blocks"])
             self.show(bubble)
         return bubble
 
     def edit(self, bubble, fields):
         bubble.text, bubble.buttons = read_blocks(fields["blocks"])
+        bubble.formatted = rich_text.formatted(fields["blocks"])
         self.show(bubble, new=False)

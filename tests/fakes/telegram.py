@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from urllib.parse import unquote
 
-from tests.fakes import bot_api
+from tests.fakes import bot_api, entities
 from tests.fakes.server import Bubble, FakeServer
 
 TOKEN = "123456:secret-telegram-token"
@@ -28,6 +28,7 @@ class FakeTelegram(FakeServer):
         self.webhook = ""
         self.clock_shift = 0
         self.toasts = {}
+        self.refuses_entities = False
         super().__init__()
 
     # What people do.
@@ -137,6 +138,10 @@ class FakeTelegram(FakeServer):
             return self.refuse("the text is not plain")
         if any(len(key["callback_data"].encode()) > 64 for key in keys):
             return self.refuse("BUTTON_DATA_INVALID")
+        if wrong := entities.problems(text, marks := fields.get("entities", []), is_group=chat_id < 0):
+            return self.refuse(f"can't parse entities: {wrong}")
+        if marks and self.refuses_entities:
+            return self.failure(400, "Bad Request: can't parse entities")
         buttons = {key["text"]: key["callback_data"] for key in keys}
         with self.changed:
             message = self.message(chat_id, BOT, text=text)
@@ -147,5 +152,6 @@ class FakeTelegram(FakeServer):
                 bubble.text, bubble.buttons = text, buttons
             else:
                 return self.refuse("message to edit not found")
+            bubble.formatted = entities.formatted(text, marks)
             self.show(bubble, new)
         return 200, {"ok": True, "result": message}

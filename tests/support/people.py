@@ -22,6 +22,10 @@ class Screen:
         self.text = "\n".join([*(bubble.text for bubble in self.bubbles), self.aside]).strip()
         self.buttons = {label: (each, value) for each in self.bubbles for label, value in each.buttons.items()}
 
+    @property
+    def formatted(self):
+        return [each for bubble in self.bubbles for each in bubble.formatted]
+
     def __contains__(self, text):
         return text in self.text
 

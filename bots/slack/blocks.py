@@ -118,10 +118,12 @@ def _details(overview: Overview, room: int) -> list[Block]:
         sentence("slack.home_tally", name=each.name or sentence("slack.home_imported"), count=each.count)
         for each in overview.tallies
     )
-    blocks = [{"type": "divider"}, {"type": "header", "text": _plain(_title(overview))}]
+    blocks: list[Block] = [{"type": "divider"}, {"type": "header", "text": _plain(_title(overview))}]
     blocks.append(_small_print(", ".join(map(render, tallies))))
-    answers = [_row(answer_row(row), edit and _button(edit, 0)) for row, edit in overview.answers]
-    lessons = [_row(lesson_row(lesson), forget and _with_confirmation(forget)) for lesson, forget in overview.latest]
+    answers = [_row(answer_row(row), _button(edit, 0) if edit else None) for row, edit in overview.answers]
+    lessons = [
+        _row(lesson_row(lesson), _with_confirmation(forget) if forget else None) for lesson, forget in overview.latest
+    ]
     rows = max(room - len(blocks) - 2, 0)  # each list has a title
     lessons = lessons[: max(rows // 2, rows - len(answers))]
     for title, shown in (("slack.home_answers", answers[: rows - len(lessons)]), ("slack.home_lessons", lessons)):

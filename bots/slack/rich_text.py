@@ -77,7 +77,7 @@ def write(formatted: FormattedText) -> Element:
     formatted = _with_bare_links(with_addresses(formatted, lambda link: is_safe_address(link.target)))
     containers: list[Element] = []
     for container, group in groupby(formatted.runs(), lambda run: _container_of(run[2])):
-        elements = []
+        elements: list[Element] = []
         for index, (start, end, spans) in enumerate(group):
             text = formatted.text[start:end]
             if index == 0 and containers and containers[-1]["type"] != _SECTION:

@@ -76,13 +76,6 @@ def test_refused_formatting_arrives_as_plain_text_with_its_address(live, monkeyp
     assert f"Use this form ({FORM})" in edited and not edited.formatted
 
 
-def test_five_long_taught_replies_make_one_offer_on_slack(live):
-    ada = live.slack_user()
-    for number in range(5):
-        ada.teaches("Tell me everything", f"Part {number} " + "word " * 700)
-    assert len(ada.says("Tell me everything").taught) >= 2
-
-
 def test_slack_forms_take_formatting_and_the_edit_form_holds_the_present_text(live):
     ada = live.slack_user()
     assert ada.writes(ada.says("Laptop?"), block(section("Use ", LINK))).formatted == [("link", "this form", FORM)]

@@ -116,8 +116,9 @@ def test_app_home_shows_who_taught_what_and_forgets(team):
 
     blocks = bob.home()
     text = slack.read_blocks(blocks)[0]
-    assert f"team/{ada.channel.lower()}: 3 lessons\nName{ada.id}: 2, Name{bob.id}: 1\n3. Tea? → At four" in text
-    (forget,) = [block["accessory"] for block in blocks if "accessory" in block]  # only on his own
+    assert f"team/{ada.channel.lower()}: 3 lessons\nName{ada.id}: 2, Name{bob.id}: 1\n" in text
+    assert "Latest lessons\n3. Tea? → At four" in text
+    (forget,) = [block["accessory"] for block in blocks if "confirm" in block.get("accessory", {})]  # only on his own
     bob.does(bob.fake.tap(bob.id, None, forget["value"]))
     wait_for(lambda: f"(by Name{bob.id})" not in json.dumps(bob.fake.homes[bob.id]))
     assert [lesson.message for lesson in log(ada)] == ["Lunch?", "Tea?"]

@@ -9,6 +9,7 @@ from itertools import islice
 from core.app.work.caches import ModelCaches
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
+from core.model.knowledge import is_about_a_reply
 from core.model.protocols import DamagedCheckpoint, Trainable
 from core.model.shared_models import Models
 from workers.vectors import load_vectors
@@ -125,8 +126,8 @@ class CachedPersona:
         return self._trained == number
 
     def _lessons_to_train(self) -> Iterator[Lesson]:
-        """Yield the lessons after the trained ones that take a step. Without a memory to hold them, all of them do."""
+        """Yield the lessons after the trained ones that take a step. Without a memory, an import is not sampled."""
         if not (memory := self.model.memory):
-            return self._caches.lessons_after(self.persona, self._trained)
-        later = range(memory.count_before(self._trained + 1), len(memory.lessons))
-        return (memory.lessons[index] for index in later if memory.lessons[index].trains)
+            return filter(is_about_a_reply, self._caches.lessons_after(self.persona, self._trained))
+        later = (memory.lessons[i] for i in range(memory.count_before(self._trained + 1), len(memory.lessons)))
+        return (lesson for lesson in later if lesson.trains and is_about_a_reply(lesson))

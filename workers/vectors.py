@@ -11,6 +11,7 @@ from torch import Tensor
 from core.app.work.caches import ModelCaches
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
+from core.model.knowledge import is_about_a_reply
 from core.model.memory.encoder import Encoder
 
 LENGTH_TOLERANCE = 0.01  # A vector has length 1, up to the rounding of its 16-bit numbers.
@@ -23,10 +24,13 @@ def load_vectors(caches: ModelCaches, encoder: Encoder, persona: Persona, lesson
     data = bytearray().join(each if each and len(each) == len(zeros) else zeros for each in stored)
     vectors = torch.frombuffer(data, dtype=torch.float16).view(len(lessons), -1)  # [N, D]
 
-    # A text that no encoder can read has zeros for its vector. That is computed each time, which costs little.
+    # A change to an answer has zeros for its vector, and so has a text that no encoder can read. Such a vector is
+    # computed each time, which costs little.
     is_sound = (vectors.float().norm(dim=1) - 1).abs() < LENGTH_TOLERANCE  # [N], and false for NaN
     if rows := (~is_sound).nonzero().flatten().tolist():
-        vectors[rows] = encoder([lessons[row].message for row in rows])
+        vectors[rows] = 0
+        if needed := [row for row in rows if is_about_a_reply(lessons[row])]:
+            vectors[needed] = encoder([lessons[row].message for row in needed])
         computed = {row: vectors[row].numpy().tobytes() for row in rows}
         if changed := {lessons[row].number: each for row, each in computed.items() if each != stored[row]}:
             caches.save_vectors_if_room(persona, changed)

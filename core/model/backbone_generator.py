@@ -30,5 +30,5 @@ class BackboneGenerator(Generator):
         self.backbone.prepare(prompt)
 
     def _to_decode_request(self, request: GenerationRequest) -> DecodeRequest:
-        candidate_filter = CandidateFilter(request.prompt, self.backbone.labels, request.refused)
+        candidate_filter = CandidateFilter(request.prompt, self.backbone.labels, request.refused, request.outdated)
         return DecodeRequest(request.prompt, request.voice, request.count, candidate_filter)

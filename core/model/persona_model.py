@@ -16,6 +16,7 @@ from core.domain.lessons import Lesson, Turn
 from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.protocol import Prompt
 from core.model.memory.encoder import Encoder
+from core.model.knowledge import is_about_a_reply
 from core.model.prompting import compose
 from core.model.protocols import DamagedCheckpoint, Trainable
 from core.model.responder import Responder
@@ -30,6 +31,7 @@ class PersonaModel(Responder, Trainable):
     def __init__(self, weights: Weights, encoder: Encoder | None, settings: Settings) -> None:
         super().__init__(BackboneGenerator(weights.backbone), encoder, settings)
         self.weights = weights
+        self._lessons_learned = 0  # through `learn`
 
     @property
     def voice(self) -> Tensor | None:
@@ -49,9 +51,14 @@ class PersonaModel(Responder, Trainable):
 
     def learn(self, lesson: Lesson) -> None:
         """Remember a lesson and take its step, for a caller that keeps no log of its own."""
-        lesson = replace(lesson, number=len(self.memory.lessons) + 1 if self.memory else 0)
+        self._lessons_learned += 1
+        lesson = replace(lesson, number=len(self.memory.lessons) + 1 if self.memory else self._lessons_learned)
+        if lesson.is_wording and not lesson.answer:
+            joined = self.answers.answer_to_join(lesson)
+            lesson = replace(lesson, answer=joined.number if joined else lesson.number)
         self.remember([lesson], self._encoder([lesson.message]) if self._encoder else None)
-        self.train(lesson)
+        if is_about_a_reply(lesson):
+            self.train(lesson)
 
     def train(self, lesson: Lesson) -> None:
         """Take one step of cross-entropy on the teacher's reply, as OnlineAL does in Algorithm 1.

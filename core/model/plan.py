@@ -13,8 +13,8 @@ from core.model.protocols import GenerationRequest, Generator
 class Plan:
     """The replies that memory gives to one offer, and the request for the rest."""
 
-    sure: list[str]  # at most one taught reply, which goes first
-    unsure: list[str]
+    sure: list[Candidate]  # at most one taught reply, which goes first
+    unsure: list[Candidate]
     generator: Generator
     order: GenerationRequest
     hinted: tuple[str, ...] = ()  # a teacher's hint, offered as a reply of its own
@@ -22,7 +22,7 @@ class Plan:
 
     def offer(self, rng: random.Random | None = None) -> list[Candidate]:
         """Return the candidates, the best first. With `rng`, all but a sure taught reply are shuffled."""
-        sure, unsure = ([Candidate(text, taught=True) for text in texts] for texts in (self.sure, self.unsure))
+        sure, unsure = self.sure, self.unsure
         fresh = [Candidate(text) for text in (*self.hinted, *self.generated)]
         rest = unsure + fresh if sure else fresh[:1] + unsure + fresh[1:]
         if rng:

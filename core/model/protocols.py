@@ -21,6 +21,7 @@ class GenerationRequest:
     count: int  # may be zero, if taught replies fill the offer
     refused: tuple[str, ...] = ()  # replies that must not be given, such as those that the prompt shows
     voice: Tensor | None = None  # [L, D], which only a persona with trained weights has
+    outdated: frozenset[str] = frozenset()  # further replies that must not be given, already normalized
 
 
 class Generator(Protocol):

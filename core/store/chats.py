@@ -73,7 +73,7 @@ def save(transaction: Transaction, place: Place, after: Chat) -> None:
             track(transaction, whose, state_key, history_key)
     old, new = before.state.request, after.state.request
     if new and not (old and old.id == new.id):
-        work.add_request(transaction, state_key)
+        work.add_request(transaction, state_key, new.style)
     elif old and not new:
         work.drop(transaction, state_key)
 

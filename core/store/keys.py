@@ -151,6 +151,7 @@ def invitation(digest: str) -> str:
 # Queues of work. A worker's item is a state's key, for its request, or a log's key, for its unlearned lessons.
 QUEUE = "tutee"  # RQ's
 PENDING = "tutee:pending"  # sorted set of items, the most urgent first
+LOOKUPS = "tutee:lookups"  # likewise, for the requests that memory alone answers, which go before all in PENDING
 CLEANUPS = "tutee:cleanups"  # sorted set of the items that `cleanup` names
 TRIES = "tutee:tries"  # hash: item -> claims so far
 SET_ASIDE = "tutee:set-aside"  # list of what failed three times, the latest first
@@ -167,6 +168,11 @@ NEVER_SET = "tutee:never-set"  # see `transaction.WRITE_EVEN_IF_FULL`
 def task_queue(platform: str) -> str:
     """Sorted set of the keys of a platform's lists of tasks."""
     return f"tutee:task-queue:{platform}"
+
+
+def review(persona_id: str) -> str:
+    """Not a key, but the item that stands for a worker's review of a persona's inbox."""
+    return f"review:{persona_id}"
 
 
 def cleanup(persona_id: str) -> str:

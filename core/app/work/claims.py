@@ -22,11 +22,19 @@ class Claims:
         return connect(self._url)
 
     def claim(self, most: int) -> list[Claim]:
-        """Claim a batch of up to `most` requests, or one persona's learning. The list is empty if nothing is due."""
+        """Claim a batch of up to `most` requests, or one other item. The list is empty if nothing is due."""
         return self._work.claim(most)
 
+    def claim_lookups(self, most: int) -> list[Claim]:
+        """Claim up to `most` of the requests that memory alone answers."""
+        return self._work.claim_lookups(most)
+
+    def persona_to_review(self, claim: Claim) -> str | None:
+        """Return the id of the persona whose inbox was claimed, or None if the claim is on other work."""
+        return work.persona_to_review(claim)
+
     def persona_to_learn(self, claim: Claim) -> str | None:
-        """Return the id of the persona whose learning was claimed, or None if the claim is on a request."""
+        """Return the id of the persona whose learning was claimed, or None if the claim is on other work."""
         return work.persona_of(claim)
 
     def extend(self, claim: Claim) -> None:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from core.app.chats.rule_run import RuleRun
-from core.chat.events import Event, Proposed, Recognised
+from core.chat.events import Event, Found, Proposed, Recognised
 from core.domain.chats import PersonState, Request
 from core.domain.lessons import Candidate, FeedbackKind, Turn
+from core.domain.lookups import Lookup
 from core.domain.personas import Persona
 from core.store import chats, personas
 from core.store.lessons import failures
@@ -14,7 +15,7 @@ from core.store.queues.leases import Claim
 from core.store.store import Store
 from core.store.transaction import Transaction
 
-Result = Proposed | Recognised
+Result = Proposed | Found | Recognised
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,11 @@ class ClaimedRequest:
     @property
     def context(self) -> list[Turn]:
         return [exchange.turn for exchange in self.request.context]
+
+    @property
+    def needs_only_memory(self) -> bool:
+        """Whether it is a lookup or a search, for which nothing is generated."""
+        return self.request.style in work.LOOKUP_STYLES
 
     @property
     def may_be_feedback(self) -> bool:
@@ -56,10 +62,28 @@ class Requests:
         return None
 
     def record_candidates(
-        self, claimed: ClaimedRequest, candidates: tuple[Candidate, ...], *, model: str, sure: bool, message: str
+        self,
+        claimed: ClaimedRequest,
+        candidates: tuple[Candidate, ...],
+        *,
+        model: str,
+        sure: bool,
+        message: str,
+        lookup: Lookup | None,
     ) -> None:
         """Record the candidates for `message`, which in a drill is the one that the worker chose."""
-        self._record(claimed, Proposed(claimed.request.id, candidates, model, sure, chosen=message), failed=not candidates)
+        if candidates:
+            self._record(claimed, Proposed(claimed.request.id, candidates, model, sure, lookup, chosen=message))
+        else:
+            self.give_up(claimed)
+
+    def record_lookup(self, claimed: ClaimedRequest, lookup: Lookup, *, model: str) -> None:
+        """Record what memory found for an asker."""
+        self._record(claimed, Proposed(claimed.request.id, model=model, sure=bool(lookup.answers), lookup=lookup))
+
+    def record_found(self, claimed: ClaimedRequest, answers: tuple[int, ...]) -> None:
+        """Record the numbers of the answers that a search found."""
+        self._record(claimed, Found(claimed.request.id, answers))
 
     def record_feedback(self, claimed: ClaimedRequest, kind: FeedbackKind) -> None:
         """Record that the message was a remark on the bot's last reply, and so needs no candidates."""
@@ -74,7 +98,10 @@ class Requests:
         self._record(claimed, Proposed(claimed.request.id), failed=True)
 
     def put_back(self, claimed: ClaimedRequest) -> None:
-        """Move a request to the end of the queue, with no try counted against it."""
+        """Move a request to the end of the queue of offers, with no try counted against it.
+
+        A lookup goes there too, so that loading its persona keeps no other persona's askers waiting.
+        """
 
         def body(transaction: Transaction) -> None:
             if leases.holds(transaction, claimed.claim):
@@ -88,12 +115,12 @@ class Requests:
                 return
             persona = personas.get(transaction, claimed.persona.id)
             if persona and _may_hold_forgotten_text(claimed, state.request, persona):
-                work.add_request(transaction, claimed.claim.item)
+                work.add_request(transaction, claimed.claim.item, state.request.style)
                 return
             if failed and persona:
                 work.set_aside(transaction, f"a message on {state.place.interface}")
                 failures.note_apology(transaction, persona.id)
-            elif isinstance(result, Proposed) and result.candidates:
+            elif isinstance(result, Proposed) and (result.candidates or result.lookup):
                 failures.note_answer(transaction, claimed.persona.id)
             _decide(transaction, state, result)
 

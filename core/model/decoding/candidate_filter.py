@@ -14,12 +14,13 @@ BROKEN = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")  # half a character,
 
 
 class CandidateFilter:
-    def __init__(self, prompt: Prompt, labels: Iterable[str], taken: Iterable[str]) -> None:
+    def __init__(self, prompt: Prompt, labels: Iterable[str], taken: Iterable[str], outdated: Iterable[str] = ()) -> None:
         """Set up the filter for one prompt, whose speakers are named by `labels`.
 
-        `taken` are replies to refuse, such as those in the prompt, which a model tends to copy.
+        `taken` are replies to refuse, such as those in the prompt, which a model tends to copy. `outdated` are
+        refused too. There may be thousands of them, so they come normalized.
         """
-        self._refused = {normalized(text) for text in (prompt.message, *taken)}
+        self._refused = {normalized(text) for text in (prompt.message, *taken)}.union(outdated)
         said = " ".join([prompt.message, prompt.description, *prompt.facts, *(turn.message for turn in prompt.context)])
         # A label may appear as a name if the person used it, but never with a colon, as the start of a new turn.
         patterns = [

@@ -1,0 +1,1 @@
+"""Finds taught answers for askers and for teachers' searches, without generating anything."""

@@ -98,17 +98,18 @@ class Answers:
     def wordings(self, answer: Answer) -> Iterator[Lesson]:
         """Yield a lesson for each message that is given this answer, or that would be if it were not retired."""
         seen = set()
-        for part in self._with_merged(answer.number):
+        for part in self.with_merged(answer.number):
             for lesson in self.log.wordings_of(part):
                 if (case := (normalized(lesson.message), required_turn(lesson))) not in seen:
                     seen.add(case)
                     yield from (each for each in given(self._same_case(lesson)) if each.answer == answer.number)
 
-    def _with_merged(self, number: int) -> Iterator[int]:
+    def with_merged(self, number: int) -> Iterator[int]:
+        """Yield an answer's number, and those of all answers that were merged into it."""
         yield number
         for change in self.log.changes_of(number):
             if change.merged and change.answer == number:
-                yield from self._with_merged(change.merged)
+                yield from self.with_merged(change.merged)
 
     def answer_to_join(self, lesson: Lesson) -> Answer | None:
         """Return the answer that a new lesson adds a wording to, or None if it starts an answer of its own.

@@ -71,7 +71,8 @@ class Responder:
         matches = memory.recall(message, vector, context) if memory and vector is not None else []
         rejections = self._rejections_of(message, context)
         wrong = {normalized(each.reply) for each in rejections}
-        matches = [match for match in matches if normalized(match.reply) not in wrong]
+        texts = [normalized(match.reply) for match in matches]  # two answers may have the same text
+        matches = [matches[texts.index(text)] for text in dict.fromkeys(texts) if text not in wrong][:2]
         sure = [match.reply for match in matches if match.sure]
         count = 1 if brief and sure else self._settings.candidates
         # An unsure reply goes below the best generated one, so there must be room for that.

@@ -1,35 +1,31 @@
-"""Holds a persona's lessons with their vectors, and searches them for the replies that fit a message.
+"""Holds the vectors of a persona's lessons, and searches them for the answers that fit a message.
 
-Lessons form a group if they have the same message and the same required turn, which is empty unless the message is a
-follow-up. `core.domain.standing` says which lessons of a group stand. A message that was taught word for word gets
-every reply that stands. The search by similarity sees only a group's newest teaching, and only while that stands.
+A message that was taught word for word gets every reply that stands for it. Other answers are found by similarity.
 
 Shapes: N lessons, D dimensions.
 """
 
 import math
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
-from core.domain.standing import Status, statuses
 from core.domain.text import normalized
 from core.model.memory.context import SAME_TURN, required_turns, turn_before
 from core.model.memory.contrast import differs_in_meaning
 from core.model.memory.encoder import Encoder
+from core.model.memory.log import AnswerKey, Case, SearchableLog, answer_key, with_room
 from core.model.memory.ridge import ScoredReply, score_replies
 from core.model.memory.spelling import Speller
 
 SEARCHED = 512  # the most lessons that a search looks at, once they are ranked
 NEIGHBOURS = 64  # the most lessons that the regression is fitted to
 MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room for other replies
-MAX_TAUGHT = 2  # the most taught replies in an offer
+MAX_MATCHES = 4
 # docs/learning.md says how the thresholds below were chosen.
 SURE_CONFIDENCE = 0.58  # a reply is sure if it reaches this confidence
 SURE_NEARNESS = 0.55  # and this nearness
@@ -40,8 +36,6 @@ FEW_LESSONS_MARGIN = 0.19  # is added to both nearness thresholds for a single l
 # One encoder alone finds more texts alike, so being sure takes this much more, times the share that cannot read a text.
 UNREADABLE_MARGIN = 0.3
 COSINE_TOLERANCE = 0.005  # two cosines in 16 bits count as equal if they differ by less
-
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,105 +52,79 @@ class Match:
 
 class Memory:
     def __init__(self, encoder: Encoder) -> None:
-        self.lessons: list[Lesson] = []  # in the log's order; every index below points into this list
+        self._log = SearchableLog()
+        self.lessons, self.answers = self._log.lessons, self._log.answers
         self._encoder, self._speller = encoder, Speller(encoder.familiarity)
         self._vectors = torch.empty(0, encoder.width, dtype=torch.float16)  # [N, D], with room to grow
-        # [N]: the number of the lesson that took each one out of the search by similarity. It is infinity for a lesson
-        # that is still in it, and minus infinity for a rejection, which never is.
-        self._hidden_by = torch.empty(0, dtype=torch.float64)
-        self._groups: dict[tuple[str, str], list[int]] = {}  # by normalized message and required turn
-        self._newest_teaching: list[int | None] = []  # for each lesson, its group's newest teaching up to that lesson
-        self._teachings: dict[str, list[int]] = {}  # by normalized message
-        self._rejections: dict[str, list[int]] = {}  # by normalized reply
-        self._required_turns: dict[int, str] = {}  # for the follow-ups only
         self._turn_vectors: dict[str, Tensor] = {}  # a required turn is embedded when it is first needed
 
     def add(self, lessons: Sequence[Lesson], vectors: Tensor) -> None:
-        """Append the next lessons of the log, with the vectors [N, D] of their messages."""
+        """Append the next lessons of the log, of any kind, with the vectors [N, D] of their messages."""
         first, end = len(self.lessons), len(self.lessons) + len(lessons)
-        if end > len(self._vectors):
-            self._vectors, self._hidden_by = _grown(self._vectors, 2 * end), _grown(self._hidden_by, 2 * end)
-        self._vectors[first:end], self._hidden_by[first:end] = vectors, math.inf
-        self.lessons += lessons
-        for index, turn in enumerate(required_turns(lessons, vectors, self._encoder), first):
-            if turn:
-                self._required_turns[index] = turn
-            self._index(index)
-
-    def _index(self, index: int) -> None:
-        """Enter a new lesson in the look-up tables, and hide the teaching that it replaces or rejects."""
-        lesson = self.lessons[index]
-        message, _ = key = self._group_key(index)
-        group = self._groups.setdefault(key, [])
-        previous = self._newest_teaching[group[-1]] if group else None
-        group.append(index)
-        self._newest_teaching.append(previous if lesson.rejected else index)
-        if lesson.rejected:
-            self._hidden_by[index] = -math.inf
-            self._rejections.setdefault(normalized(lesson.reply), []).append(index)
-        else:
-            self._teachings.setdefault(message, []).append(index)
-            self._speller.learn(message)
-        # Only the new lesson can change the status of the newest teaching, so the rest of the group is not read.
-        if previous is not None and (not lesson.rejected or self._statuses([previous, index])[0] is not Status.GIVEN):
-            self._hidden_by[previous].clamp_(max=lesson.number)
+        self._vectors = with_room(self._vectors, end)
+        self._vectors[first:end] = vectors
+        self._log.add(lessons, required_turns(lessons, vectors, self._encoder))
+        for lesson in lessons:
+            if lesson.is_wording:
+                self._speller.learn(lesson.message)
 
     def rewind(self, number: int) -> None:
         """Remove the lesson with that number and all later ones, as if they had never been added."""
-        count = self.count_before(number)
-        for index in reversed(range(count, len(self.lessons))):
-            _pop_last(self._groups, self._group_key(index))
-            self._newest_teaching.pop()
-            self._turn_vectors.pop(self._required_turns.pop(index, ""), None)
-            lesson = self.lessons.pop()
-            if lesson.rejected:
-                _pop_last(self._rejections, normalized(lesson.reply))
-            else:
-                _pop_last(self._teachings, normalized(lesson.message))
+        for lesson in self.lessons[self.count_before(number) :]:
+            if lesson.is_wording:
                 self._speller.unlearn(lesson.message)
-        self._hidden_by[:count].masked_fill_(self._hidden_by[:count] >= number, math.inf)
+        self._log.rewind(number)
+        self._turn_vectors.clear()
 
     def embed(self, message: str) -> Tensor:
         """Return the vector [D] to search by, which is that of the message with its typos corrected."""
         return self._encoder([self._speller.correct(message)])[0]
 
     def recall(self, message: str, vector: Tensor, context: Sequence[Turn] = ()) -> list[Match]:
-        """Return the taught replies that are worth offering, with the best first. Only the first can be sure."""
+        """Return the answers that are worth offering, as they are now, the best first. Only the first can be sure."""
         turn = turn_before(message, context)
-        if normalized(message) not in self._teachings:
+        if not self._log.newest_teachings(message):
             message = self._speller.correct(message)
-        exact = self._teachings.get(normalized(message), [])
+        exact = self._log.newest_teachings(message)
         cosines = self._cosines(vector)  # [N]
         follow_ups = self._applicable_follow_ups(turn, cosines, exact)
-        cosines[[index for index in self._required_turns if index not in follow_ups]] = -math.inf
+        cosines[[index for index in self._log.required_turns if index not in follow_ups]] = -math.inf
 
-        ranked = [Match(lesson.reply, sure=True) for lesson in self._standing_teachings(exact, follow_ups)]
-        similar = self._similar_replies(vector, self._neighbours(cosines))
-        sure = bool(similar) and not ranked and self._is_sure(message, vector, similar)
-        ranked += [Match(scored.lessons[0].reply, sure) for scored in similar]
-        distinct: dict[str, Match] = {}
-        for match in ranked:
-            distinct.setdefault(normalized(match.reply), Match(match.reply, match.sure and not distinct))
-        return list(distinct.values())[:MAX_TAUGHT]
+        # The best case is the one that was taught after the most similar turn, and among equals the newest.
+        exact = [index for index in exact if index in follow_ups or index not in self._log.required_turns]
+        exact.sort(key=lambda index: (follow_ups.get(index, 0), index), reverse=True)
+        case = self._log.case_of(exact[0]) if exact else Case({}, {}, {})
+        matches = _exact_matches(case)
+        taken_away = set(map(answer_key, case.reversed.values()))
+        similar = [
+            scored
+            for scored in self._similar_replies(vector, self._neighbours(cosines))
+            if answer_key(scored.lessons[0]) not in taken_away
+        ]
+        for rank, scored in enumerate(similar[:MAX_MATCHES]):
+            nearest, sure = scored.lessons[0], not exact and rank == 0 and self._is_sure(message, vector, similar)
+            variants = _variants(self._log.case_of(self.count_before(nearest.number)))
+            probability = min(max(scored.confidence, 0), 1)
+            match = Match(nearest.reply, sure, nearest.answer, nearest.message, probability, variants)
+            matches.setdefault(answer_key(nearest), match)
+        return list(matches.values())[:MAX_MATCHES]
 
     def near(self, vector: Tensor, cosine: float, before: float = math.inf) -> Iterator[Lesson]:
-        """Yield the teachings that have at least that cosine to a vector, with the nearest first.
+        """Yield the teachings that have at least that cosine to a vector, the nearest first, but no follow-ups.
 
-        The log is read as it stood before the lesson numbered `before`. Follow-ups are left out.
+        They come as they stand now. With `before`, they come as they were written before the lesson of that number.
         """
         cosines = self._cosines(vector, before)
-        indices = self._neighbours(cosines.masked_fill(cosines < cosine, -math.inf))
-        return (self.lessons[index] for index in indices if index not in self._required_turns)
+        neighbours = self._neighbours(cosines.masked_fill(cosines < cosine, -math.inf), before)
+        return (lesson for index, lesson in neighbours.items() if index not in self._log.required_turns)
 
     def latest(self, before: float = math.inf) -> Iterator[Lesson]:
-        """Yield the recent teachings, with the newest first.
+        """Yield the recent teachings, the newest first, but no follow-ups.
 
-        The log is read as it stood before the lesson numbered `before`. Follow-ups are left out.
+        They come as they stand now. With `before`, they come as they were written before the lesson of that number.
         """
-        count = self.count_before(before)
-        recent = reversed(range(max(count - SEARCHED, 0), count))
-        visible = (index for index in recent if self._hidden_by[index] >= before)
-        return (self.lessons[index] for index in visible if index not in self._required_turns)
+        recent = reversed(self._log.searched(before).nonzero().flatten()[-SEARCHED:].tolist())
+        return (self._log.read(index, before) for index in recent if index not in self._log.required_turns)
 
     def vector_of(self, lesson: Lesson) -> Tensor:
         """Return the vector [D] of a lesson that has been added."""
@@ -164,30 +132,27 @@ class Memory:
 
     def count_before(self, number: float) -> int:
         """Count the lessons whose number is lower."""
-        return bisect_left(self.lessons, number, key=lambda lesson: lesson.number)
-
-    def _group_key(self, index: int) -> tuple[str, str]:
-        return normalized(self.lessons[index].message), self._required_turns.get(index, "")
-
-    def _statuses(self, indices: Sequence[int]) -> list[Status]:
-        return statuses([self.lessons[index] for index in indices])
+        return self._log.count_before(number)
 
     def _cosines(self, vector: Tensor, before: float = math.inf) -> Tensor:
-        """Return the cosines [N] to the lessons before a number, with minus infinity for those hidden by then.
+        """Return the cosines [N] to the lessons before a number, with minus infinity for those that are not searched.
 
         The product is taken in 16 bits, because most of its time goes into reading the vectors.
         """
-        count = self.count_before(before)
-        return (self._vectors[:count] @ vector).float().masked_fill(self._hidden_by[:count] < before, -math.inf)
+        searched = self._log.searched(before)  # [N]
+        return (self._vectors[: len(searched)] @ vector).float().masked_fill(~searched, -math.inf)
 
-    def _neighbours(self, cosines: Tensor) -> list[int]:
-        """Return the indices of the nearest lessons, with the nearest first and at most MAX_WORDINGS for a reply."""
+    def _neighbours(self, cosines: Tensor, before: float = math.inf) -> dict[int, Lesson]:
+        """Return the nearest lessons by their indices, the nearest first and at most MAX_WORDINGS for an answer."""
         nearest = cosines.topk(min(SEARCHED, len(cosines)))
-        chosen, wordings = list[int](), Counter[str]()
+        chosen, wordings = dict[int, Lesson](), Counter[AnswerKey]()
         for index in nearest.indices[nearest.values > -math.inf].tolist():
-            wordings[reply := self.lessons[index].reply] += 1
-            if wordings[reply] <= MAX_WORDINGS and len(chosen) < NEIGHBOURS:
-                chosen.append(index)
+            lesson = self._log.read(index, before)
+            wordings[key := answer_key(lesson)] += 1
+            if wordings[key] <= MAX_WORDINGS:
+                chosen[index] = lesson
+                if len(chosen) == NEIGHBOURS:
+                    break
         return chosen
 
     def _applicable_follow_ups(self, turn: str, cosines: Tensor, exact: list[int]) -> dict[int, float]:
@@ -195,10 +160,10 @@ class Memory:
 
         The result maps each one's index to the cosine between the two turns, or to infinity if they are the same.
         """
-        if not (turn and self._required_turns):
+        if not (turn and self._log.required_turns):
             return {}
         near = {*exact, *(cosines >= SURE_NEARNESS).nonzero().flatten().tolist()}
-        required = {index: self._required_turns[index] for index in sorted(near & self._required_turns.keys())}
+        required = {index: self._log.required_turns[index] for index in sorted(near & self._log.required_turns.keys())}
         if not required:
             return {}
         similarity = self._similarity_to_turns(turn, list(dict.fromkeys(required.values())))
@@ -215,35 +180,20 @@ class Memory:
             for other, cosine in zip(others, cosines, strict=True)
         }
 
-    def _standing_teachings(self, exact: list[int], follow_ups: dict[int, float]) -> list[Lesson]:
-        """Of the teachings for this very message, return each teacher's best one if it stands, with the best first.
-
-        The best is the one that was taught after the most similar turn, and among equals the newest.
-        """
-        applicable = [index for index in exact if index in follow_ups or index not in self._required_turns]
-        by_teacher: dict[str, int] = {}
-        for index in sorted(applicable, key=lambda index: (follow_ups.get(index, 0), index), reverse=True):
-            by_teacher.setdefault(self.lessons[index].teacher, index)
-        status: dict[int, Status] = {}
-        for key in set(map(self._group_key, by_teacher.values())):
-            status.update(zip(self._groups[key], self._statuses(self._groups[key]), strict=True))
-        return [self.lessons[index] for index in by_teacher.values() if status[index] in (Status.GIVEN, Status.STANDS)]
-
-    def _similar_replies(self, vector: Tensor, neighbours: list[int]) -> list[ScoredReply]:
-        """Score the neighbours' replies, and return those that are near enough to offer, with the best first."""
-        lessons = [self.lessons[index] for index in neighbours]
-        least = OFFERED_NEARNESS + _few_lessons_margin(len(self._teachings))
+    def _similar_replies(self, vector: Tensor, neighbours: dict[int, Lesson]) -> list[ScoredReply]:
+        """Score the neighbours' answers, and return those that are near enough to offer, with the best first."""
+        lessons = list(neighbours.values())
+        least = OFFERED_NEARNESS + _few_lessons_margin(int(self._log.searched().sum()))
         return [
             scored
-            for scored in score_replies(vector.float(), lessons, self._vectors[neighbours].float())
+            for scored in score_replies(vector.float(), lessons, self._vectors[list(neighbours)].float())
             if scored.nearness >= least + WORDINGS_MARGIN * math.log(len(scored.lessons))
             and not self._is_nearer_to_rejection(vector, scored)
         ]
 
     def _is_nearer_to_rejection(self, vector: Tensor, scored: ScoredReply) -> bool:
-        """Say whether a reply was rejected for a message that is nearer to this one than any it was taught for."""
-        of_reply = self._rejections.get(normalized(scored.lessons[0].reply), [])
-        rejections = [index for index in of_reply if index not in self._required_turns]
+        """Say whether a reply was taken from a message that is nearer to this one than any it was taught for."""
+        rejections = self._log.refusals_of(scored.lessons[0])
         if not rejections:
             return False
         return float((self._vectors[rejections].float() @ vector.float()).max()) > scored.cosine + COSINE_TOLERANCE
@@ -268,15 +218,19 @@ def _few_lessons_margin(lessons: int) -> float:
     return FEW_LESSONS_MARGIN / math.sqrt(max(lessons, 1))
 
 
-def _pop_last(table: dict[Key, list[int]], key: Key) -> None:
-    """Remove the last index under a key, and the key too if that was its only one."""
-    table[key].pop()
-    if not table[key]:
-        del table[key]
+def _exact_matches(case: Case) -> dict[AnswerKey, Match]:
+    """Return a match for each reply that stands for the very message that was asked, with the newest first."""
+    matches: dict[AnswerKey, Match] = {}
+    for index, lesson in reversed((case.behind | case.given).items()):
+        is_given = index in case.given
+        sure, variants = is_given and not matches, _variants(case) if is_given else ()
+        probability = 1.0 if is_given else 0.5
+        match = Match(lesson.reply, sure, lesson.answer, lesson.message, probability, variants)
+        matches.setdefault(answer_key(lesson), match)
+    return matches
 
 
-def _grown(rows: Tensor, capacity: int) -> Tensor:
-    """Return a copy of a tensor with room for that many rows. The new rows are not initialized."""
-    grown = rows.new_empty(capacity, *rows.shape[1:])
-    grown[: len(rows)] = rows
-    return grown
+def _variants(case: Case) -> tuple[int, ...]:
+    """Return the numbers of the answers that take turns in a case, the oldest first, or none if it has just one."""
+    numbers = tuple(lesson.answer for lesson in case.given.values() if lesson.answer)
+    return numbers if len(numbers) > 1 else ()

@@ -17,6 +17,7 @@ from torch.nn.functional import normalize
 
 from core.domain.lessons import Lesson
 from core.domain.text import normalized
+from core.model.memory.log import AnswerKey, answer_key
 
 RIDGE = 0.1
 PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
@@ -51,13 +52,14 @@ def score_replies(vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor)
     gram = _kernel((neighbours @ neighbours.T).fill_diagonal_(1)) + RIDGE * torch.eye(len(lessons))  # [M, M]
     weights = torch.linalg.solve(gram, _kernel(cosines))  # [M]
 
-    rows_of: dict[str, list[int]] = defaultdict(list)
+    rows_of: dict[AnswerKey, list[int]] = defaultdict(list)
     passed_over = set[str]()
     for row, (lesson, cosine) in enumerate(zip(lessons, cosines.tolist(), strict=True)):
-        if (reply := normalized(lesson.reply)) in rows_of or reply not in passed_over:
-            rows_of[reply].append(row)
+        reply = normalized(lesson.reply)
+        if answer_key(lesson) in rows_of or reply not in passed_over:
+            rows_of[answer_key(lesson)].append(row)
         if cosine >= PASSED_OVER_COSINE:
-            passed_over.update(map(normalized, lesson.candidates))
+            passed_over.update(set(map(normalized, lesson.candidates)) - {reply})
     taught = torch.zeros(len(rows_of), len(lessons))  # [R, M]
     for index, rows in enumerate(rows_of.values()):
         taught[index, rows] = 1

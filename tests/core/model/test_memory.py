@@ -11,7 +11,8 @@ from core.domain.lessons import Lesson, Turn
 from core.domain.standing import standing, statuses
 from core.model import prompting
 from core.model.hub import locate
-from core.model.memory import Match, Memory, recall, rejections
+from core.model.memory import Memory, rejections
+from core.model.memory import log as searchable_log
 from core.model.memory.encoder import Encoder
 from core.model.memory.rejections import Rejections
 from core.model.memory.words import is_one_edit_apart
@@ -76,7 +77,7 @@ def test_any_lesson_sticks_at_once_and_any_recall_is_well_formed(encoder, log, m
         if not lesson.rejected:
             assert persona.answers(lesson.message, *lesson.context) == lesson.reply
     matches = persona.recalls(message)
-    assert len({match.reply for match in matches}) == len(matches) <= 2
+    assert len({match.reply for match in matches}) == len(matches) <= 4
     assert not any(match.sure for match in matches[1:])
 
 
@@ -115,13 +116,13 @@ def test_the_replies_for_a_taught_message_are_those_that_stand(encoder, log):
     persona.memory.add(log, encoder([lesson.message for lesson in log]))
     rejected.add(log)
     taught = [lesson.reply for lesson in reversed(standing(log)) if not lesson.rejected]
-    assert persona.offers("We like tea!") == list(dict.fromkeys(taught))[:2]
+    assert persona.offers("We like tea!") == list(dict.fromkeys(taught))
     assert rejected.of("We like tea!") == [lesson for lesson in standing(log) if lesson.rejected]
 
 
 def test_adding_a_lesson_does_not_read_all_earlier_ones_for_its_message(encoder, monkeypatch):
     read = []
-    for module in (recall, rejections):
+    for module in (searchable_log, rejections):
         monkeypatch.setattr(module, "statuses", lambda lessons: read.append(len(lessons)) or statuses(lessons))
     log = [Lesson("we like tea", f"{n}", kind="rejection" if n % 3 else "teaching", number=n) for n in range(1, 300)]
     Memory(encoder).add(log, encoder(["we like tea"]).expand(len(log), -1))
@@ -135,7 +136,7 @@ def test_a_teachers_new_reply_replaces_theirs_and_another_teachers_stays_second(
     persona.learns("when is lunch", "one", teacher="ada")
     assert persona.offers("When is lunch?") == persona.offers("So when is lunch?") == ["one"]
     persona.learns("When is lunch?", "two", teacher="bob")
-    assert persona.recalls("WHEN IS LUNCH") == [Match("two", sure=True), Match("one", sure=False)]
+    assert [(each.reply, each.sure) for each in persona.recalls("WHEN IS LUNCH")] == [("two", True), ("one", False)]
 
 
 def test_a_reply_that_was_passed_over_is_not_offered_for_that_message_again(encoder):
@@ -159,7 +160,7 @@ def test_a_reply_that_was_passed_over_is_not_offered_for_that_message_again(enco
 def test_a_small_difference_that_matters_is_offered_but_not_sure(encoder, asked):
     persona = Persona(encoder, ("we want to go home by train 12 today and have pizza 😀", "A"))
     assert persona.answers("so we want to go home by train 12 today and have pizza") == "A"
-    assert persona.recalls(asked) == [Match("A", sure=False)]
+    assert (persona.offers(asked), persona.answers(asked)) == (["A"], None)
 
 
 @pytest.mark.parametrize(("taught", "other"), [("👍", "👎"), ("สวัสดีครับ", "สวัสดีค่ะ"), ("1234", "1235")])

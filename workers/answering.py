@@ -12,6 +12,7 @@ from core.app.work.requests import ClaimedRequest
 from core.app.work.services import WorkerServices
 from core.domain.lessons import Turn
 from core.errors import StoreFull
+from core.model.interruptions import allow_interruption
 from core.model.plan import Plan, generate_offers
 from core.model.responder import Responder
 from core.model.shared_models import Models
@@ -33,17 +34,36 @@ class AnsweringTask:
         for claim in claims:
             if (claimed := self._requests.read(claim)) and (plan := self._plan_or_settle(claimed)):
                 planned[plan] = claimed
+            allow_interruption()
         for plan in generate_offers(list(planned), self._settings.max_tokens):
             self._record(planned[plan], plan)
 
-    def _plan_or_settle(self, claimed: ClaimedRequest) -> Plan | None:
-        """Return the plan for a request's offer. If it gets no offer now, record the reason and return None."""
+    def settle_without_persona(self, claimed: ClaimedRequest) -> bool:
+        """Record the result of a request that keeps failing or that is feedback, and say whether it was either."""
         if claimed.claim.tries > MAX_TRIES:
             self._requests.give_up(claimed)
         elif claimed.may_be_feedback and self._probe and (kind := self._probe([claimed.request.message])[0]):
             self._requests.record_feedback(claimed, kind)
-        elif not (model := self._catch_up(claimed)):
+        else:
+            return False
+        return True
+
+    def answer_from_memory(self, claimed: ClaimedRequest, model: Responder) -> None:
+        """Record the result of a search or a lookup."""
+        message = claimed.request.message
+        if claimed.request.style == "search":
+            self._requests.record_found(claimed, model.search(message))
+        else:
+            self._requests.record_lookup(claimed, model.look_up(message, claimed.context), model=self._model_name)
+
+    def _plan_or_settle(self, claimed: ClaimedRequest) -> Plan | None:
+        """Return the plan for a request's offer. If it gets no offer now, record what it gets and return None."""
+        if self.settle_without_persona(claimed):
+            return None
+        if not (model := self._catch_up(claimed)):
             self._requests.put_back(claimed)
+        elif claimed.needs_only_memory:
+            self.answer_from_memory(claimed, model)
         elif plan := _plan(model, claimed):
             return plan
         else:
@@ -51,7 +71,7 @@ class AnsweringTask:
         return None
 
     def _catch_up(self, claimed: ClaimedRequest) -> Responder | None:
-        """Return the persona's model, with every lesson in memory and the last few in its weights.
+        """Return the persona's model, with every lesson in memory and, for an offer, the last few in its weights.
 
         Return None if there is more to remember than fits a slice, so that only this request waits for the rest. A
         later try takes no step, because a step may be what failed. Nor does it stop after a slice, because putting the
@@ -61,6 +81,8 @@ class AnsweringTask:
         cached = self._personas.get(claimed.persona)
         if not self._personas.remember(cached, time.monotonic() + SLICE_SECONDS if is_first_try else math.inf):
             return None
+        if claimed.needs_only_memory:
+            return cached.model
         allowed = FRESH_STEPS + cached.save_every - 1
         lessons = cached.untrained(allowed + 1)
         if len(lessons) > allowed:
@@ -76,7 +98,10 @@ class AnsweringTask:
         is_shuffled = self._settings.shuffle and request.style != "reply"  # A plain reply is the best candidate.
         candidates = tuple(plan.offer(random.Random(request.id) if is_shuffled else None))
         message = plan.order.prompt.message
-        self._requests.record_candidates(claimed, candidates, model=self._model_name, sure=is_sure, message=message)
+        lookup = None if request.style == "drill" else plan.lookup
+        self._requests.record_candidates(
+            claimed, candidates, model=self._model_name, sure=is_sure, message=message, lookup=lookup
+        )
         if candidates and (request.style == "reply" or (request.style == "auto" and is_sure)):
             self._personas.expect(claimed.persona, [*claimed.context, Turn(request.message, candidates[0].text)])
 
@@ -87,8 +112,13 @@ def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
     A drill asks the first of its messages that makes sense alone and that memory is unsure of. Without one, the
     result is None.
     """
-    request, description = claimed.request, claimed.persona.description
-    if request.style != "drill":
-        return model.plan(request.message, claimed.context, description, brief=request.style in ("reply", "auto"))
-    plans = (model.plan(message, (), description) for message in request.choices if not model.needs_context(message))
-    return next((plan for plan in plans if not plan.sure), None)
+    request, description, kind = claimed.request, claimed.persona.description, claimed.persona.kind
+    if request.style == "drill":
+        messages = (message for message in request.choices if not model.needs_context(message))
+        plans = (model.plan(message, (), description, kind=kind) for message in messages)
+        return next((plan for plan in plans if not plan.sure), None)
+    brief = request.style in ("reply", "auto")
+    plan = model.plan(request.message, claimed.context, description, brief=brief, kind=kind)
+    if request.style == "query" and kind == "character":  # A program gets the whole lookup from either kind.
+        plan.lookup = model.look_up(request.message, claimed.context)
+    return plan

@@ -4,18 +4,20 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 from core.app.work.caches import ModelCaches
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
+from core.model.interruptions import allow_interruption
 from core.model.knowledge import is_about_a_reply
 from core.model.protocols import DamagedCheckpoint, Trainable
 from core.model.shared_models import Models
 from workers.vectors import load_vectors
 
 log = logging.getLogger(__name__)
-EMBED_AT_ONCE = 128
+READ_AT_ONCE = 128
 
 
 class CachedPersona:
@@ -28,6 +30,7 @@ class CachedPersona:
         self._saved = 0  # the number of the last lesson in the newest checkpoint
         self._skipped: frozenset[int] = frozenset()  # the lessons whose steps the weights do without
         self._memory_is_sound = True
+        self.is_busy = False  # it is being embedded or trained, so an interruption must not change it
         self._use_new_model()
 
     @property
@@ -37,6 +40,12 @@ class CachedPersona:
 
     def refresh(self, persona: Persona) -> None:
         """Drop whatever no longer agrees with the store, and load the newest checkpoint if it is ahead."""
+        self.refresh_memory(persona)
+        if self._trainable:
+            self._refresh_weights()
+
+    def refresh_memory(self, persona: Persona) -> None:
+        """Drop the lessons that no longer agree with the store, and leave the weights for the next `refresh`."""
         first_change, self.persona = persona.first_change_since(self.persona.epoch), persona
         if first_change != math.inf:
             self.discard_weights()
@@ -47,19 +56,23 @@ class CachedPersona:
             self._memory_is_sound = False
             self._remembered = self.model.rewind(int(first_change))
             self._memory_is_sound = True
-        if self._trainable:
-            self._refresh_weights()
+
+    def remembers_all_of(self, persona: Persona) -> bool:
+        """Say whether memory holds just the lessons that this record of the persona describes."""
+        return self._memory_is_sound and (self.persona.epoch, self._remembered) == (persona.epoch, persona.last)
 
     def discard_weights(self) -> None:
         """Have the next `refresh` start from the newest checkpoint. Memory stays."""
         self._weights_are_sound = False
 
-    def remember(self, deadline: float) -> bool:
+    def remember(self, deadline: float, page_size: int = READ_AT_ONCE) -> bool:
         """Put the rest of the log into memory, and return False if the deadline comes first."""
         persona, encoder = self.persona, self._models.encoder
         lessons = self._caches.lessons_after(persona, self._remembered)
-        while self._remembered < persona.last and (page := list(islice(lessons, EMBED_AT_ONCE))):
-            vectors = load_vectors(self._caches, encoder, persona, page) if encoder else None
+        while self._remembered < persona.last and (page := list(islice(lessons, page_size))):
+            with self._busy():
+                allow_interruption()
+                vectors = load_vectors(self._caches, encoder, persona, page) if encoder else None
             self._memory_is_sound = False
             self.model.remember(page, vectors)
             self._remembered, self._memory_is_sound = page[-1].number, True
@@ -81,7 +94,9 @@ class CachedPersona:
         for lesson in lessons:
             assert self._trainable, "only a trainable persona has untrained lessons"
             self._weights_are_sound = False
-            self._trainable.train(lesson)
+            with self._busy():
+                allow_interruption()
+                self._trainable.train(lesson)
             self._trained, self._weights_are_sound = lesson.number, True
             self._on_progress()
             if time.monotonic() > deadline:
@@ -93,6 +108,14 @@ class CachedPersona:
         if self._trainable and self._trained - self._saved >= (1 if even_if_early else self.save_every):
             self._caches.save_checkpoint(self.persona, self._trained, self._trainable.checkpoint(), self._skipped)
             self._saved = self._trained
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        self.is_busy = True
+        try:
+            yield
+        finally:
+            self.is_busy = False
 
     def _use_new_model(self) -> None:
         self.model = self._models.new_persona()

@@ -1,16 +1,20 @@
 """The personas that a worker holds, and the choice of which ones to drop when they take too much memory."""
 
+import time
 from collections.abc import Callable, Sequence
 
 from core.app.work.caches import ModelCaches
 from core.domain.lessons import CONTEXT_TURNS, Turn
 from core.domain.personas import Persona
+from core.model.memory.encoder import BATCH
+from core.model.responder import Responder
 from core.model.shared_models import Models
-from workers.cached_persona import CachedPersona
+from workers.cached_persona import READ_AT_ONCE, CachedPersona
 
 MAX_PERSONAS = 256
 MAX_MEMORY_BYTES = 2 * 2**30  # for the memories of all personas but the largest
 MAX_WEIGHT_BYTES = 768 * 2**20  # for the weights of all personas but the one in use
+MOMENT_SECONDS = 0.03  # for which one persona's loading may keep the askers of others waiting
 FIXED_LOAD_COST = 2**17  # Making and restoring the weights is counted like loading this many bytes of lessons.
 
 
@@ -25,20 +29,28 @@ class PersonaCache:
 
     def get(self, persona: Persona) -> CachedPersona:
         """Return a persona with its newest checkpoint. Its memory may lack the later lessons until `remember`."""
-        is_new = persona.id not in self._personas
-        if is_new:
-            self._personas[persona.id] = CachedPersona(persona, self._models, self._caches, self._on_progress)
-        self._uses += 1
-        cached, self._last_use[persona.id] = self._personas[persona.id], self._uses
-        if is_new:
-            self._evict(in_use=persona.id)
+        cached = self._use(persona)
         cached.refresh(persona)
         return cached
 
-    def remember(self, cached: CachedPersona, deadline: float) -> bool:
+    def with_memory_at_once(self, persona: Persona) -> Responder | None:
+        """Return a persona's model with its whole log in memory, unless that takes more than a moment.
+
+        The weights are left as they are. A persona that the interrupted task is working on is not changed at all.
+        """
+        cached = self._use(persona)
+        if not cached.remembers_all_of(persona):
+            if cached.is_busy:
+                return None
+            cached.refresh_memory(persona)
+            if not self.remember(cached, time.monotonic() + MOMENT_SECONDS, page_size=BATCH):
+                return None
+        return cached.model
+
+    def remember(self, cached: CachedPersona, deadline: float, page_size: int = READ_AT_ONCE) -> bool:
         """Put the rest of a persona's log into its memory, and return False if the deadline comes first."""
         size = cached.model.memory_bytes
-        is_complete = cached.remember(deadline)
+        is_complete = cached.remember(deadline, page_size)
         if cached.model.memory_bytes > size:
             self._evict(in_use=cached.persona.id)
         return is_complete
@@ -59,6 +71,17 @@ class PersonaCache:
         (persona, turns), self._expected = self._expected, None
         if cached := self._personas.get(persona.id):
             cached.model.anticipate(turns, persona.description)
+
+    def _use(self, persona: Persona) -> CachedPersona:
+        """Return a persona as it is held, or an empty one, and note that it was used."""
+        is_new = persona.id not in self._personas
+        if is_new:
+            self._personas[persona.id] = CachedPersona(persona, self._models, self._caches, self._on_progress)
+        self._uses += 1
+        self._last_use[persona.id] = self._uses
+        if is_new:
+            self._evict(in_use=persona.id)
+        return self._personas[persona.id]
 
     def _evict(self, in_use: str) -> None:
         """Drop personas until the rest fit the limits. The one in use and the one with the largest memory stay.

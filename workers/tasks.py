@@ -2,22 +2,27 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from core import metrics
 from core.app.errors import StoreError
 from core.app.work.claims import Claim
 from core.app.work.services import WorkerServices
 from core.errors import StoreFull
+from core.model.interruptions import interruptible_by
 from core.model.shared_models import Models
 from workers.answering import AnsweringTask
 from workers.device_check import check_device, is_out_of_memory
 from workers.learning import LearningTask
+from workers.looking_up import LookupTask
 from workers.persona_cache import PersonaCache
 from workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
 BATCH = {"cpu": 8, "mps": 8, "cuda": 32}  # On a CPU, more offers at once would only keep the first one waiting.
+LOOKUP_BATCH = 8
+INTERRUPTION_SECONDS = 0.02  # for which a task runs before the worker looks for askers again
 RETRY_PAUSES = {1: 1.0, 2: 5.0}  # the number of the try that failed -> the seconds until the next
 FULL_STORE_PAUSE = 10.0
 
@@ -30,33 +35,54 @@ class Tasks:
         self._personas = PersonaCache(models, caches, watchdog.note_progress)
         self._answering = AnsweringTask(services, self._personas, models)
         self._learning = LearningTask(services.learning, self._personas, caches)
+        self._looking_up = LookupTask(services.requests, self._personas, self._answering)
+        self._next_interruption = 0.0  # by the monotonic clock
 
     def take_turn(self) -> bool:
-        """Do the most urgent task, and return False if none was due.
+        """Answer the askers who wait, then do the most urgent other task, and return False if nothing was due.
 
         A `StoreError` is passed on: the leases then run out, and the work is claimed again. `BrokenDevice` is raised
         if a task fails and the model no longer works at all.
         """
-        claims = self._claims.claim(self._batch)
-        if not claims:
-            self._read_ahead()
-            return False
-        persona_id = self._claims.persona_to_learn(claims[0])
-        kind = "learning" if persona_id else "offer"
-        with self._watchdog.working_on(claims):
-            if self._try_task(kind, claims, persona_id):
-                check_device(self._models)
-        return True
+        if lookups := self._claims.claim_lookups(LOOKUP_BATCH):
+            self._do("lookup", lookups, partial(self._looking_up.run, lookups))
+        self._next_interruption = time.monotonic() + INTERRUPTION_SECONDS
+        with interruptible_by(self._answer_askers_meanwhile):
+            if claims := self._claims.claim(self._batch):
+                self._do(*self._task_for(claims))
+            elif not lookups:
+                self._read_ahead()
+        return bool(lookups or claims)
 
-    def _try_task(self, kind: str, claims: Sequence[Claim], persona_id: str | None) -> bool:
+    def _task_for(self, claims: Sequence[Claim]) -> tuple[str, Sequence[Claim], Callable[[], None]]:
+        """Return the kind of the claimed work, its claims, and the function that does it."""
+        if persona_id := self._claims.persona_to_learn(claims[0]):
+            return "learning", claims, partial(self._learning.run, claims[0], persona_id)
+        return "offer", claims, partial(self._answering.run, claims)
+
+    def _do(self, kind: str, claims: Sequence[Claim], task: Callable[[], None]) -> None:
+        with self._watchdog.working_on(claims):
+            if self._try_task(kind, claims, task):
+                check_device(self._models)
+
+    def _answer_askers_meanwhile(self) -> None:
+        """Do a batch of lookups in the middle of another task, unless the last look for them was a moment ago.
+
+        A failure prompts no check of the device, since the interrupted task is using the backbone and will notice.
+        """
+        if time.monotonic() < self._next_interruption:
+            return
+        if lookups := self._claims.claim_lookups(LOOKUP_BATCH):
+            with self._watchdog.working_on(lookups):
+                self._try_task("lookup", lookups, partial(self._looking_up.run, lookups))
+        self._next_interruption = time.monotonic() + INTERRUPTION_SECONDS
+
+    def _try_task(self, kind: str, claims: Sequence[Claim], task: Callable[[], None]) -> bool:
         """Run a task, give its claims back if it fails, and say whether the failure casts doubt on the device."""
         started = time.monotonic()
         try:
             with metrics.TASK_SECONDS.labels(kind).time():
-                if persona_id:
-                    self._learning.run(claims[0], persona_id)
-                else:
-                    self._answering.run(claims)
+                task()
         except StoreError:
             raise
         except StoreFull as full:
@@ -68,12 +94,13 @@ class Tasks:
             self._give_back(kind, claims, error)
             return not is_out_of_memory(error)
         else:
-            self._watchdog.note_speed((time.monotonic() - started) / len(claims))
+            if kind != "lookup":  # Many quick lookups would make the watchdog forget how slow an offer is.
+                self._watchdog.note_speed((time.monotonic() - started) / len(claims))
         return False
 
     def _give_back(self, kind: str, claims: Sequence[Claim], error: Exception) -> None:
         """Release the claims of a failed task. A batch that was only too large is not held against its requests."""
-        if is_out_of_memory(error) and len(claims) > 1:
+        if is_out_of_memory(error) and len(claims) > 1 and kind == "offer":
             self._batch = len(claims) // 2
             log.warning("Out of memory. Going on with batches of %d.", self._batch)
             for claim in claims:
@@ -86,6 +113,8 @@ class Tasks:
     def _read_ahead(self) -> None:
         try:
             self._personas.read_ahead()
+        except StoreError:
+            raise
         except Exception:  # Reading ahead only saves time, so its failure costs nobody a try.
             log.exception("Reading ahead failed.")
             check_device(self._models)

@@ -11,8 +11,9 @@ from torch import Tensor
 from core.app.work.caches import ModelCaches
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
+from core.model.interruptions import allow_interruption
 from core.model.knowledge import is_about_a_reply
-from core.model.memory.encoder import Encoder
+from core.model.memory.encoder import BATCH, Encoder
 
 LENGTH_TOLERANCE = 0.01  # A vector has length 1, up to the rounding of its 16-bit numbers.
 
@@ -29,8 +30,11 @@ def load_vectors(caches: ModelCaches, encoder: Encoder, persona: Persona, lesson
     is_sound = (vectors.float().norm(dim=1) - 1).abs() < LENGTH_TOLERANCE  # [N], and false for NaN
     if rows := (~is_sound).nonzero().flatten().tolist():
         vectors[rows] = 0
-        if needed := [row for row in rows if is_about_a_reply(lessons[row])]:
-            vectors[needed] = encoder([lessons[row].message for row in needed])
+        needed = sorted((row for row in rows if is_about_a_reply(lessons[row])), key=lambda x: len(lessons[x].message))
+        for first in range(0, len(needed), BATCH):
+            batch = needed[first : first + BATCH]
+            vectors[batch] = encoder([lessons[row].message for row in batch])
+            allow_interruption()
         computed = {row: vectors[row].numpy().tobytes() for row in rows}
         if changed := {lessons[row].number: each for row, each in computed.items() if each != stored[row]}:
             caches.save_vectors_if_room(persona, changed)

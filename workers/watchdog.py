@@ -40,13 +40,14 @@ class Watchdog:
 
     @contextmanager
     def working_on(self, claims: Sequence[Claim]) -> Iterator[None]:
-        """Have the claims' leases extended until the block ends or its deadline passes."""
-        self.claims = claims
+        """Have the claims' leases extended until the block ends or its deadline passes. Blocks may be nested."""
+        outer = self.claims
+        self.claims = (*outer, *claims)
         self.note_progress()
         try:
             yield
         finally:
-            self.claims = ()
+            self.claims = outer
             faulthandler.cancel_dump_traceback_later()
             self.note_progress()
 

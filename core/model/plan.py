@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from core.domain.lessons import Candidate
+from core.domain.lookups import Lookup
 from core.model.protocols import GenerationRequest, Generator
 
 
@@ -17,17 +18,19 @@ class Plan:
     unsure: list[Candidate]
     generator: Generator
     order: GenerationRequest
+    lookup: Lookup  # what an asker would get; for a character, no more than its sure answer
     hinted: tuple[str, ...] = ()  # a teacher's hint, offered as a reply of its own
+    taught_first: bool = False  # as in a helpdesk, where even unsure answers go before any generated reply
     generated: list[str] = field(default_factory=list)  # filled in by `generate_offers`
 
     def offer(self, rng: random.Random | None = None) -> list[Candidate]:
-        """Return the candidates, the best first. With `rng`, all but a sure taught reply are shuffled."""
-        sure, unsure = self.sure, self.unsure
+        """Return the candidates, the best first. With `rng`, all are shuffled but those that must go first."""
+        first, unsure = (self.sure + self.unsure, []) if self.taught_first else (self.sure, self.unsure)
         fresh = [Candidate(text) for text in (*self.hinted, *self.generated)]
-        rest = unsure + fresh if sure else fresh[:1] + unsure + fresh[1:]
+        rest = unsure + fresh if first else fresh[:1] + unsure + fresh[1:]
         if rng:
             rng.shuffle(rest)
-        return sure + rest
+        return first + rest
 
 
 def generate_offers(plans: Sequence[Plan], max_tokens: int) -> Iterator[Plan]:

@@ -7,9 +7,12 @@ from torch import Tensor
 
 from core.domain.answers import Answers
 from core.domain.lessons import Candidate, Lesson, Turn
+from core.domain.lookups import Lookup
+from core.domain.personas import Kind
 from core.domain.text import normalized
 from core.model.backbones.transcript import STOCK_EXAMPLES
 from core.model.knowledge import Knowledge
+from core.model.lookup.finder import look_up, sure_answer
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.plan import Plan, generate_offers
@@ -18,11 +21,11 @@ from core.model.protocols import GenerationRequest, Generator
 from core.settings import Settings
 
 LESSON_OVERHEAD = 1500  # the bytes of a lesson in memory besides its texts and vector; fewer with a small vocabulary
-MAX_TAUGHT = 2  # the most taught replies in an offer
+MAX_TAUGHT: dict[Kind, int] = {"character": 2, "helpdesk": 3}  # the most taught replies in an offer
 
 
 class Responder:
-    """Without an encoder there is no memory, and offers hold only generated replies."""
+    """Without an encoder there is no memory, and a character's offers hold only generated replies."""
 
     def __init__(self, generator: Generator, encoder: Encoder | None, settings: Settings) -> None:
         self.knowledge = Knowledge(encoder)
@@ -68,7 +71,19 @@ class Responder:
         (plan,) = generate_offers([self.plan(message, context, description)], self._settings.max_tokens)
         return plan.offer()
 
-    def plan(self, message: str, context: Sequence[Turn] = (), description: str = "", *, brief: bool = False) -> Plan:
+    def look_up(self, message: str, context: Sequence[Turn] = ()) -> Lookup:
+        """Return what an asker gets for a message from memory alone."""
+        return look_up(self.knowledge, message, context)
+
+    def plan(
+        self,
+        message: str,
+        context: Sequence[Turn] = (),
+        description: str = "",
+        *,
+        brief: bool = False,
+        kind: Kind = "character",
+    ) -> Plan:
         """Work out which candidates come from memory, and what is left to generate.
 
         A `brief` plan is for a single reply. It generates nothing if memory is sure, and it never offers a hint,
@@ -76,14 +91,24 @@ class Responder:
         """
         memory = self.memory if self.memory and self.memory.lessons else None
         vector = self.knowledge.embed(message)
-        matches = self.knowledge.recall(message, vector, context)[:MAX_TAUGHT] if memory else []
+        matches = self.knowledge.recall(message, vector, context) if memory else []
         rejections = self.knowledge.rejections_of(message, context)
         wrong = {normalized(each.reply) for each in rejections}
-        sure = [Candidate(match.reply, True, match.answer) for match in matches if match.sure]
-        count = 1 if brief and sure else self._settings.candidates
-        # An unsure reply goes below the best generated one, so there must be room for that.
-        unsure = [Candidate(match.reply, True, match.answer) for match in matches if not match.sure][: count - 1]
-        taught = [each.text for each in sure + unsure]
+        answer = sure_answer(matches)
+        lookup = Lookup((answer,)) if answer else Lookup(unanswered=message)
+        found = [Candidate(match.reply, True, match.answer) for match in matches]
+        is_sure = bool(answer)
+        if kind == "helpdesk":
+            lookup = self.look_up(message, context)
+            found = self._candidates_of(lookup) + found
+            is_sure = len(lookup.answers) == 1 and not lookup.unanswered
+        count = 1 if brief and is_sure else self._settings.candidates
+        # A character's unsure reply goes below the best generated one, so there must be room for that.
+        room = count if is_sure or kind == "helpdesk" else count - 1
+        found = _with_distinct_texts(found, wrong)[: min(MAX_TAUGHT[kind], room)]
+        is_sure = is_sure and bool(found)
+        sure, unsure = (found[:1], found[1:]) if is_sure else ([], found)
+        taught = [each.text for each in found]
 
         prompt = compose(memory, message, vector, context, description, rejections=rejections)
         known = wrong | set(map(normalized, taught))
@@ -95,7 +120,7 @@ class Responder:
         missing = count - len(taught) - len(hinted)
         outdated = self.knowledge.former_texts.normalized_texts()
         request = GenerationRequest(prompt, missing, (*shown, *taught, *hinted, *wrong), self.voice, outdated)
-        return Plan(sure, unsure, self._generator, request, tuple(hinted))
+        return Plan(sure, unsure, self._generator, request, lookup, tuple(hinted), taught_first=kind == "helpdesk")
 
     def needs_context(self, message: str) -> bool:
         """Say whether a message, such as "why?", makes sense only after the turn before it."""
@@ -105,10 +130,23 @@ class Responder:
         """Have the generator read the start of a chat's next prompt, while its person is still typing."""
         self._generator.prepare(compose(self.memory, "", None, context, description))
 
+    def _candidates_of(self, lookup: Lookup) -> list[Candidate]:
+        """Return the answers and then the suggestions of a lookup as candidates. Of variants, the newest is taken."""
+        numbers = [*(variants[-1] for variants in lookup.answers), *(each.answer for each in lookup.suggestions)]
+        return [Candidate(answer.text, True, answer.number) for answer in map(self.answers.get, numbers) if answer]
+
     def _bytes_of(self, lessons: Sequence[Lesson]) -> int:
         vector_bytes = 2 * self._encoder.width if self._encoder else 0
         text_bytes = sum(sys.getsizeof(text) for lesson in lessons for text in _texts_of(lesson))
         return len(lessons) * (LESSON_OVERHEAD + vector_bytes) + text_bytes
+
+
+def _with_distinct_texts(candidates: Iterable[Candidate], refused: set[str]) -> list[Candidate]:
+    """Return the first candidate with each normalized text that is not refused. Two answers may have the same text."""
+    distinct: dict[str, Candidate] = {}
+    for candidate in candidates:
+        distinct.setdefault(normalized(candidate.text), candidate)
+    return [candidate for text, candidate in distinct.items() if text not in refused]
 
 
 def _texts_of(lesson: Lesson) -> Iterable[str]:

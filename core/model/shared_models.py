@@ -11,6 +11,7 @@ from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.loading import load_backbone
 from core.model.device import choose_device, fast_dtype
 from core.model.hub import locate
+from core.model.interruptions import allow_interruption
 from core.model.memory.encoder import Encoder
 from core.model.memory.probe import Probe
 from core.model.persona_model import PersonaModel
@@ -51,6 +52,8 @@ class SharedModels(Models):
         folder = locate(settings.model, "TUTEE_MODEL")
         dtype = torch.float32 if as_in_paper else fast_dtype(device)  # bf16 would round the paper's small steps away.
         self.backbone = load_backbone(folder, device, dtype, settings.max_tokens, compiled=not as_in_paper)
+        for layer in self.backbone.layers:  # A large model takes seconds to read a prompt or to take a step.
+            layer.register_forward_hook(_allow_interruptions_at_layer)
         if isinstance(self.backbone, LstmBackbone) and not settings.threads:
             torch.set_num_threads(1)  # An LSTM's operations are so small that threads on busy cores mostly wait.
         size = sum(tensor.numel() for tensor in self.backbone.network.parameters())
@@ -69,6 +72,13 @@ class SharedModels(Models):
 
     def new_persona(self) -> PersonaModel:
         return PersonaModel(self.weights(), self.encoder, self.settings)
+
+
+def _allow_interruptions_at_layer(_layer: torch.nn.Module, _inputs: object, output: object) -> None:
+    """Allow an interruption after a layer has run, and again when a gradient passes back through it."""
+    allow_interruption()
+    if isinstance(output, torch.Tensor) and output.requires_grad:
+        output.register_hook(allow_interruption)  # type: ignore[no-untyped-call]
 
 
 def _fingerprint(folders: list[Path], *settings: object) -> str:

@@ -20,7 +20,7 @@ def cache(services, models):
 def use(cache, name, size=0):
     """Use a persona whose memory, once it is loaded, takes `size` bytes."""
     cached = cache.get(Persona(name, "owner", name))
-    cached.remember = lambda deadline: setattr(cached.model, "memory_bytes", size)
+    cached.remember = lambda *_: setattr(cached.model, "memory_bytes", size)
     cache.remember(cached, math.inf)
     return cached
 

@@ -26,6 +26,7 @@ from torch import Tensor
 
 from core.domain.text import normalized
 from core.model.backbones.protocol import Backbone, GeneratedReply, Prompt, RowGroup, TrainableBackbone
+from core.model.interruptions import allow_interruption
 
 FIRST_PENALTY = 30.0  # the paper's lambda, "tuned to aggressively promote diversity between the first tokens"
 LATER_PENALTY = 1.0
@@ -112,6 +113,7 @@ class HammingSearch:
         device = self._tokens.device
         rows = torch.arange(len(self._tokens), device=device)  # [B]
         for step in range(self._max_tokens):
+            allow_interruption()
             self._advance(rows, step)
             is_last = step + 1 == self._max_tokens
             if is_last or (step + 1) % CHECK_EVERY[device.type] == 0:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from core.model.interruptions import allow_interruption
 from core.model.kernels import tile
 from core.model.kernels.kernels import HEAD, rms_norm, rotate, swiglu
 from core.model.kernels.layers import DifferentiableLinear
@@ -97,6 +98,7 @@ class Llama:
         angles = np.array(positions, np.float32)[:, None] * self._frequencies
         cos, sin = np.cos(angles), np.sin(angles)  # [M, E / 2]
         for index, layer in enumerate(self.layers):
+            allow_interruption()
             heads = layer.qkv(rms_norm(x, layer.attention_gain, self._epsilon)).reshape(len(x), -1, HEAD)
             rotate(heads, self.queries + self.keys, cos, sin)
             attention(index, heads, mixed := np.zeros((len(x), self.queries, HEAD), np.float32))

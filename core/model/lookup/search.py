@@ -74,14 +74,8 @@ class SearchIndex:
             if not answer or answer.is_retired or answer.number != number:
                 self._texts.pop(number, None)
             if answer and not answer.is_retired:
-                self._texts[answer.number] = _lines([answer.text, *self._every_wording(answer.number)])
-
-    def _every_wording(self, number: int) -> Iterator[str]:
-        """Yield each message that an answer, or one that was merged into it, was ever taught for."""
-        yield from (lesson.message for lesson in self._answers.log.wordings_of(number))
-        for change in self._answers.log.changes_of(number):
-            if change.merged and change.answer == number:
-                yield from self._every_wording(change.merged)
+                lessons = chain.from_iterable(map(self._answers.log.wordings_of, self._answers.with_merged(answer.number)))
+                self._texts[answer.number] = _lines([answer.text, *(lesson.message for lesson in lessons)])
 
     def _lessons_by(self, name: str) -> list[Lesson]:
         """Return the lessons of the teachers with this id, or with this part of a name, the newest first."""

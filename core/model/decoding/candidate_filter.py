@@ -14,7 +14,9 @@ BROKEN = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")  # half a character,
 
 
 class CandidateFilter:
-    def __init__(self, prompt: Prompt, labels: Iterable[str], taken: Iterable[str], outdated: Iterable[str] = ()) -> None:
+    def __init__(
+        self, prompt: Prompt, labels: Iterable[str], taken: Iterable[str], outdated: Iterable[str] = ()
+    ) -> None:
         """Set up the filter for one prompt, whose speakers are named by `labels`.
 
         `taken` are replies to refuse, such as those in the prompt, which a model tends to copy. `outdated` are

@@ -74,7 +74,9 @@ class SearchIndex:
             if not answer or answer.is_retired or answer.number != number:
                 self._texts.pop(number, None)
             if answer and not answer.is_retired:
-                lessons = chain.from_iterable(map(self._answers.log.wordings_of, self._answers.with_merged(answer.number)))
+                lessons = chain.from_iterable(
+                    map(self._answers.log.wordings_of, self._answers.with_merged(answer.number))
+                )
                 self._texts[answer.number] = _lines([answer.text, *(lesson.message for lesson in lessons)])
 
     def _lessons_by(self, name: str) -> list[Lesson]:

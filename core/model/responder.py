@@ -12,7 +12,7 @@ from core.domain.personas import Kind
 from core.domain.text import normalized
 from core.model.backbones.transcript import STOCK_EXAMPLES
 from core.model.knowledge import Knowledge
-from core.model.lookup.finder import look_up, sure_answer
+from core.model.lookup.finder import Finder, sure_answer
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.plan import Plan, generate_offers
@@ -73,7 +73,7 @@ class Responder:
 
     def look_up(self, message: str, context: Sequence[Turn] = ()) -> Lookup:
         """Return what an asker gets for a message from memory alone."""
-        return look_up(self.knowledge, message, context)
+        return Finder(self.knowledge, message, context).look_up()
 
     def plan(
         self,

@@ -165,7 +165,7 @@ def test_every_key_but_lessons_personas_and_permissions_expires_or_is_bounded(st
     ada.teaches("Hello", "good day")
     offer_for(ada, "Hello", new_worker())
     lasting = {key.decode().split(":")[1] for key in store.client.scan_iter("tutee:*") if store.client.ttl(key) == -1}
-    of_a_log = {"log", "by-message", "tallies", "taught", "vectors", "checkpoints"}
+    of_a_log = {"log", "by-message", "by-answer", "tallies", "taught", "vectors", "checkpoints"}
     assert lasting == of_a_log | {"persona", "personas", "owned", "room"}
 
 

@@ -81,7 +81,8 @@ def _may_keep_talk(context: EventContext, persona: Persona) -> bool:
 
 def _without_talk(lesson: Lesson) -> Lesson:
     """Keep only what was knowingly taught: no earlier turn, and no other candidate that those turns shaped."""
-    if not lesson.context:
+    # A reaction can be about a reply whose earlier turns have left the history since they shaped it.
+    if not (lesson.context or lesson.feedback):
         return lesson
     candidates = lesson.candidates if lesson.candidates == (lesson.reply,) else ()
     return replace(lesson, context=redact_context(lesson.context, lambda _: False), candidates=candidates)
@@ -113,12 +114,13 @@ def _ask_about_other_wordings(context: EventContext, persona: Persona, lesson: L
     else:
         which = sentence("correction.wordings", count=len(others), quoted=example)
     if lesson.rejected:
-        question, label = sentence("correction.ask_to_retire", number=old.number, which=which), "retire_for_all"
+        question = sentence("correction.ask_to_retire", number=old.number, which=which)
     elif old.is_retired:
-        question, label = sentence("correction.ask_to_revive", number=old.number, which=which), "use_for_all"
+        question = sentence("correction.ask_to_revive", number=old.number, which=which)
     else:
-        question, label = sentence("correction.ask_to_apply", number=old.number, which=which), "use_for_all"
-    for_all = Button(sentence(f"button.{label}"), actions.ApplyToAll(persona.id, lesson.number), "all")
+        question = sentence("correction.ask_to_apply", number=old.number, which=which)
+    label = sentence("button.retire_for_all") if lesson.rejected else sentence("button.use_for_all")
+    for_all = Button(label, actions.ApplyToAll(persona.id, lesson.number), "all")
     context.tell(question, buttons=(for_all, Button(sentence("button.only_this"), actions.Keep())))
 
 

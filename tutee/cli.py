@@ -121,7 +121,7 @@ def import_(
     options, import_options = Options(speaker, message_column, reply_column, sheet, encoding), ImportOptions(sync, kind)
     if undo:
         if file or dry_run or sync or kind or not persona:
-            raise TuteeError("--undo forgets a persona's latest import: give it --persona, and nothing else.")
+            raise TuteeError("--undo forgets a persona's latest import: give it --persona, and no file or other flag.")
         transfer.undo_import(persona)
     elif not file:
         raise TuteeError("Name the file to import: tutee import FILE --persona P.")

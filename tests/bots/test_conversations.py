@@ -3,6 +3,7 @@
 import pytest
 
 from core.chat.flows.starters import STARTERS
+from core.formats.markup.to_markdown import to_markdown
 from tests.support.people import TerminalUser
 from tests.support.world import everything_in
 
@@ -153,7 +154,7 @@ def test_personas_are_separate(ada):
 def test_any_text_survives_unchanged(ada):
     message, reply = "สวัสดี 👩‍👩‍👧 مرحبا", "*[red]Привет* <!channel> & <b>你好</b> 🎉"
     ada.says(message)
-    assert reply in ada.says(reply)
+    assert reply in ada.says(to_markdown(reply, ()) if isinstance(ada, TerminalUser) else reply)  # it reads Markdown
     assert ada.says(message).candidates[0] == reply
     assert log(ada) == [(message, reply)]
 

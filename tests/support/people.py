@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from bots.terminal import screen
 from bots.terminal.session import Session
 from core.messages.catalogue import render
-from tests.fakes import slack, telegram
+from tests.fakes import rich_text, slack, telegram
 from tests.fakes.server import Bubble, wait_for
 
 
@@ -141,7 +141,8 @@ class SlackUser(User):
         return self.fake.event(type=kind, channel=self.channel, user=self.id, text=text, **more)
 
     def says(self, text):
-        return self.does(self.message(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")))
+        markup = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        return self.does(self.message(markup, blocks=[rich_text.block(rich_text.section(text))]))
 
     def asks(self, message):
         return self.command(message)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.domain.lookups import SmallTalk
 from core.model.lookup import vocabulary
-from core.model.lookup.vocabulary import Phrase, Word, keys_of, words_of
+from core.model.lookup.vocabulary import Phrase, Word, keys_of, opens_question, words_of
 
 _GREETINGS = vocabulary.GREETINGS | vocabulary.WEAK_GREETINGS
 _THANKS = vocabulary.THANKS | vocabulary.ACKNOWLEDGEMENTS
@@ -97,8 +97,8 @@ def _may_lead(message: str, words: Sequence[Word], run: _Run) -> bool:
         return False
     if BREAK.search(gap) or last in vocabulary.GREETINGS or last in vocabulary.PLEAS:
         return True
-    openers = _OPENERS - vocabulary.ASKING_VERBS if last == ("there",) else _OPENERS  # "Hi there is a problem"
-    return words[run.end].key in openers and last not in vocabulary.WEAK_GREETINGS
+    keys = tuple(word.key for word in words[run.end : run.end + 2])
+    return (opens_question(keys) or keys[0] in vocabulary.FIRST_PERSON) and last not in vocabulary.WEAK_GREETINGS
 
 
 def _may_trail(message: str, words: Sequence[Word], start: int) -> bool:
@@ -108,7 +108,7 @@ def _may_trail(message: str, words: Sequence[Word], start: int) -> bool:
     if not run or gap == "." or (words[start - 1].key in vocabulary.QUOTING_WORDS and gap == " "):
         return False
     needs_no_break = run.phrases[0] in vocabulary.PLEAS or run.phrases[0] in vocabulary.THANKS
-    return bool(BREAK.search(gap)) or (needs_no_break and gap.isspace())
+    return bool(BREAK.search(gap)) or (needs_no_break and gap.endswith(" "))
 
 
 def _gap(message: str, words: Sequence[Word], index: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from core.domain.phrases import is_listed_follow_up
 from core.model.lookup import vocabulary
 from core.model.lookup.courtesies import without_courtesies
-from core.model.lookup.vocabulary import keys_of, words_of
+from core.model.lookup.vocabulary import keys_of, opens_question, words_of
 
 MAX_QUESTIONS = 3  # A message with more is looked up as a whole.
 MAX_FRAGMENT_WORDS = 4
@@ -99,19 +99,11 @@ def _clauses(sentence: str) -> Iterator[str]:
             continue
         after = index + 2 if words[index + 1].key in vocabulary.CONJUNCTIONS else index + 1
         before = sentence[start : word.start].rstrip(" ,;")
-        if _opens_question(tuple(each.key for each in words[after : after + 2])) and _is_question(before):
+        if opens_question(tuple(each.key for each in words[after : after + 2])) and _is_question(before):
             yield f"{before}?"
             start, first = words[after].start, after
     yield sentence[start:]
 
 
 def _is_question(clause: str) -> bool:
-    return clause.endswith(("?", "？")) or clause.startswith("¿") or _opens_question(keys_of(clause))
-
-
-def _opens_question(keys: tuple[str, ...]) -> bool:
-    """Say whether some words begin as a question does. A verb needs its subject, or "and have lunch" would count."""
-    if len(keys) < 2:
-        return False
-    has_subject = keys[1] in vocabulary.FIRST_PERSON or keys[1] in vocabulary.SUBJECTS
-    return keys[0] in vocabulary.QUESTION_WORDS or (keys[0] in vocabulary.ASKING_VERBS and has_subject)
+    return clause.endswith(("?", "？")) or clause.startswith("¿") or opens_question(keys_of(clause))

@@ -62,8 +62,8 @@ WEAK_GREETINGS = _phrases("""
     cómo está, ça va, comment ça va, comment allez-vous, tudo bem, tudo bom, e aí, как дела, как ты
 """)
 THANKS = _phrases("""
-    thanks, thank you, thankyou, thank u, thank ya, thanku, thx, thnx, thanx, ty, tysm, tia, many thanks, cheers
-    no thanks, no thank you, nein danke, no gracias, non merci, não obrigado, нет спасибо
+    thanks, thank you, thank, thankyou, thank u, thank ya, thanku, thx, thnx, thanx, thanxs, ty, tysm, tia, cheers
+    many thanks
     thanking you, much appreciated, much obliged, appreciate it, I appreciate it, I appreciate that, I appreciate
     I really appreciate, I thank you, danke, dankeschön, vielen dank, besten dank, herzlichen dank, gracias
     muchas gracias, mil gracias, muchísimas gracias, merci, je vous remercie, obrigado, obrigada, muito obrigado
@@ -74,6 +74,7 @@ ACKNOWLEDGEMENTS = _phrases("""
     that helped, that's all, bye, goodbye, regards, best regards, kind regards, alles klar, super, prima, perfekt
     tschüss, viele grüße, vale, perfecto, genial, entendido, adiós, saludos, parfait, d'accord, au revoir, cordialement
     perfeito, beleza, entendi, ótimo, tchau, ок, хорошо, отлично, понятно, ясно, супер, до свидания
+    no thanks, no thank you, nein danke, no gracias, non merci, não obrigado, нет спасибо
 """)
 # These count only after a greeting or thanks.
 ADDITIONS = _phrases("""
@@ -106,7 +107,7 @@ ASIDES = _phrases("""
 """)
 # After one of these, a courtesy is what the question is about, as in "How do I say thanks".
 QUOTING_WORDS = _words("""
-    say says saying said mean means word phrase spell translate write send for of is to with as than
+    say says saying said mean means word phrase spell translate for is
     sagt sage sagen heißt bedeutet dice decir significa dit dire signifie diz dizer сказать значит слово
 """)
 
@@ -144,7 +145,7 @@ PREPOSITIONS = _words("""
 
 # A wish for a person holds one of HUMANS, or one of HELPERS with a verb of contact. The rest of it is from the lists.
 HUMANS = _words("""
-    human humans agent operator representative executive person mensch menschen mitarbeiter mitarbeiterin
+    human humans agent operator representative executive assistant person mensch menschen mitarbeiter mitarbeiterin
     humano humana agente operador persona humain conseiller opérateur personne atendente pessoa
     человек человека человеком человеку оператор оператора оператором оператору сотрудником специалистом
 """)
@@ -166,3 +167,10 @@ REQUEST_WORDS = _words("""
     kann könnte können kannst du sie mich wie puedo puede puedes podría cómo puis peux est ce que moi comment
     posso como можно могу ли как меня нибудь то на
 """)
+
+
+def opens_question(keys: Phrase) -> bool:
+    """Say whether some words begin as a question does. A verb needs its subject, or "and have lunch" would count."""
+    if len(keys) < 2:
+        return False
+    return keys[0] in QUESTION_WORDS or (keys[0] in ASKING_VERBS and (keys[1] in FIRST_PERSON or keys[1] in SUBJECTS))

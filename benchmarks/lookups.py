@@ -11,13 +11,14 @@ import json
 import math
 import random
 import statistics
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise
 from pathlib import Path
 
 import torch
 
-from benchmarks.measuring import print_table, seconds
+from benchmarks.measuring import print_table
 from benchmarks.null_worker import NullGenerator
 from core.domain.lessons import Lesson
 from core.model.lookup import review
@@ -51,6 +52,13 @@ def read_clinc(data: Path) -> Labelled:
 
 def share(hits: Sequence[object]) -> str:
     return f"{sum(map(bool, hits))} of {len(hits):,}"
+
+
+def seconds(action: Callable[..., object], *arguments: object) -> float:
+    """Return the processor time that an action takes on this thread, which other programs hardly change."""
+    start = time.thread_time()
+    action(*arguments)
+    return time.thread_time() - start
 
 
 def kind_of(message: str) -> str | None:
@@ -167,6 +175,8 @@ class Benchmark:
 
         def time_review() -> float:
             took = seconds(inbox.update, persona.knowledge, waiting, math.inf)
+            for item in inbox.answers():
+                del waiting[item]
             return 1000 * took
 
         rows = [["the first", f"{time_review():.0f}"]]
@@ -178,7 +188,7 @@ class Benchmark:
             after_lesson.append(time_review())
         rows += [["after a new question", f"{statistics.median(after_question):.0f}"]]
         rows += [["after a lesson", f"{statistics.median(after_lesson):.0f}"]]
-        print_table(["review of 1,000 questions", "ms"], rows)
+        print_table([f"review of 1,000 questions, of which {len(waiting)} stay", "ms"], rows)
 
     def _large_persona(self, clinc: Labelled, vectors: torch.Tensor, wordings: int, answers: int) -> Responder:
         persona = self._models.new_persona()

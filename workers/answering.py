@@ -112,7 +112,8 @@ def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
     A drill asks the first of its messages that makes sense alone and that memory is unsure of. Without one, the
     result is None.
     """
-    request, description, kind = claimed.request, claimed.persona.description, claimed.persona.kind
+    request, persona, description = claimed.request, claimed.persona, claimed.persona.description
+    kind = persona.kind if model.memory or persona.kind_is_chosen else "character"  # as the rules decide it
     if request.style == "drill":
         messages = (message for message in request.choices if not model.needs_context(message))
         plans = (model.plan(message, (), description, kind=kind) for message in messages)

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
@@ -12,6 +12,7 @@ from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.model.interruptions import allow_interruption
 from core.model.knowledge import is_about_a_reply
+from core.model.lookup.review import InboxReview
 from core.model.protocols import DamagedCheckpoint, Trainable
 from core.model.shared_models import Models
 from workers.vectors import load_vectors
@@ -30,7 +31,8 @@ class CachedPersona:
         self._saved = 0  # the number of the last lesson in the newest checkpoint
         self._skipped: frozenset[int] = frozenset()  # the lessons whose steps the weights do without
         self._memory_is_sound = True
-        self.is_busy = False  # it is being embedded or trained, so an interruption must not change it
+        self.inbox_review = InboxReview()
+        self.is_busy = False  # it is being embedded, trained or reviewed, so an interruption must not change it
         self._use_new_model()
 
     @property
@@ -49,6 +51,8 @@ class CachedPersona:
         first_change, self.persona = persona.first_change_since(self.persona.epoch), persona
         if first_change != math.inf:
             self.discard_weights()
+        if first_change != math.inf or not self._memory_is_sound:
+            self.inbox_review.look_again()
         if first_change == 0 or not self._memory_is_sound:
             self._use_new_model()
             self._remembered, self._memory_is_sound = 0, True
@@ -81,6 +85,11 @@ class CachedPersona:
                 return False
         self._remembered = persona.last
         return True
+
+    def review_inbox(self, questions: Mapping[str, str], deadline: float) -> bool:
+        """Bring `inbox_review` up to date with the waiting questions, and return False if the deadline comes first."""
+        with self._busy():
+            return self.inbox_review.update(self.model.knowledge, questions, deadline)
 
     def untrained(self, most: int) -> list[Lesson]:
         """Return the next lessons whose steps the weights lack. They must be in memory already."""

@@ -17,6 +17,7 @@ from workers.device_check import check_device, is_out_of_memory
 from workers.learning import LearningTask
 from workers.looking_up import LookupTask
 from workers.persona_cache import PersonaCache
+from workers.reviewing import ReviewTask
 from workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Tasks:
         self._answering = AnsweringTask(services, self._personas, models)
         self._learning = LearningTask(services.learning, self._personas, caches)
         self._looking_up = LookupTask(services.requests, self._personas, self._answering)
+        self._reviewing = ReviewTask(services, self._personas)
         self._next_interruption = 0.0  # by the monotonic clock
 
     def take_turn(self) -> bool:
@@ -58,6 +60,8 @@ class Tasks:
         """Return the kind of the claimed work, its claims, and the function that does it."""
         if persona_id := self._claims.persona_to_learn(claims[0]):
             return "learning", claims, partial(self._learning.run, claims[0], persona_id)
+        if persona_id := self._claims.persona_to_review(claims[0]):
+            return "review", claims, partial(self._reviewing.run, claims[0], persona_id)
         return "offer", claims, partial(self._answering.run, claims)
 
     def _do(self, kind: str, claims: Sequence[Claim], task: Callable[[], None]) -> None:

@@ -78,7 +78,7 @@ def _allow_interruptions_at_layer(_layer: torch.nn.Module, _inputs: object, outp
     """Allow an interruption after a layer has run, and again when a gradient passes back through it."""
     allow_interruption()
     if isinstance(output, torch.Tensor) and output.requires_grad:
-        output.register_hook(allow_interruption)  # type: ignore[no-untyped-call]
+        output.register_hook(allow_interruption)
 
 
 def _fingerprint(folders: list[Path], *settings: object) -> str:

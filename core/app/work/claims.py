@@ -7,6 +7,7 @@ from core.store.queues import leases, work
 from core.store.queues.leases import Claim
 from core.store.queues.work import MAX_TRIES, Work
 from core.store.store import Store
+from core.store.transaction import Transaction
 
 __all__ = ["MAX_TRIES", "Claim", "Claims"]
 
@@ -15,6 +16,7 @@ class Claims:
     queue_name = keys.QUEUE  # RQ's queue, whose jobs tell a worker that there is something to claim
 
     def __init__(self, store: Store) -> None:
+        self._store = store
         self._client, self._url, self._work = store.client, store.url, Work(store.client)
 
     def connect_for_rq(self) -> Client:
@@ -44,6 +46,27 @@ class Claims:
     def release(self, claim: Claim, *, pause: float = 0, counts: bool = True) -> None:
         """Give a claim back, to be taken again after `pause` seconds. Unless it `counts`, the try is taken back."""
         leases.release(self._client, claim, pause=pause, counts=counts)
+
+    def end(self, claim: Claim, *, failure: str = "") -> None:
+        """Take a claimed item out of the queue with no result. `failure` names it for `tutee status`."""
+
+        def body(transaction: Transaction) -> None:
+            if leases.holds(transaction, claim):
+                work.drop(transaction, claim.item)
+                if failure:
+                    work.set_aside(transaction, failure)
+
+        self._store.transact(body)
+
+    def continue_review_later(self, claim: Claim, persona_id: str) -> None:
+        """Move a claimed review to the end of the queue, with no try counted against it."""
+
+        def body(transaction: Transaction) -> None:
+            if leases.holds(transaction, claim):
+                work.drop(transaction, claim.item)
+                work.add_review(transaction, persona_id)
+
+        self._store.transact(body)
 
     def is_store_full(self) -> bool:
         return capacity.shortage(self._client) is not None

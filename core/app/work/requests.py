@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from core.app.chats.rule_run import RuleRun
-from core.chat.flows import offers
 from core.chat.events import Event, Found, Proposed, Recognised
+from core.chat.flows import offers
 from core.domain.chats import PersonState, Request
 from core.domain.lessons import Candidate, FeedbackKind, Turn
 from core.domain.lookups import Lookup

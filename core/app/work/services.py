@@ -2,6 +2,7 @@
 
 from core.app.work.caches import ModelCaches
 from core.app.work.claims import Claims
+from core.app.work.inbox import InboxReviews
 from core.app.work.learning import Learning
 from core.app.work.requests import Requests
 from core.app.work.roster import Roster
@@ -14,6 +15,7 @@ class WorkerServices:
         self.claims = Claims(store)
         self.requests = Requests(store)
         self.learning = Learning(store)
+        self.inbox = InboxReviews(store)
         self.roster = Roster(store)
 
     def caches(self, encoder_id: str, weights_id: str) -> ModelCaches:

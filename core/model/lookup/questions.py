@@ -58,7 +58,7 @@ def complete(follow_up: str, previous: str) -> Completion | None:
 
     "And on Windows?" takes the place of "on a Mac" in that question. Other follow-ups are written after it.
     """
-    joined = f"{previous} {follow_up}" if not previous[-1:].isalnum() else f"{previous}? {follow_up}"
+    joined = " ".join(f"{each}?" if each[-1:].isalnum() else each for each in (previous, follow_up))
     if is_listed_follow_up(follow_up):
         return Completion(joined, "")
     words = words_of(follow_up)

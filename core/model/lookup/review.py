@@ -8,6 +8,7 @@ Shapes: Q questions, N lessons, D dimensions.
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -22,7 +23,7 @@ from core.model.lookup.finder import Finder
 from core.model.memory.contrast import differs_in_meaning
 from core.model.memory.encoder import Encoder
 
-SAME_COSINE = 0.9  # from which two questions ask the same; `benchmarks/lookups.py` measures what each value would do
+SAME_COSINE = 0.95  # from which two questions ask the same; `benchmarks/lookups.py` measures what each value would do
 SAME_COSINE_IF_PARTLY_READ = 0.97  # One encoder alone finds more texts alike.
 AFFECTED_COSINE = 0.45  # A lesson that is farther from a question cannot make memory sure of a new answer for it.
 MAX_CHECKED_LESSONS = 1000  # After more new lessons than this, every question is looked up again.
@@ -64,8 +65,8 @@ class InboxReview:
             if question.same_as and question.same_as not in self._questions:
                 question.same_as = None
         for item, message in messages.items():
-            question = self._questions.get(item)
-            if question and question.lookup and question.same_as is not None:
+            known = self._questions.get(item)
+            if known and known.lookup and known.same_as is not None:
                 continue
             self._review(knowledge, item, message)
             allow_interruption()
@@ -134,7 +135,8 @@ class InboxReview:
                 pairs[index][0].lookup = None
         for question in self._questions.values():
             if lookup := question.lookup:
-                is_touched = lookup.answers or any(each.answer in touched for each in lookup.suggestions)
+                found = chain(*lookup.answers, (each.answer for each in lookup.suggestions))
+                is_touched = not touched.isdisjoint(found)
                 was_memory_empty = any(vector is None for vector in question.searched.values())
                 if is_touched or was_memory_empty or not messages.isdisjoint(question.exact_forms):
                     question.lookup = None

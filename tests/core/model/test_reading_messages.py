@@ -110,7 +110,7 @@ def test_a_follow_up_is_completed_from_the_question_before_it(previous, follow_u
     assert (completion and completion.question) == question
 
 
-@given(st.lists(st.sampled_from([*"hi thanks and on how can I team , ? . - ¿ 🙏 ' x".split(), " ", "\n"])).map("".join))
+@given(st.lists(st.sampled_from(["hi", "thanks", "and", "on", "how", "can", "team", *"I,?.-¿🙏'x \n"])).map("".join))
 def test_no_message_makes_reading_fail(message):
     assert without_courtesies(message).rstrip("?") in message
     assert len(questions_in(message)) != 1 and all(sentences_of(message))

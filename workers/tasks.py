@@ -47,7 +47,7 @@ class Tasks:
         if a task fails and the model no longer works at all.
         """
         if lookups := self._claims.claim_lookups(LOOKUP_BATCH):
-            self._do("lookup", lookups, partial(self._looking_up.run, lookups))
+            self._do("lookup", lookups, partial(self._look_up, lookups))
         self._next_interruption = time.monotonic() + INTERRUPTION_SECONDS
         with interruptible_by(self._answer_askers_meanwhile):
             if claims := self._claims.claim(self._batch):
@@ -78,8 +78,12 @@ class Tasks:
             return
         if lookups := self._claims.claim_lookups(LOOKUP_BATCH):
             with self._watchdog.working_on(lookups):
-                self._try_task("lookup", lookups, partial(self._looking_up.run, lookups))
+                self._try_task("lookup", lookups, partial(self._look_up, lookups))
         self._next_interruption = time.monotonic() + INTERRUPTION_SECONDS
+
+    def _look_up(self, claims: Sequence[Claim]) -> None:
+        with self._models.on_one_thread():
+            self._looking_up.run(claims)
 
     def _try_task(self, kind: str, claims: Sequence[Claim], task: Callable[[], None]) -> bool:
         """Run a task, give its claims back if it fails, and say whether the failure casts doubt on the device."""

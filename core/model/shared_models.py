@@ -1,7 +1,8 @@
 """The models that all personas on a worker share."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -9,7 +10,7 @@ import torch
 from core.errors import TuteeError
 from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.loading import load_backbone
-from core.model.device import choose_device, fast_dtype
+from core.model.device import can_compile, choose_device, fast_dtype
 from core.model.hub import locate
 from core.model.interruptions import allow_interruption
 from core.model.memory.encoder import Encoder
@@ -39,6 +40,27 @@ class Models:
     def new_persona(self) -> Responder:
         """Return a persona that has had no lesson."""
         return Responder(self.generator, self.encoder, self.settings)
+
+    @contextmanager
+    def on_one_thread(self) -> Iterator[None]:
+        """Compute on a single thread until the block ends.
+
+        Embedding one message takes hundreds of tiny operations. Threads gain little there, and if another program is
+        using a core, they wait for each other after every one, which takes ten times as long.
+        """
+        threads = torch.get_num_threads()
+        self._use_threads(1)
+        try:
+            yield
+        finally:
+            self._use_threads(threads)
+
+    def _use_threads(self, count: int) -> None:
+        torch.set_num_threads(count)
+        if can_compile(self.device):
+            from core.model.kernels.layers import match_threads
+
+            match_threads()
 
 
 class SharedModels(Models):

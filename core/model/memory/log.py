@@ -136,7 +136,7 @@ class SearchableLog:
 
     def refusals_of(self, lesson: Lesson) -> list[int]:
         """Return the rejections of a current lesson's reply and the detachments from its answer, but no follow-up's."""
-        keys = normalized(lesson.reply), *self.answers.with_merged(lesson.answer)
+        keys: list[AnswerKey] = [normalized(lesson.reply), *self.answers.with_merged(lesson.answer)]
         return [index for key in keys for index in self._refusals.get(key, ()) if index not in self.required_turns]
 
     def _add_to_case(self, index: int) -> None:

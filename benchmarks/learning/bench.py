@@ -18,11 +18,13 @@ from benchmarks.personality import Group
 from core.domain.lessons import Lesson, Turn
 from core.model.hub import locate
 from core.model.memory import Match, Memory
+from core.model.memory.confidence import Confidence
 from core.model.memory.encoder import Encoder
 from core.settings import Settings
 
 T = TypeVar("T")
 CPU = torch.device("cpu")
+OFFERED = 2  # the most taught replies in a character's offer
 
 
 def encoder_folders() -> list[Path]:
@@ -45,12 +47,15 @@ class CachingEncoder(Encoder):
 class TaughtMemory:
     """A persona's memory, used as a worker uses it. Nothing is generated, since memory alone ranks taught replies."""
 
-    def __init__(self, encoder: Encoder, lessons: Sequence[Turn] = ()) -> None:
-        self.memory, self._encoder = Memory(encoder), encoder
+    def __init__(self, encoder: Encoder, lessons: Sequence[Turn] = (), confidence: Confidence | None = None) -> None:
+        self.memory, self._encoder = Memory(encoder, confidence), encoder
         self.load(lessons)
 
     def ask(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
         """Return the taught replies that an offer for the message would show."""
+        return self.recall(message, context)[:OFFERED]
+
+    def recall(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
         return self.memory.recall(message, self.memory.embed(message), context)
 
     def first(self, message: str, context: Sequence[Turn] = ()) -> str | None:

@@ -14,7 +14,7 @@ from benchmarks.reactions.remarks import CLINC, CORNELL_ASKED, FEEDBACK, LOOKALI
 from benchmarks.reactions.words import is_understood, left_to_probe
 from core.chat import feedback
 from core.model.memory.encoder import Encoder
-from core.model.memory.probe import CHECK_SENTENCE, KINDS, WEIGHTS, Probe, embed
+from core.model.memory.probe import KINDS, WEIGHTS, Probe, embed
 
 # For each set: how much one of its remarks weighs, and the share of them that the probe may wrongly take.
 SETS = {
@@ -50,8 +50,7 @@ def fit(remarks: dict[str, list[Remark]], encoder: Encoder) -> None:
     threshold = max(ranked[name][int(share * len(remarks[name]))] for name, (_, share) in SETS.items() if share < 1)
 
     weight, bias = _regress(vectors, labels, weights)
-    check_vector = encoder([CHECK_SENTENCE])[0].float()
-    save_file({"weight": weight, "bias": bias, "threshold": threshold.clone(), "witness": check_vector}, WEIGHTS)
+    save_file({"weight": weight, "bias": bias, "threshold": threshold.clone(), "witness": encoder.fingerprint}, WEIGHTS)
     understood = fmean(
         is_understood(
             each,

@@ -16,6 +16,7 @@ from core.model.memory.words import WORD
 # Any message that the encoder finds similar to a listed follow-up, in any language, is a follow-up too.
 MIN_SIMILARITY = 0.75  # the cosine to one of the examples from which a message is a follow-up
 MARGIN_PER_WORD = 0.03  # is added for each word, since a longer message is more likely to have a subject of its own
+SAME_FOLLOW_UP = 0.55  # a follow-up's lesson is considered for any message with this cosine to its own
 SAME_TURN = 0.6  # a follow-up's lesson applies after any turn with this cosine to the one that it was taught after
 
 

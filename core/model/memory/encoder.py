@@ -6,7 +6,7 @@ Shapes: N texts, A other texts, T tokens, D dimensions.
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import torch
@@ -23,6 +23,7 @@ MAX_UNKNOWN = 0.3  # the largest share of unknown tokens; beyond it, a model wou
 MIN_VOCABULARY = 1000  # the tokens that a model needs in a script; with fewer, it knows the letters but no words
 STRIDE = 16  # only every 16th token is looked at to find a vocabulary's scripts
 SAMPLE = 32  # the number of words from which a script's direction is estimated
+FINGERPRINT_SENTENCE = "these weights fit the encoder that gives this sentence the stored vector"
 
 
 class Encoder:
@@ -40,6 +41,15 @@ class Encoder:
         scripts = [_script(text) for text in texts]
         vectors = torch.cat([part(texts, scripts) for part in self._parts], dim=1)  # [N, D]
         return normalize(vectors).half()  # vectors are cached in 16 bits, and a fresh one must equal a cached one
+
+    @cached_property
+    def fingerprint(self) -> Tensor:
+        """The vector [D] of a fixed sentence, which is stored with any weights that are fitted to this encoder."""
+        return self([FINGERPRINT_SENTENCE])[0].float()
+
+    def has_fingerprint(self, stored: Tensor) -> bool:
+        """Say whether this is the encoder that a stored fingerprint came from."""
+        return stored.shape == (self.width,) and float(self.fingerprint @ stored) > 0.99
 
     def similarity(self, vectors: Tensor, phrases: tuple[str, ...]) -> Tensor:
         """Return each vector's highest cosine [N] to any of some fixed phrases, under any one of the models.

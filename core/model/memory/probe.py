@@ -19,7 +19,6 @@ from core.model.memory.encoder import Encoder
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 KINDS: tuple[FeedbackKind | None, ...] = (None, *get_args(FeedbackKind))
 OPENING_WORDS = 2  # the number of first words that get a vector of their own
-CHECK_SENTENCE = "these weights fit the encoder that gives this sentence the stored vector"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +33,8 @@ class Probe:
     @classmethod
     def load(cls, encoder: Encoder) -> "Probe | None":
         """Load the stored weights, or return None if they were fitted for another encoder."""
-        stored, check_vector = load_file(WEIGHTS), encoder([CHECK_SENTENCE])[0].float()
-        expected = stored.pop("witness")
-        fits = check_vector.shape == expected.shape and check_vector @ expected > 0.99
-        return cls(encoder, **stored) if fits else None
+        stored = load_file(WEIGHTS)
+        return cls(encoder, **stored) if encoder.has_fingerprint(stored.pop("witness")) else None
 
     def __call__(self, texts: Sequence[str]) -> list[FeedbackKind | None]:
         """Return each text's kind of feedback, or None where no kind passes the threshold."""

@@ -15,26 +15,20 @@ from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
 from core.domain.text import normalized
-from core.model.memory.context import SAME_TURN, required_turns, turn_before
+from core.model.memory.confidence import Confidence
+from core.model.memory.context import SAME_FOLLOW_UP, SAME_TURN, required_turns, turn_before
 from core.model.memory.contrast import differs_in_meaning
 from core.model.memory.encoder import Encoder
+from core.model.memory.evidence import Evidence, gather_evidence, letter_similarity
 from core.model.memory.log import AnswerKey, Case, SearchableLog, answer_key, with_room
-from core.model.memory.ridge import ScoredReply, score_replies
 from core.model.memory.spelling import Speller
 
 SEARCHED = 512  # the most lessons that a search looks at, once they are ranked
 NEIGHBOURS = 64  # the most lessons that the regression is fitted to
 MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room for other replies
 MAX_MATCHES = 4
-# docs/learning.md says how the thresholds below were chosen.
-SURE_CONFIDENCE = 0.58  # a reply is sure if it reaches this confidence
-SURE_NEARNESS = 0.55  # and this nearness
-OFFERED_NEARNESS = 0.18  # a reply is offered if it reaches this nearness
-# A reply with many wordings is likely to have a near one by chance, so OFFERED_NEARNESS rises with their logarithm.
-WORDINGS_MARGIN = 0.05
-FEW_LESSONS_MARGIN = 0.19  # is added to both nearness thresholds for a single lesson, and shrinks with more lessons
-# One encoder alone finds more texts alike, so being sure takes this much more, times the share that cannot read a text.
-UNREADABLE_MARGIN = 0.3
+PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
+SAME_LETTERS = 0.8  # with an encoder that the confidence model does not know, being sure takes this letter similarity
 COSINE_TOLERANCE = 0.005  # two cosines in 16 bits count as equal if they differ by less
 
 
@@ -48,11 +42,12 @@ class Match:
     wording: str = ""  # the taught message that is nearest to the one that was asked
     probability: float = 0.0  # that this answer is the right one
     variants: tuple[int, ...] = ()  # if answers take turns for that wording, all their numbers
+    is_worth_suggesting: bool = False  # to an asker, which takes more than an offer to a teacher does
 
 
 class Memory:
-    def __init__(self, encoder: Encoder) -> None:
-        self._log = SearchableLog()
+    def __init__(self, encoder: Encoder, confidence: Confidence | None = None) -> None:
+        self._log, self._confidence = SearchableLog(), confidence or Confidence.load()
         self.lessons, self.answers = self._log.lessons, self._log.answers
         self._encoder, self._speller = encoder, Speller(encoder.familiarity)
         self._vectors = torch.empty(0, encoder.width, dtype=torch.float16)  # [N, D], with room to grow
@@ -96,18 +91,14 @@ class Memory:
         case = self._log.case_of(exact[0]) if exact else Case({}, {}, {})
         matches = _exact_matches(case)
         taken_away = set(map(answer_key, case.reversed.values()))
-        similar = [
-            scored
-            for scored in self._similar_replies(vector, self._neighbours(cosines))
-            if answer_key(scored.lessons[0]) not in taken_away
-        ]
-        for rank, scored in enumerate(similar[:MAX_MATCHES]):
-            nearest, sure = scored.lessons[0], not exact and rank == 0 and self._is_sure(message, vector, similar)
-            variants = _variants(self._log.case_of(self.count_before(nearest.number)))
-            probability = min(max(scored.confidence, 0), 1)
-            match = Match(nearest.reply, sure, nearest.answer, nearest.message, probability, variants)
-            matches.setdefault(answer_key(nearest), match)
+        for key, match in self._similar_matches(message, vector, self._neighbours(cosines), may_be_sure=not exact):
+            if key not in taken_away:
+                matches.setdefault(key, match)
         return list(matches.values())[:MAX_MATCHES]
+
+    def evidence(self, message: str, vector: Tensor) -> Evidence | None:
+        """Return what the confidence model is told about a new message, or None if there is nothing to compare."""
+        return self._evidence(self._speller.correct(message), vector, self._neighbours(self._cosines(vector)))
 
     def near(self, vector: Tensor, cosine: float, before: float = math.inf) -> Iterator[Lesson]:
         """Yield the teachings that have at least that cosine to a vector, the nearest first, but no follow-ups.
@@ -162,7 +153,7 @@ class Memory:
         """
         if not (turn and self._log.required_turns):
             return {}
-        near = {*exact, *(cosines >= SURE_NEARNESS).nonzero().flatten().tolist()}
+        near = {*exact, *(cosines >= SAME_FOLLOW_UP).nonzero().flatten().tolist()}
         required = {index: self._log.required_turns[index] for index in sorted(near & self._log.required_turns.keys())}
         if not required:
             return {}
@@ -180,42 +171,62 @@ class Memory:
             for other, cosine in zip(others, cosines, strict=True)
         }
 
-    def _similar_replies(self, vector: Tensor, neighbours: dict[int, Lesson]) -> list[ScoredReply]:
-        """Score the neighbours' answers, and return those that are near enough to offer, with the best first."""
-        lessons = list(neighbours.values())
-        least = OFFERED_NEARNESS + _few_lessons_margin(int(self._log.searched().sum()))
-        return [
-            scored
-            for scored in score_replies(vector.float(), lessons, self._vectors[list(neighbours)].float())
-            if scored.nearness >= least + WORDINGS_MARGIN * math.log(len(scored.lessons))
-            and not self._is_nearer_to_rejection(vector, scored)
-        ]
+    def _evidence(self, message: str, vector: Tensor, neighbours: dict[int, Lesson]) -> Evidence | None:
+        if not (neighbours and vector.any()):
+            return None
+        lessons, vectors = list(neighbours.values()), self._vectors[list(neighbours)].float()
+        return gather_evidence(message, vector.float(), lessons, vectors, self._encoder.unreadable_share(vector))
 
-    def _is_nearer_to_rejection(self, vector: Tensor, scored: ScoredReply) -> bool:
-        """Say whether a reply was taken from a message that is nearer to this one than any it was taught for."""
-        rejections = self._log.refusals_of(scored.lessons[0])
-        if not rejections:
+    def _similar_matches(
+        self, message: str, vector: Tensor, neighbours: dict[int, Lesson], *, may_be_sure: bool
+    ) -> Iterator[tuple[AnswerKey, Match]]:
+        """Yield the neighbours' answers that are worth offering, the most probable first, each after its key."""
+        if not (evidence := self._evidence(message, vector, neighbours)):
+            return
+        passed_over = self._passed_over(vector, neighbours)
+        judged = zip(self._confidence.judge(evidence.features), evidence.wordings, evidence.cosines, strict=True)
+        for (probability, relevance), wordings, cosine in sorted(judged, key=lambda each: each[0], reverse=True):
+            nearest, key = wordings[0], answer_key(wordings[0])
+            is_unwanted = key in passed_over or self._is_nearer_to_refusal(vector, nearest, cosine)
+            if relevance < self._confidence.offered or is_unwanted:
+                continue
+            sure = may_be_sure and probability >= self._confidence.sure and self._agrees(message, wordings, cosine)
+            variants = _variants(self._log.case_of(self.count_before(nearest.number)))
+            suggested = bool(sure or relevance >= self._confidence.suggested)
+            yield (
+                key,
+                Match(nearest.reply, bool(sure), nearest.answer, nearest.message, probability, variants, suggested),
+            )
+            may_be_sure = False
+
+    def _passed_over(self, vector: Tensor, neighbours: dict[int, Lesson]) -> set[AnswerKey]:
+        """Find the answers that a teacher passed over for a message nearer to this one than their own wordings are."""
+        cosines = (self._vectors[list(neighbours)] @ vector).tolist()
+        replies, is_passed_over = set[str](), dict[AnswerKey, bool]()
+        for lesson, cosine in zip(neighbours.values(), cosines, strict=True):
+            reply = normalized(lesson.reply)
+            is_passed_over.setdefault(answer_key(lesson), reply in replies)
+            if cosine >= PASSED_OVER_COSINE:
+                replies.update(set(map(normalized, lesson.candidates)) - {reply})
+        return {key for key, verdict in is_passed_over.items() if verdict}
+
+    def _is_nearer_to_refusal(self, vector: Tensor, wording: Lesson, cosine: float) -> bool:
+        """Say whether a wording's answer was rejected for, or detached from, a message with a higher cosine."""
+        if not (refusals := self._log.refusals_of(wording)):
             return False
-        return float((self._vectors[rejections].float() @ vector.float()).max()) > scored.cosine + COSINE_TOLERANCE
+        return float((self._vectors[refusals].float() @ vector.float()).max()) > cosine + COSINE_TOLERANCE
 
-    def _is_sure(self, message: str, vector: Tensor, replies: list[ScoredReply]) -> bool:
-        """Say whether the first of the scored replies is certain enough to be given without asking a teacher."""
-        best, margin = replies[0], UNREADABLE_MARGIN * self._encoder.unreadable_share(vector)
-        wordings = [lesson.message for lesson in best.lessons]
-        return (
-            best.confidence >= SURE_CONFIDENCE + margin
-            and best.nearness
-            >= SURE_NEARNESS + margin + _few_lessons_margin(sum(len(each.lessons) for each in replies))
-            and not differs_in_meaning(message, wordings, best.cosine, self._encoder)
-        )
+    def _agrees(self, message: str, wordings: list[Lesson], cosine: float) -> bool:
+        """Say whether a message passes the checks on its words that being sure of an answer takes.
 
-
-def _few_lessons_margin(lessons: int) -> float:
-    """Return how much nearer a reply must be when there are so few lessons.
-
-    Few lessons cover few messages, and a wrong reply then has no competitor that could outscore it.
-    """
-    return FEW_LESSONS_MARGIN / math.sqrt(max(lessons, 1))
+        The probability cannot be trusted with another encoder than the fitted one, so the message must then be nearly
+        the same text as the nearest wording.
+        """
+        texts = [lesson.message for lesson in wordings]
+        is_trusted = self._encoder.has_fingerprint(self._confidence.fingerprint)
+        if not is_trusted and letter_similarity(message, texts[0]) < SAME_LETTERS:
+            return False
+        return not differs_in_meaning(message, texts, cosine, self._encoder)
 
 
 def _exact_matches(case: Case) -> dict[AnswerKey, Match]:
@@ -224,8 +235,10 @@ def _exact_matches(case: Case) -> dict[AnswerKey, Match]:
     for index, lesson in reversed((case.behind | case.given).items()):
         is_given = index in case.given
         sure, variants = is_given and not matches, _variants(case) if is_given else ()
-        probability = 1.0 if is_given else 0.5
-        match = Match(lesson.reply, sure, lesson.answer, lesson.message, probability, variants)
+        probability = 1.0 if is_given else 0.5  # teachers disagree about a reply that only stands
+        match = Match(
+            lesson.reply, sure, lesson.answer, lesson.message, probability, variants, is_worth_suggesting=True
+        )
         matches.setdefault(answer_key(lesson), match)
     return matches
 

@@ -31,6 +31,7 @@ class Import:
     by: str
     description: str = ""  # the digest of the description that the file gave the persona
     has_other_teachers: bool = False  # the file was an export, and names teachers other than the importer
+    made_helpdesk: bool = False  # the file was a sheet, and the persona had no lessons
 
     def holds(self, number: int) -> bool:
         return self.first <= number <= self.last
@@ -62,6 +63,8 @@ class Persona:
     creator: str = ""
     created: float = 0.0
     kind: Kind = "character"
+    kind_is_chosen: bool = False  # by an owner, so that no default changes it
+    offers_switch: bool = False  # it is from before there were kinds, and its owner has not been told of them yet
     description: str = ""
     described_by: str = ""
     locked: bool = False

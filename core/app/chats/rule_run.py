@@ -19,7 +19,7 @@ from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
 from core.store import access, chats, personas
 from core.store.codec import encode
-from core.store.lessons import logs
+from core.store.lessons import logs, usage
 from core.store.queues import outbox, tasks
 from core.store.queues.leases import Claim
 from core.store.transaction import Transaction
@@ -56,8 +56,8 @@ class RuleRun:
     def decide(self, event: Event) -> Outcome:
         return self.save(rules.decide(self.context, event))
 
-    def queue(self, task: Task) -> None:
-        tasks.add(self._transaction, task.what.place, task.what.person, encode(task))
+    def queue(self, task: Task, *, first: bool = False) -> None:
+        tasks.add(self._transaction, task.what.place, task.what.person, encode(task), first=first)
         self._has_queued_task = True
 
     def save(self, refusal: Sentence | None = None) -> Outcome:
@@ -76,11 +76,13 @@ class RuleRun:
             case effects.Send(message, persona_id):
                 outbox.post(transaction, message, persona_id)
             case ImportFile() | ExportFile():
-                self.queue(Task(effect))
+                self.queue(Task(effect), first=True)  # whatever waits in the list was sent after this event
             case effects.SavePersona(persona):
                 personas.save(transaction, persona)
             case effects.AddLesson(persona_id, lesson):
                 logs.append(transaction, self._persona(persona_id), lesson)
+            case effects.NoteGiven(persona_id, answer):
+                usage.note_given(transaction, persona_id, answer)
             case effects.SaveDoubts(persona_id, doubts):
                 chats.save_doubts(transaction, persona_id, doubts)
             case effects.Forget(persona_id, first, last, spare_exchange):

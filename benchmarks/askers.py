@@ -76,7 +76,10 @@ def main(wordings: int = 10_000, questions: int = 40) -> None:
                 text = f"Hi, {lesson.message.lower().replace(' in ', ' at the ')}"
                 times.append(until_shown(asker, lambda text=text: asker.sends(text=text), ""))
                 time.sleep(rng.uniform(0.2, 0.4))
-            return [f"{1000 * each:.0f}" for each in (median(times), quantiles(times, n=20, method="inclusive")[-1], max(times))]
+            return [
+                f"{1000 * each:.0f}"
+                for each in (median(times), quantiles(times, n=20, method="inclusive")[-1], max(times))
+            ]
 
         time_questions()  # The first lookups fill caches.
         rows = [["is idle", *time_questions()]]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from core.app.work.caches import ModelCaches
 from core.domain.lessons import CONTEXT_TURNS, Turn
 from core.domain.personas import Persona
-from core.model.memory.encoder import BATCH
 from core.model.responder import Responder
 from core.model.shared_models import Models
 from workers.cached_persona import READ_AT_ONCE, CachedPersona
+from workers.vectors import EMBED_AT_ONCE
 
 MAX_PERSONAS = 256
 MAX_MEMORY_BYTES = 2 * 2**30  # for the memories of all personas but the largest
@@ -43,7 +43,7 @@ class PersonaCache:
             if cached.is_busy:
                 return None
             cached.refresh_memory(persona)
-            if not self.remember(cached, time.monotonic() + MOMENT_SECONDS, page_size=BATCH):
+            if not self.remember(cached, time.monotonic() + MOMENT_SECONDS, page_size=EMBED_AT_ONCE):
                 return None
         return cached.model
 

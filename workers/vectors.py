@@ -13,8 +13,9 @@ from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.model.interruptions import allow_interruption
 from core.model.knowledge import is_about_a_reply
-from core.model.memory.encoder import BATCH, Encoder
+from core.model.memory.encoder import Encoder
 
+EMBED_AT_ONCE = 12  # An asker waits until so many messages are embedded.
 LENGTH_TOLERANCE = 0.01  # A vector has length 1, up to the rounding of its 16-bit numbers.
 
 
@@ -31,8 +32,8 @@ def load_vectors(caches: ModelCaches, encoder: Encoder, persona: Persona, lesson
     if rows := (~is_sound).nonzero().flatten().tolist():
         vectors[rows] = 0
         needed = sorted((row for row in rows if is_about_a_reply(lessons[row])), key=lambda x: len(lessons[x].message))
-        for first in range(0, len(needed), BATCH):
-            batch = needed[first : first + BATCH]
+        for first in range(0, len(needed), EMBED_AT_ONCE):
+            batch = needed[first : first + EMBED_AT_ONCE]
             vectors[batch] = encoder([lessons[row].message for row in batch])
             allow_interruption()
         computed = {row: vectors[row].numpy().tobytes() for row in rows}

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, normalize, pad
 
 from benchmarks.confidence.outcomes import Outcomes, ask, exceeded_by
-from benchmarks.confidence.sets import BOTS, Trial, drawn_trials, real_trials
+from benchmarks.confidence.sets import BOTS, COVID, Trial, drawn_trials, real_trials
 from benchmarks.learning.bench import CachingEncoder, TaughtMemory
 from core.domain.lessons import Turn
 from core.model.memory.confidence import WEIGHTS, Confidence
@@ -22,12 +22,12 @@ from core.model.memory.encoder import Encoder
 from core.model.memory.evidence import MAX_ANSWERS
 
 TRIALS = 42  # drawn from each data set
-HIDDEN, STEPS, BATCH, RATE, DECAY = 16, 3000, 512, 0.03, 3e-5
-BOT_WEIGHT = 8  # how much more a real user's message to a whole bot counts than any other
+HIDDEN, STEPS, BATCH, RATE, DECAY = 16, 6000, 1024, 0.03, 3e-5
+REPEATS = {**dict.fromkeys(BOTS, 8), COVID: 3}  # a message to a real persona counts this many times
 UNCOVERED, OFF_TOPIC = MAX_ANSWERS, MAX_ANSWERS + 1  # the labels that are no answer's place
-# What each threshold may let through on the tuning part. The limits that the docs promise are a little wider.
-WRONG_AT_ONCE = 0.025  # of all messages, for either HINT3 bot
-OFF_TOPIC_SUGGESTED, OFF_TOPIC_OFFERED = 0.3, 0.45  # of the off-topic messages, for any real persona
+# What each threshold may let through on the tuning part. New messages fare a little worse, so these leave room.
+WRONG_AT_ONCE = 0.02  # of all messages, for either HINT3 bot
+OFF_TOPIC_SUGGESTED, OFF_TOPIC_OFFERED = 0.275, 0.35  # of the off-topic messages, for any real persona
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +57,8 @@ class OtherScript(CachingEncoder):
 def fit(data: Path, encoder: CachingEncoder) -> None:
     """Fit the model, choose its thresholds, and save both."""
     real, drawn = real_trials(data, tuning=True), list(drawn_trials(data, TRIALS))
-    names = dict.fromkeys(trial.name for trial in real)
-    of_real = {name: _examples([trial for trial in real if trial.name == name], encoder) for name in names}
-    parts = [*of_real.values(), *[of_real[bot] for bot in BOTS] * (BOT_WEIGHT - 1)]
+    of_real = {name: _examples([trial for trial in real if trial.name == name], encoder) for name in REPEATS}
+    parts = [of_real[name] for name, repeats in REPEATS.items() for _ in range(repeats)]
     parts.append(_examples(drawn, encoder))
     parts += [_examples(drawn[likeness::5], OtherScript(encoder.known, likeness)) for likeness in (0, 1)]
     confidence = _train(parts, encoder)

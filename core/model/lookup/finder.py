@@ -127,7 +127,7 @@ class Finder:
 
     def _may_suggest(self, match: Match) -> bool:
         given = self._knowledge.answers.given_for(Lesson(match.wording, "", self._context))
-        return any(lesson.answer == match.answer for lesson in given)
+        return match.is_worth_suggesting and any(lesson.answer == match.answer for lesson in given)
 
 
 def _in_turns(lists: Iterable[Sequence[T]]) -> list[T]:

@@ -38,6 +38,12 @@ class Outcomes:
     def right_at_once_or_suggested(self) -> float:
         return fmean(right in _shown(matches) for right, matches in self.asked if right)
 
+    def right_among_first(self) -> float:
+        """Return the share of covered messages whose answer ranks high enough to be suggested, whatever is shown."""
+        return fmean(
+            right in [match.reply for match in matches[:MAX_SUGGESTIONS]] for right, matches in self.asked if right
+        )
+
     def wrong_at_once(self) -> float:
         """Return the share of all messages, covered or not, that get a wrong answer at once."""
         return fmean(_at_once(matches) not in ([], [right]) for right, matches in self.asked)

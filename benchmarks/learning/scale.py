@@ -12,9 +12,9 @@ from core.domain.lessons import Lesson
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.prompting import compose
-from workers.cached_persona import EMBED_AT_ONCE
+from workers.cached_persona import READ_AT_ONCE
 
-IMPORTED, SIZES, REPEATS = 10_000, (100, 100_000), 100
+IMPORTED, SIZES, REPEATS = 10_000, (100, 10_000, 100_000), 100
 
 
 def run(bench: Bench) -> None:
@@ -22,7 +22,7 @@ def run(bench: Bench) -> None:
     fresh = [wording for group in bench.sets["CLINC150"] for wording in group.wordings[-2:]]
     encoder = Encoder(encoder_folders(), CPU)
     start = time.perf_counter()
-    vectors = torch.cat([encoder(messages[at : at + EMBED_AT_ONCE]) for at in range(0, IMPORTED, EMBED_AT_ONCE)])
+    vectors = torch.cat([encoder(messages[at : at + READ_AT_ONCE]) for at in range(0, IMPORTED, READ_AT_ONCE)])
     importing = time.perf_counter() - start
 
     columns = []
@@ -34,12 +34,15 @@ def run(bench: Bench) -> None:
         memory.add(lessons, normalize(vectors[rows] + 0.01 * torch.randn(size, encoder.width)).half())
         columns.append(_times(memory, encoder, fresh))
     table = [[name, *(f"{column[name]:.1f} ms" for column in columns)] for name in columns[0]]
-    table.append([f"Embedding {IMPORTED:,} messages", f"{importing:.0f} s", ""])
+    table.append([f"Embedding {IMPORTED:,} messages", f"{importing:.0f} s", *[""] * (len(SIZES) - 1)])
     bench.report("scale", ["", *(f"{size:,} lessons" for size in SIZES)], table)
 
 
 def _times(memory: Memory, encoder: Encoder, messages: Sequence[str]) -> dict[str, float]:
     """Return the median milliseconds of memory's share of an offer and of a lesson, by row title."""
+
+    def look_up(message: str) -> None:
+        memory.recall(message, memory.embed(message))
 
     def offer(message: str) -> None:
         vector = memory.embed(message)
@@ -54,6 +57,7 @@ def _times(memory: Memory, encoder: Encoder, messages: Sequence[str]) -> dict[st
         compose(memory, message, memory.vector_of(memory.lessons[-1]), (), lesson=memory.lessons[-1])
 
     return {
+        "A lookup: embed and recall": _milliseconds(look_up, messages[:REPEATS]),
         "An offer: embed, recall, choose examples": _milliseconds(offer, messages[:REPEATS]),
         "A lesson: embed and add": _milliseconds(add, messages[REPEATS : 2 * REPEATS]),
         "The same, and choose examples for the voice's step": _milliseconds(lesson, messages[2 * REPEATS :]),

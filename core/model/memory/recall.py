@@ -190,13 +190,11 @@ class Memory:
             is_unwanted = key in passed_over or self._is_nearer_to_refusal(vector, nearest, cosine)
             if relevance < self._confidence.offered or is_unwanted:
                 continue
-            sure = may_be_sure and probability >= self._confidence.sure and self._agrees(message, wordings, cosine)
+            is_likely = may_be_sure and probability >= float(self._confidence.sure)
+            sure = is_likely and self._agrees(message, wordings, cosine)
             variants = _variants(self._log.case_of(self.count_before(nearest.number)))
-            suggested = bool(sure or relevance >= self._confidence.suggested)
-            yield (
-                key,
-                Match(nearest.reply, bool(sure), nearest.answer, nearest.message, probability, variants, suggested),
-            )
+            suggested = sure or relevance >= float(self._confidence.suggested)
+            yield key, Match(nearest.reply, sure, nearest.answer, nearest.message, probability, variants, suggested)
             may_be_sure = False
 
     def _passed_over(self, vector: Tensor, neighbours: dict[int, Lesson]) -> set[AnswerKey]:

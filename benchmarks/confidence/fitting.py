@@ -27,7 +27,7 @@ REPEATS = {**dict.fromkeys(BOTS, 8), COVID: 3}  # a message to a real persona co
 UNCOVERED, OFF_TOPIC = MAX_ANSWERS, MAX_ANSWERS + 1  # the labels that are no answer's place
 # What each threshold may let through on the tuning part. New messages fare a little worse, so these leave room.
 WRONG_AT_ONCE = 0.02  # of all messages, for either HINT3 bot
-OFF_TOPIC_SUGGESTED, OFF_TOPIC_OFFERED = 0.275, 0.35  # of the off-topic messages, for any real persona
+OFF_TOPIC_SUGGESTED = 0.275  # of the off-topic messages, for any real persona
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +70,10 @@ def fit(data: Path, encoder: CachingEncoder) -> None:
         confidence,
         sure=torch.tensor(max(exceeded_by(_mistakes(each), WRONG_AT_ONCE) for each in ungated.values())),
         suggested=torch.tensor(max(exceeded_by(each, OFF_TOPIC_SUGGESTED) for each in relevances)),
-        offered=torch.tensor(max(exceeded_by(each, OFF_TOPIC_OFFERED) for each in relevances)),
     )
     save_file(asdict(confidence), WEIGHTS)
     Confidence.load.cache_clear()
-    print(*(f"{name} from {getattr(confidence, name):.3f}" for name in ("sure", "suggested", "offered")), sep=", ")
+    print(f"Sure from {confidence.sure:.3f}, suggested from a relevance of {confidence.suggested:.3f}.")
 
 
 def _examples(trials: Iterable[Trial], encoder: Encoder) -> Examples:
@@ -100,7 +99,7 @@ def _train(parts: Sequence[Examples], encoder: Encoder) -> Confidence:
     generator, inputs, real = torch.manual_seed(0), features.shape[-1] + 1, features[~is_padding]
     shapes = (inputs, HIDDEN), (inputs + HIDDEN,), (inputs,)
     weights = [(0.1 * torch.randn(shape, generator=generator)).requires_grad_() for shape in shapes]
-    thresholds = [torch.zeros(()) for _ in range(3)]
+    thresholds = [torch.zeros(()) for _ in range(2)]
     confidence = Confidence(real.mean(0), real.std(0), *weights, *thresholds, encoder.fingerprint)
     optimizer = torch.optim.Adam(weights, RATE, weight_decay=DECAY)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, STEPS)

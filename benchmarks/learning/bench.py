@@ -53,7 +53,7 @@ class TaughtMemory:
 
     def ask(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
         """Return the taught replies that an offer for the message would show."""
-        return self.recall(message, context)[:OFFERED]
+        return [match for match in self.recall(message, context) if match.is_worth_offering][:OFFERED]
 
     def recall(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
         return self.memory.recall(message, self.memory.embed(message), context)

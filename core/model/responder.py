@@ -96,7 +96,7 @@ class Responder:
         wrong = {normalized(each.reply) for each in rejections}
         answer = sure_answer(matches)
         lookup = Lookup((answer,)) if answer else Lookup(unanswered=message)
-        found = [Candidate(match.reply, True, match.answer) for match in matches]
+        found = [Candidate(match.reply, True, match.answer) for match in matches if match.is_worth_offering]
         is_sure = bool(answer)
         if kind == "helpdesk":
             lookup = self.look_up(message, context)

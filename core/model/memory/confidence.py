@@ -31,7 +31,6 @@ class Confidence:
     off_topic: Tensor  # [F + 1], which gives the logit of being off topic, from the first answer's features
     sure: Tensor  # memory is sure of an answer from this probability on
     suggested: Tensor  # an answer is worth suggesting to an asker from this relevance on
-    offered: Tensor  # and worth offering to a teacher from this one
     fingerprint: Tensor  # of the encoder that all these suit
 
     @classmethod

@@ -27,6 +27,7 @@ SEARCHED = 512  # the most lessons that a search looks at, once they are ranked
 NEIGHBOURS = 64  # the most lessons that the regression is fitted to
 MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room for other replies
 MAX_MATCHES = 4
+OFFERED_PROBABILITY = 0.03  # a less likely answer is not worth the place of a generated candidate
 PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
 SAME_LETTERS = 0.8  # with an encoder that the confidence model does not know, being sure takes this letter similarity
 COSINE_TOLERANCE = 0.005  # two cosines in 16 bits count as equal if they differ by less
@@ -42,7 +43,12 @@ class Match:
     wording: str = ""  # the taught message that is nearest to the one that was asked
     probability: float = 0.0  # that this answer is the right one
     variants: tuple[int, ...] = ()  # if answers take turns for that wording, all their numbers
-    is_worth_suggesting: bool = False  # to an asker, which takes more than an offer to a teacher does
+    is_worth_suggesting: bool = False  # to an asker, who would otherwise get no answer
+
+    @property
+    def is_worth_offering(self) -> bool:
+        """Whether a teacher should see it in place of a generated candidate."""
+        return self.probability >= OFFERED_PROBABILITY
 
 
 class Memory:
@@ -76,7 +82,7 @@ class Memory:
         return self._encoder([self._speller.correct(message)])[0]
 
     def recall(self, message: str, vector: Tensor, context: Sequence[Turn] = ()) -> list[Match]:
-        """Return the answers that are worth offering, as they are now, the best first. Only the first can be sure."""
+        """Return the answers that are worth suggesting or offering, the best first. Only the first can be sure."""
         turn = turn_before(message, context)
         if not self._log.newest_teachings(message):
             message = self._speller.correct(message)
@@ -180,20 +186,21 @@ class Memory:
     def _similar_matches(
         self, message: str, vector: Tensor, neighbours: dict[int, Lesson], *, may_be_sure: bool
     ) -> Iterator[tuple[AnswerKey, Match]]:
-        """Yield the neighbours' answers that are worth offering, the most probable first, each after its key."""
+        """Yield the neighbours' answers that may fit, the most probable first, each after its key."""
         if not (evidence := self._evidence(message, vector, neighbours)):
             return
         passed_over = self._passed_over(vector, neighbours)
         judged = zip(self._confidence.judge(evidence.features), evidence.wordings, evidence.cosines, strict=True)
         for (probability, relevance), wordings, cosine in sorted(judged, key=lambda each: each[0], reverse=True):
             nearest, key = wordings[0], answer_key(wordings[0])
+            is_relevant = relevance >= float(self._confidence.suggested)
             is_unwanted = key in passed_over or self._is_nearer_to_refusal(vector, nearest, cosine)
-            if relevance < self._confidence.offered or is_unwanted:
+            if is_unwanted or not (is_relevant or probability >= OFFERED_PROBABILITY):
                 continue
             is_likely = may_be_sure and probability >= float(self._confidence.sure)
             sure = is_likely and self._agrees(message, wordings, cosine)
             variants = _variants(self._log.case_of(self.count_before(nearest.number)))
-            suggested = sure or relevance >= float(self._confidence.suggested)
+            suggested = sure or is_relevant
             yield key, Match(nearest.reply, sure, nearest.answer, nearest.message, probability, variants, suggested)
             may_be_sure = False
 

@@ -36,34 +36,35 @@ def recall(encoder, taught, message, **changes):
 
 def test_matches_come_by_probability_and_share_at_most_all_of_it(encoder):
     taught = [TEA, "we like pizza", "we like music", "go home", "you like cats"]
-    probabilities = [match.probability for match in recall(encoder, taught, "you like tea", offered=0)]
+    probabilities = [match.probability for match in recall(encoder, taught, "you like tea", suggested=0)]
     assert len(probabilities) == 4
     assert probabilities == sorted(probabilities, reverse=True)
     assert 0 < sum(probabilities) <= 1
 
 
-def test_a_match_can_be_worth_offering_without_being_worth_suggesting(encoder):
-    (match,) = recall(encoder, [TEA], "we like pizza", offered=0, suggested=2)
-    assert not match.is_worth_suggesting
-    assert recall(encoder, [TEA], "we like pizza", offered=0, suggested=0)[0].is_worth_suggesting
-    assert recall(encoder, [TEA], "we like pizza", offered=2) == []
+def test_suggesting_and_offering_have_thresholds_of_their_own(encoder):
+    likely, unlikely = recall(encoder, [TEA, "go home"], f"so {TEA}", sure=2, suggested=0)
+    assert (likely.is_worth_suggesting, likely.is_worth_offering) == (True, True)
+    assert (unlikely.is_worth_suggesting, unlikely.is_worth_offering) == (True, False)
+    (match,) = recall(encoder, [TEA, "go home"], f"so {TEA}", sure=2, suggested=2)
+    assert (match.is_worth_suggesting, match.is_worth_offering) == (False, True)
 
 
 def test_a_taught_message_is_sure_whatever_the_model_says(encoder):
-    (match,) = recall(encoder, [TEA], TEA, sure=2, suggested=2, offered=2)
+    (match,) = recall(encoder, [TEA], TEA, sure=2, suggested=2)
     assert (match.sure, match.probability, match.is_worth_suggesting) == (True, 1, True)
 
 
 def test_an_unknown_encoder_is_sure_only_of_nearly_the_same_text(encoder):
     assert recall(encoder, [TEA], f"so {TEA}", sure=0)[0].sure
-    assert not recall(encoder, [TEA], "we really want tea today", sure=0, offered=0)[0].sure
-    assert recall(encoder, [TEA], "we really want tea today", sure=0, offered=0, fingerprint=encoder.fingerprint)[
+    assert not recall(encoder, [TEA], "we really want tea today", sure=0, suggested=0)[0].sure
+    assert recall(encoder, [TEA], "we really want tea today", sure=0, suggested=0, fingerprint=encoder.fingerprint)[
         0
     ].sure
 
 
 def test_a_message_without_words_can_be_compared(encoder):
-    assert len(recall(encoder, ["?!", "👍", TEA], "tea", offered=0)) == 3
+    assert len(recall(encoder, ["?!", "👍", TEA], "tea", suggested=0)) == 3
 
 
 @pytest.mark.slow

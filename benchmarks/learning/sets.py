@@ -59,7 +59,7 @@ def _distinct(groups: list[Group]) -> list[Group]:
 
 
 def half(groups: list[Group], *, tuning: bool) -> list[Group]:
-    """Return the half of the groups that the confidence model is fitted on, or the other half, which the docs report."""
+    """Return the half of the groups that the confidence model is fitted on, or the half that the docs report."""
     order = list(groups)
     random.Random(0).shuffle(order)
     return order[: len(order) // 2] if tuning else order[len(order) // 2 :]

@@ -16,20 +16,34 @@ from benchmarks.null_worker import NULL_WORKER
 from core.chat.flows.starters import STARTERS
 from core.store import keys
 from tests.fakes.server import wait_for
-from tests.support.faults import fault_run
+from tests.support.faults.run import fault_run
 from tests.support.people import TelegramUser
+
+COUNTED = (
+    "lessons",
+    "reactions",
+    "imports",
+    "undos",
+    "forgets",
+    "backups",
+    "lost replies",
+    "refusals of a full store",
+    "apologies",
+)
 
 
 def faults() -> None:
     with new_world(tiny=True) as world:
-        report = fault_run(world, chats=50, lessons=2000, faults=108)
+        report = fault_run(world, chats=50, lessons=2000, faults=154, backups=20)
     with new_world(tiny=True) as world:
-        control = fault_run(world, chats=10, lessons=100, faults=0, deduplicate=False, patience=10)
-    rows = [
-        [name, each.confirmed, each.faults.total(), each.apologies, f"{each.weight_error:.0e}", len(each.problems)]
-        for name, each in (("tutee", report), ("Deduplication off", control))
-    ]
-    print_table(["Run", "Lessons confirmed", "Faults", "Apologies", "Largest weight error", "Chats that fail"], rows)
+        control = fault_run(world, chats=10, lessons=200, faults=0, backups=2, deduplicate=False, patience=10)
+    runs = report, control
+    assert all(each.backbone == "CompiledBackbone" for each in runs), "the compiled kernels need an x86 processor"
+    rows = [[name.capitalize(), *(f"{each.counts[name]:,}" for each in runs)] for name in COUNTED]
+    rows.append(["Faults", *(each.faults.total() for each in runs)])
+    rows.append(["Largest weight error", *(f"{each.weight_error:g}" for each in runs)])
+    rows.append(["Problems found", *(len(each.problems) for each in runs)])
+    print_table(["", "tutee", "A control, with deduplication off"], rows)
     print(*report.problems, sep="\n")
 
 

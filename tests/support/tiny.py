@@ -34,6 +34,12 @@ def save_tiny_backbone(folder, seed=0, **shape):
     return folder
 
 
+def save_compilable_backbone(folder):
+    """Save the smallest Llama whose shape the compiled kernels take."""
+    shape = {"vocab_size": 512, "hidden_size": 128, "num_attention_heads": 2, "num_key_value_heads": 1}
+    return save_tiny_backbone(folder, **shape)
+
+
 def save_tiny_encoder(folder):
     """Close to a bag of tokens: texts are near when they share most of theirs."""
     torch.manual_seed(0)

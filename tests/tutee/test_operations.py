@@ -1,6 +1,7 @@
 """Real processes under faults, and what an operator sees of them."""
 
 import json
+import platform
 import signal
 import subprocess
 import time
@@ -10,18 +11,21 @@ import pytest
 
 from core.store import keys
 from tests.fakes.server import wait_for
-from tests.support.faults import fault_run
+from tests.support.faults.run import fault_run
 from tests.support.world import RedisServer, free_port
 
 
 def test_nothing_confirmed_is_lost_or_doubled_whatever_fails(world):
-    report = fault_run(world, chats=8, lessons=120, faults=18)
+    report = fault_run(world, chats=8, lessons=120, faults=22, backups=3, workers=2, longest_pause=2)
     assert report.problems == []
-    assert (report.confirmed, len(report.faults)) == (120, 18)
+    assert report.counts["lessons"] >= 120 and len(report.faults) == 22
+    assert all(report.counts[each] for each in ("reactions", "imports", "undos", "forgets", "backups", "lost replies"))
+    assert report.backbone == "CompiledBackbone" or platform.machine() != "x86_64"
 
 
 def test_the_fault_run_fails_without_deduplication(world):
-    assert fault_run(world, chats=4, lessons=40, faults=0, deduplicate=False, patience=8).problems
+    report = fault_run(world, chats=6, lessons=90, faults=0, backups=0, workers=1, deduplicate=False, patience=3)
+    assert any("differs from what was confirmed" in problem for problem in report.problems)
 
 
 def test_scaling_down_answers_each_waiting_message_once(world):

@@ -18,7 +18,7 @@ from core.model.persona_model import PersonaModel
 from core.store import keys
 from core.store.queues import work
 from tests.support.chats import ChatUser
-from tests.support.faults import replayed_voice, stored_voice
+from tests.support.replay import replayed_voice, stored_voice
 from tests.workers.helpers import finish, offer_for, status_problems
 from workers import tasks
 from workers.device_check import BrokenDevice

@@ -18,7 +18,7 @@ from core.store import keys
 from core.store.lessons.caches import Caches
 from core.store.queues import work
 from tests.support.chats import ChatUser
-from tests.support.faults import replayed_voice, stored_voice
+from tests.support.replay import replayed_voice, stored_voice
 from tests.support.tiny import save_tiny_backbone
 from tests.workers.helpers import finish, offer_for
 from workers import answering

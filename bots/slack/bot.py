@@ -61,7 +61,7 @@ def run(app: Application, settings: Settings) -> None:
         request_verification_enabled=False,  # the socket is already authenticated
     )
     with (
-        ChatService(app, "slack", SlackAdapter(web, Pacer(settings.pacing))) as service,
+        ChatService(app, "slack", SlackAdapter(web, Pacer(settings.pacing)), settings) as service,
         ThreadPoolExecutor(4) as background,
         closing(SocketModeHandler(bolt, app_token, web_client=web, concurrency=LISTENERS)) as handler,
     ):

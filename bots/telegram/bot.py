@@ -45,7 +45,7 @@ def run(app: Application, settings: Settings) -> None:
         if count := app.operator.disable_groups_without_access(lambda who: is_allowed(Person(who).account, allowed)):
             log.warning("Disabled %d groups, as those who enabled them are no longer allowed.", count)
         _announce(api, app)
-        with ChatService(app, "telegram", TelegramAdapter(api, app, Pacer(settings.pacing))) as service:
+        with ChatService(app, "telegram", TelegramAdapter(api, app, Pacer(settings.pacing)), settings) as service:
             poller = Poller(api, app, Inbound(api, app, allowed), service)
             while True:
                 keep_trying(poller.poll)

@@ -18,6 +18,7 @@ from core.store.store import Store
 
 class Application:
     def __init__(self, url: str) -> None:
+        self.url = url
         self._store = store = Store(url)
         self._cleanups = cleanups = Cleanups(store)
         self.events = Events(store, cleanups)

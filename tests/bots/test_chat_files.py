@@ -1,8 +1,10 @@
 """Sending the bot a file, undoing that, and /export."""
 
 import json
+from contextlib import suppress
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from core.app.chats.captions import read as read_caption
@@ -11,6 +13,7 @@ from core.domain.lessons import Lesson
 from core.domain.places import File
 from core.formats.reading import Options
 from tests.fakes import telegram
+from tests.fakes.server import wait_for
 from tests.support.chats import ChatUser, refused
 from tests.support.people import TerminalUser
 from tests.support.world import everything_in
@@ -134,3 +137,19 @@ def test_captions():
     for caption, problem in (("--persona faq", "no option --persona"), ("--speaker", "needs a value")):
         with refused(problem):
             read_caption(caption)
+
+
+def test_long_tasks_run_in_a_process_that_is_restarted_and_ends_with_its_bot(world):
+    bot, ada = psutil.Process(world.start("telegram").pid), world.telegram_user()
+    (first,) = wait_for(lambda: bot.children())
+    first.kill()
+    assert "has 2 new lessons" in ada.attaches("faq.csv", FAQ)
+    (second,) = bot.children()
+    bot.kill()
+
+    def has_ended():
+        with suppress(psutil.NoSuchProcess):
+            return second.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_for(has_ended)

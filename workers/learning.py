@@ -10,7 +10,7 @@ from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from workers.persona_cache import PersonaCache
 
-SLICE_SECONDS = 0.2
+SLICE_SECONDS = 0.05  # which another chat's offer may have to wait
 STEPS_PER_SLICE = 64
 MAX_TRIES_IN_ALL = 2 * MAX_TRIES  # The later tries take no step, so if they fail too, no step is at fault.
 

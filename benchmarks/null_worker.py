@@ -2,7 +2,6 @@
 
 import sys
 
-from core.app.work.services import WorkerServices
 from core.model.protocols import Generator
 from core.model.shared_models import Models
 from core.settings import load_settings
@@ -19,5 +18,5 @@ class NullGenerator(Generator):
 
 
 if __name__ == "__main__":
-    with running(settings := load_settings()) as store:
-        run(WorkerServices(store), settings, load_models=lambda settings: Models(settings, NullGenerator()))
+    with running(settings := load_settings()) as app:
+        run(app.work, settings, load_models=lambda settings: Models(settings, NullGenerator()))

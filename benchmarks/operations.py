@@ -28,6 +28,7 @@ COUNTED = (
     "backups",
     "lost replies",
     "refusals of a full store",
+    "tasks set aside",
     "apologies",
 )
 

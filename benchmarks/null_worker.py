@@ -9,6 +9,7 @@ from tutee.processes.runtime import running
 from workers.worker import run
 
 NULL_WORKER = [sys.executable, "-m", "benchmarks.null_worker"]
+NULL_WORKER_WITH_MEMORY = [*NULL_WORKER, "--memory"]
 REPLIES = ["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
@@ -19,4 +20,5 @@ class NullGenerator(Generator):
 
 if __name__ == "__main__":
     with running(settings := load_settings()) as app:
-        run(app.work, settings, load_models=lambda settings: Models(settings, NullGenerator()))
+        encoders = settings.encoder if "--memory" in sys.argv else ()
+        run(app.work, settings, load_models=lambda settings: Models(settings, NullGenerator(), encoders))

@@ -21,7 +21,7 @@ import typer
 
 from benchmarks.interfaces import until_shown
 from benchmarks.measuring import new_world, print_table, seconds
-from benchmarks.null_worker import NULL_WORKER
+from benchmarks.null_worker import NULL_WORKER_WITH_MEMORY
 from core.chat import history
 from core.domain.lessons import Turn
 from core.store import chats, keys
@@ -178,13 +178,12 @@ class Stopwatch:
 def run_actions(world: World, measure: Callable[..., None], lessons: int) -> None:
     team = Team(world, lessons)
     ada, files = team.ada, [sheet(lessons // 16, seed) for seed in range(1, 17)]
-    measure("Nothing", partial(time.sleep, 10))
+    measure("Nothing", partial(time.sleep, 6))
     measure(f"Importing a file of {lessons:,} rows", partial(team.import_file, team.file))
-    measure("`/lessons пицца`", *[partial(team.search, 1)] * 10)
+    measure("`/lessons пицца`", *[partial(team.search, 1)] * 5)
     measure("Ten of those at once", partial(team.search, 10))
-    for alphabet, numbers in (("ASCII", (4, 6, 8)), ("Cyrillic", (5, 7, 9))):
-        forgets = (partial(say, ada, f"/forget {number}", "Forgot lesson") for number in numbers)
-        measure(f"`/forget` of an early lesson in {alphabet}", *forgets)
+    for alphabet, number in (("ASCII", 4), ("Cyrillic", 5)):
+        measure(f"`/forget` of an early lesson in {alphabet}", partial(say, ada, f"/forget {number}", "Forgot lesson"))
     measure("`/undo` of the first lesson", partial(say, team.bob, "/undo", "Forgot lesson 1."))
     measure("`/export csv`", team.export)
     measure("`tutee backup`", team.back_up)
@@ -207,8 +206,8 @@ def main(lessons: int = 100_000) -> None:
     # The fake platform and the stopwatch share this process, and its own pauses must not count as the bot's.
     gc.disable()
     sys.setswitchinterval(0.0005)
-    with new_world() as world:
-        world.wait_until_ready(world.spawn("worker", NULL_WORKER))
+    with new_world(tiny=True) as world:
+        world.wait_until_ready(world.spawn("worker", NULL_WORKER_WITH_MEMORY))
         world.start("telegram")
         stopwatch = Stopwatch(world)
         run_actions(world, stopwatch.measure, lessons)

@@ -15,6 +15,7 @@ from workers.vectors import load_vectors
 
 log = logging.getLogger(__name__)
 EMBED_AT_ONCE = 128
+REWIND_AT_ONCE = 1000
 
 
 class CachedPersona:
@@ -24,6 +25,7 @@ class CachedPersona:
         self.persona = persona  # the record as of the latest `refresh`
         self._models, self._caches, self._on_progress = models, caches, on_progress
         self._remembered = 0  # the number of the last lesson in memory
+        self._outdated_from = math.inf  # the number of the first lesson in memory that the log may no longer have
         self._saved = 0  # the number of the last lesson in the newest checkpoint
         self._skipped: frozenset[int] = frozenset()  # the lessons whose steps the weights do without
         self._memory_is_sound = True
@@ -43,9 +45,7 @@ class CachedPersona:
             self._use_new_model()
             self._remembered, self._memory_is_sound = 0, True
         elif first_change <= self._remembered:
-            self._memory_is_sound = False
-            self._remembered = self.model.rewind(int(first_change))
-            self._memory_is_sound = True
+            self._outdated_from = min(self._outdated_from, first_change)
         if self._trainable:
             self._refresh_weights()
 
@@ -54,7 +54,9 @@ class CachedPersona:
         self._weights_are_sound = False
 
     def remember(self, deadline: float) -> bool:
-        """Put the rest of the log into memory, and return False if the deadline comes first."""
+        """Make the memory agree with the whole log, and return False if the deadline comes first."""
+        if not self._rewind(deadline):
+            return False
         persona, encoder = self.persona, self._models.encoder
         lessons = self._caches.lessons_after(persona, self._remembered)
         while self._remembered < persona.last and (page := list(islice(lessons, EMBED_AT_ONCE))):
@@ -92,6 +94,18 @@ class CachedPersona:
         if self._trainable and self._trained - self._saved >= (1 if even_if_early else self.save_every):
             self._caches.save_checkpoint(self.persona, self._trained, self._trainable.checkpoint(), self._skipped)
             self._saved = self._trained
+
+    def _rewind(self, deadline: float) -> bool:
+        """Take the outdated lessons out of memory, the newest first, and return False if the deadline comes first."""
+        while self._remembered >= self._outdated_from:
+            self._memory_is_sound = False
+            self._remembered = self.model.rewind(int(max(self._outdated_from, self._remembered - REWIND_AT_ONCE + 1)))
+            self._memory_is_sound = True
+            self._on_progress()
+            if time.monotonic() > deadline and self._remembered >= self._outdated_from:
+                return False
+        self._outdated_from = math.inf
+        return True
 
     def _use_new_model(self) -> None:
         self.model = self._models.new_persona()

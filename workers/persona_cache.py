@@ -24,7 +24,7 @@ class PersonaCache:
         self._expected: tuple[Persona, Sequence[Turn]] | None = None
 
     def get(self, persona: Persona) -> CachedPersona:
-        """Return a persona with its newest checkpoint. Its memory may lack the later lessons until `remember`."""
+        """Return a persona with its newest checkpoint. Its memory may differ from its log until `remember`."""
         is_new = persona.id not in self._personas
         if is_new:
             self._personas[persona.id] = CachedPersona(persona, self._models, self._caches, self._on_progress)

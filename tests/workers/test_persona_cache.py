@@ -6,7 +6,7 @@ import pytest
 
 from core.domain.personas import Persona
 from tests.support.chats import ChatUser
-from workers import persona_cache
+from workers import cached_persona, persona_cache
 from workers.persona_cache import PersonaCache
 
 LARGE = 200_000 * 5000  # the bytes of 200,000 lessons that were taught in chats
@@ -63,3 +63,17 @@ def test_the_size_of_a_memory_follows_its_lessons_and_their_length(store, cache)
     assert size() > 2 * before + 3900
     ada.says("/undo")
     assert size() == before
+
+
+def test_forgetting_an_early_lesson_is_spread_over_slices(store, cache, monkeypatch):
+    monkeypatch.setattr(cached_persona, "REWIND_AT_ONCE", 2)
+    ada = ChatUser(store)
+    for number in range(1, 7):
+        ada.teaches(f"Question {number}", f"Answer {number}")
+    cache.remember(cache.get(ada.persona), math.inf)
+    ada.says("/forget 2")
+    assert not cache.remember(cached := cache.get(ada.persona), deadline=0)
+    assert [lesson.number for lesson in cached.model.memory.lessons] == [1, 2, 3, 4]
+    ada.says("/forget 4")
+    assert cache.remember(cache.get(ada.persona), math.inf)
+    assert cached.model.memory.lessons == ada.lessons

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from core.app.forgetting.log_cleaning import FORGOTTEN
+from core.app.forgetting.copies import FORGOTTEN
 from tests.support.people import Screen
 
 FILE_ROWS = 3

@@ -44,6 +44,8 @@ class LogCleaning:
             yield from clean_chats(self._store, self._persona.id, erasure)
             copies = yield from self._find_copies(going, erasure)
             yield from self._rewrite(copies.changes())
+            if copies.orphans:
+                yield from clean_chats(self._store, self._persona.id, Erasure.of_lessons(copies.orphans))
             yield from self._delete(copies.orphans, are_visible=True)
         yield from self._delete(going, are_visible=bool(self._removal.teachers))
 
@@ -68,8 +70,9 @@ class LogCleaning:
         A lesson stays if someone else imported it, or if it holds no text of the teacher's own, as a retirement does.
         """
         own, changes = [], []
+        imports = [each for each in self._persona.imports if each.by not in self._removal.teachers]
         for lesson in lessons:
-            if imported := next((each for each in self._persona.imports if each.holds(lesson.number)), None):
+            if imported := next((each for each in imports if each.holds(lesson.number)), None):
                 context = redact_context(lesson.context, lambda _: False)
                 anonymous = replace(lesson, teacher=imported.by, teacher_name="", context=context, feedback="")
                 changes.append((lesson, anonymous))

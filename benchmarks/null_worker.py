@@ -2,7 +2,6 @@
 
 import sys
 
-from core.app.work.services import WorkerServices
 from core.model.protocols import Generator
 from core.model.shared_models import Models
 from core.settings import load_settings
@@ -10,6 +9,7 @@ from tutee.processes.runtime import running
 from workers.worker import run
 
 NULL_WORKER = [sys.executable, "-m", "benchmarks.null_worker"]
+NULL_WORKER_WITH_MEMORY = [*NULL_WORKER, "--memory"]
 REPLIES = ["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
@@ -19,5 +19,6 @@ class NullGenerator(Generator):
 
 
 if __name__ == "__main__":
-    with running(settings := load_settings()) as store:
-        run(WorkerServices(store), settings, load_models=lambda settings: Models(settings, NullGenerator()))
+    with running(settings := load_settings()) as app:
+        encoders = settings.encoder if "--memory" in sys.argv else ()
+        run(app.work, settings, load_models=lambda settings: Models(settings, NullGenerator(), encoders))

@@ -19,6 +19,7 @@ from workers.vectors import load_vectors
 
 log = logging.getLogger(__name__)
 READ_AT_ONCE = 128
+REWIND_AT_ONCE = 1000
 
 
 class CachedPersona:
@@ -28,6 +29,7 @@ class CachedPersona:
         self.persona = persona  # the record as of the latest `refresh`
         self._models, self._caches, self._on_progress = models, caches, on_progress
         self._remembered = 0  # the number of the last lesson in memory
+        self._outdated_from = math.inf  # the number of the first lesson in memory that the log may no longer have
         self._saved = 0  # the number of the last lesson in the newest checkpoint
         self._skipped: frozenset[int] = frozenset()  # the lessons whose steps the weights do without
         self._memory_is_sound = True
@@ -57,20 +59,21 @@ class CachedPersona:
             self._use_new_model()
             self._remembered, self._memory_is_sound = 0, True
         elif first_change <= self._remembered:
-            self._memory_is_sound = False
-            self._remembered = self.model.rewind(int(first_change))
-            self._memory_is_sound = True
+            self._outdated_from = min(self._outdated_from, first_change)
 
     def remembers_all_of(self, persona: Persona) -> bool:
         """Say whether memory holds just the lessons that this record of the persona describes."""
-        return self._memory_is_sound and (self.persona.epoch, self._remembered) == (persona.epoch, persona.last)
+        is_sound = self._memory_is_sound and self._remembered < self._outdated_from
+        return is_sound and (self.persona.epoch, self._remembered) == (persona.epoch, persona.last)
 
     def discard_weights(self) -> None:
         """Have the next `refresh` start from the newest checkpoint. Memory stays."""
         self._weights_are_sound = False
 
     def remember(self, deadline: float, page_size: int = READ_AT_ONCE) -> bool:
-        """Put the rest of the log into memory, and return False if the deadline comes first."""
+        """Make the memory agree with the whole log, and return False if the deadline comes first."""
+        if not self._rewind(deadline):
+            return False
         persona, encoder = self.persona, self._models.encoder
         lessons = self._caches.lessons_after(persona, self._remembered)
         while self._remembered < persona.last and (page := list(islice(lessons, page_size))):
@@ -117,6 +120,18 @@ class CachedPersona:
         if self._trainable and self._trained - self._saved >= (1 if even_if_early else self.save_every):
             self._caches.save_checkpoint(self.persona, self._trained, self._trainable.checkpoint(), self._skipped)
             self._saved = self._trained
+
+    def _rewind(self, deadline: float) -> bool:
+        """Take the outdated lessons out of memory, the newest first, and return False if the deadline comes first."""
+        while self._remembered >= self._outdated_from:
+            self._memory_is_sound = False
+            self._remembered = self.model.rewind(int(max(self._outdated_from, self._remembered - REWIND_AT_ONCE + 1)))
+            self._memory_is_sound = True
+            self._on_progress()
+            if time.monotonic() > deadline and self._remembered >= self._outdated_from:
+                return False
+        self._outdated_from = math.inf
+        return True
 
     @contextmanager
     def _busy(self) -> Iterator[None]:

@@ -28,7 +28,7 @@ class PersonaCache:
         self._expected: tuple[Persona, Sequence[Turn]] | None = None
 
     def get(self, persona: Persona) -> CachedPersona:
-        """Return a persona with its newest checkpoint. Its memory may lack the later lessons until `remember`."""
+        """Return a persona with its newest checkpoint. Its memory may differ from its log until `remember`."""
         cached = self._use(persona)
         cached.refresh(persona)
         return cached

@@ -9,6 +9,11 @@ features:
   bot_user:
     display_name: tutee
     always_online: true
+  shortcuts:
+    - name: Teach this answer
+      type: message
+      callback_id: teach
+      description: Make this message the answer to a question
   slash_commands:
     - command: /tutee
       description: Get five replies to a message, and teach the best
@@ -25,7 +30,7 @@ oauth_config:
       - files:write # /tutee export
       - im:history # direct messages to the bot
       - reactions:read # thumbs on the bot's replies
-      - users:read # teachers' names, and who is an admin or a guest
+      - users:read # people's names and languages, and who is an admin or a guest
 settings:
   event_subscriptions:
     bot_events:

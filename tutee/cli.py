@@ -136,6 +136,20 @@ def import_(
 
 
 @app.command()
+def assign(
+    persona: Persona,
+    to: Annotated[
+        str, typer.Option(help="A workspace or group, as `/persona NAME` there names it.", show_default=False)
+    ],
+    undo: Annotated[bool, typer.Option("--undo", help="Take the persona away from there again.")] = False,
+) -> None:
+    """Put a persona to use in a Slack workspace or a Telegram group, as the default of its chats."""
+    from tutee.commands import serving
+
+    serving.assign(persona, to, undo)
+
+
+@app.command()
 def export(
     persona: AnyPersona = None,
     format: Annotated[

@@ -13,15 +13,18 @@ from core.domain.outgoing import Button, OpenOffer, Outgoing
 from core.domain.sentences import Sentence, sentence
 from core.domain.text import shorten
 from core.formats.slack_markup import escape
-from core.messages.catalogue import render
+from core.messages.catalogue import render, render_for
 from core.messages.paragraphs import answer_row, formatted_paragraphs, lesson_row
 
 Block = dict[str, Any]
 SECTION_LIMIT = 3000
 MESSAGE_LIMIT = 10_000  # characters in all blocks together; Slack refuses from about 11,000
+LABEL_LIMIT = 75
 HOME_BLOCKS = 100
 NO_PREVIEWS: dict[str, Any] = {"unfurl_links": False, "unfurl_media": False}
-FORM = "write"  # the id of every form, and of its one field
+FORM = "write"  # the id of the forms that a button opens, and of every form's field for a reply
+TEACH = "teach"  # the id of the shortcut on a message, and of its form
+QUESTION = "question"  # the id of that form's other field
 
 
 def _plain(text: str | Sentence) -> Block:
@@ -40,10 +43,11 @@ def _small_print(text: str) -> Block:
     return {"type": "context", "elements": [_plain(cut(text, SECTION_LIMIT)[0])]}
 
 
-def _button(button: Button, index: int, thread: str = "") -> Block:
+def _button(button: Button, index: int, thread: str = "", label: str = "") -> Block:
     """Make a button whose value names the thread, which Slack leaves out of a tap on an ephemeral message."""
     value = f"{thread}|{actions.to_text(button.action)}"
-    return {"type": "button", "text": _plain(button.label), "action_id": f"tutee:{index}", "value": value}
+    text = _plain(shorten(label or render(button.label), LABEL_LIMIT))
+    return {"type": "button", "text": text, "action_id": f"tutee:{index}", "value": value}
 
 
 def content(message: Outgoing, is_plain: bool = False) -> dict[str, Any]:
@@ -66,7 +70,11 @@ def content(message: Outgoing, is_plain: bool = False) -> dict[str, Any]:
     if isinstance(message.content, OpenOffer):
         buttons.append(Button(sentence("button.write_own"), actions.WriteOwn(message.content.id)))
     if buttons:
-        elements = [_button(button, index, message.place.thread) for index, button in enumerate(buttons)]
+        labels = (render_for(button.label, message.place, message.person) for button in buttons)
+        elements = [
+            _button(button, index, message.place.thread, label)
+            for index, (button, label) in enumerate(zip(buttons, labels, strict=True))
+        ]
         blocks.append({"type": "actions", "elements": elements})
     return {"text": escape(shorten(" ".join(each.text for each in texts), 300)), "blocks": blocks}
 
@@ -84,7 +92,19 @@ def edit_form(answer: Answer, metadata: str) -> Block:
     return _form(sentence("slack.edit_title", number=answer.number), sentence("slack.edit_submit"), blocks, metadata)
 
 
-def _input(label: Sentence, **more: Block) -> Block:
+def teach_form(question: str, reply: FormattedText, metadata: str) -> Block:
+    """Return the form that makes a lesson of a colleague's message."""
+    known = {"initial_value": cut(question, SECTION_LIMIT)[0]} if question else {}
+    field = {"type": "plain_text_input", "action_id": QUESTION, "multiline": True, "focus_on_load": True, **known}
+    blocks = [
+        {"type": "input", "block_id": QUESTION, "label": _plain(sentence("slack.teach_question")), "element": field},
+        _input(sentence("slack.teach_reply"), initial_value=rich_text.write(reply), focus_on_load=False),
+    ]
+    form = _form(sentence("slack.teach_title"), sentence("slack.form_submit"), blocks, metadata)
+    return form | {"callback_id": TEACH}
+
+
+def _input(label: Sentence, **more: object) -> Block:
     field = {"type": "rich_text_input", "action_id": FORM, "focus_on_load": True, **more}
     return {"type": "input", "block_id": FORM, "label": _plain(label), "element": field}
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +13,18 @@ from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
-from slack_sdk.errors import SlackApiError
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
 
 from bots.adapter import Later
 from bots.delivery.pacing import Pacer
 from bots.delivery.service import ChatService
 from bots.retrying import keep_trying
+from bots.slack.directory import Directory
 from bots.slack.inbound import Inbound
 from bots.slack.outbound import PASSING_ERRORS, SlackAdapter
 from core.app.application import Application
+from core.app.errors import StoreError
 from core.errors import TuteeError
 from core.settings import Settings
 
@@ -28,6 +32,7 @@ log = logging.getLogger(__name__)
 BOT_TOKEN = "TUTEE_SLACK_BOT_TOKEN (xoxb-…, under the app's OAuth & Permissions)"
 APP_TOKEN = "TUTEE_SLACK_APP_TOKEN (xapp-…, with connections:write, under the app's Basic Information)"
 LISTENERS = 10
+ADMINS_SECONDS, RETRY_SECONDS = 6 * 60 * 60, 10 * 60
 
 
 def check_settings(settings: Settings) -> tuple[str, str]:
@@ -67,6 +72,7 @@ def run(app: Application, settings: Settings) -> None:
     ):
         # What is looked up for an event gets one second, as its acknowledgement is due in three.
         Inbound(web, client(1), app, service, background, me).listen(bolt)
+        threading.Thread(target=_keep_admins, args=(app, client(15), me["team_id"]), daemon=True).start()
         socket, announced = handler.client, False
         while True:
             if not socket.is_connected():  # a failed handshake is only logged by the library
@@ -75,6 +81,19 @@ def run(app: Application, settings: Settings) -> None:
                 log.info("Slack bot is connected to workspace %s.", me["team_id"])
                 announced = True
             time.sleep(0.5)
+
+
+def _keep_admins(app: Application, client: WebClient, team_id: str) -> None:
+    """Store the workspace's admins a few times a day, as a helpdesk without named teachers sends them its note."""
+    client.retry_handlers.append(RateLimitErrorRetryHandler(max_retry_count=5))
+    while True:
+        try:
+            app.set_admins(f"slack:{team_id}", Directory(client, team_id).admins())
+        except (SlackClientError, OSError, HTTPException, StoreError) as error:
+            log.warning("The workspace's admins could not be listed (%s). Trying again later.", type(error).__name__)
+            time.sleep(RETRY_SECONDS)
+        else:
+            time.sleep(ADMINS_SECONDS)
 
 
 @contextmanager

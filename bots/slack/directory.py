@@ -1,6 +1,7 @@
 """Asks Slack who a user is, what a channel is called, and whether it is public."""
 
 import logging
+from typing import Any
 
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
@@ -28,6 +29,12 @@ class Directory:
             return person
         raise Unknown
 
+    def admins(self) -> list[str]:
+        """Return the ids of the workspace's admins. This reads all of its people, so it is slow in a large one."""
+        users = (user for page in self._client.users_list(limit=1000) for user in page["members"])
+        people = (self._as_person(well_formed(user)) for user in users if not user.get("deleted"))
+        return [person.id for person in people if person.admin]
+
     def is_public(self, channel: str) -> bool:
         """Say whether the whole workspace can read a channel. Unless Slack says so, it counts as private."""
         return bool(self._public_name(channel))
@@ -43,15 +50,19 @@ class Directory:
 
     def _fetch_person(self, user_id: str) -> Person | None:
         try:
-            user = well_formed(self._client.users_info(user=user_id)["user"])
+            user = well_formed(self._client.users_info(user=user_id, include_locale=True)["user"])
         except (SlackClientError, OSError):
             return None
+        return self._as_person(user)
+
+    def _as_person(self, user: dict[str, Any]) -> Person:
         teams = [user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ())]
         outsider = bool(user.get("is_stranger")) or self._team_id not in teams
         guest = outsider or bool(user.get("is_restricted") or user.get("is_ultra_restricted"))
         admin = not guest and bool(user.get("is_admin") or user.get("is_owner"))
-        name = (user.get("profile") or {}).get("display_name") or user.get("real_name") or user.get("name") or user_id
-        return Person(f"slack:{user_id}", name, admin=admin, guest=guest)
+        name = (user.get("profile") or {}).get("display_name") or user.get("real_name") or user.get("name")
+        language = user.get("locale") or ""
+        return Person(f"slack:{user['id']}", name or user["id"], admin=admin, guest=guest, language=language)
 
     def _fetch_public_name(self, channel: str) -> str | None:
         """Return a channel's name, "" if it is private, or None if Slack did not answer.

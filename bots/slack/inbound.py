@@ -24,17 +24,32 @@ from core.app.errors import StoreError
 from core.chat.answers import editing
 from core.chat.commands import browsing
 from core.chat.effects import Effect, Send
-from core.chat.events import Act, Attached, Edited, Event, Mentioned, Reacted, Said, Slashed, Tapped, Unreadable, Wrote
-from core.chat.flows import offers
+from core.chat.events import (
+    Act,
+    Attached,
+    Edited,
+    Event,
+    Mentioned,
+    Reacted,
+    Said,
+    Slashed,
+    Tapped,
+    Taught,
+    Unreadable,
+    Wrote,
+)
+from core.chat.flows import offers, quoting
 from core.chat.importing.files import asks_for_import, is_media
 from core.domain import actions
+from core.domain.formatted_text import FormattedText
 from core.domain.places import Capabilities, File, Moment, Person, Place
 from core.domain.sentences import Refusal, sentence
+from core.formats.slack_markup import escape
 from core.messages.catalogue import render
 
 log = logging.getLogger(__name__)
 Payload = dict[str, Any]
-CAPABILITIES = Capabilities("/tutee ", has_one_command=True, has_forms=True, team_kind="workspace")
+CAPABILITIES = Capabilities("/tutee ", has_one_command=True, has_forms=True, is_workplace=True, team_kind="workspace")
 TRY_AGAIN = sentence("slack.try_again")
 FROM_PEOPLE = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and the like
 IS_UP = {"+1": True, "thumbsup": True, "-1": False, "thumbsdown": False}
@@ -65,6 +80,8 @@ class Inbound:
         bolt.command(re.compile(".*"))(self.command)
         bolt.action(re.compile(".*"))(self.tap)
         bolt.view(blocks.FORM)(self.form)
+        bolt.message_shortcut(blocks.TEACH)(self.shortcut)
+        bolt.view(blocks.TEACH)(self.teach_form)
 
     def message(self, event: Payload) -> None:
         """Store a message. An error escapes, so that Slack gets no acknowledgement and sends the event again."""
@@ -156,13 +173,44 @@ class Inbound:
         """Store what was typed into a form. After a refusal the form stays open, so that the text is not lost."""
         user, (channel, thread, name, ref) = body["user"]["id"], view["private_metadata"].split("|", 3)
         place = replace(self._place(channel, user, ref if "://" in ref else ""), thread=thread)
-        value = view["state"]["values"][blocks.FORM][blocks.FORM].get("rich_text_value")
-        typed, opened_by = Reading(self._directory).read("", [value] if value else []), actions.from_text(name)
+        typed, opened_by = self._reply_in(view), actions.from_text(name)
         if isinstance(opened_by, actions.EditAnswer):
             act: Act = Edited(opened_by.persona, opened_by.number, typed.text, typed.formatting)
         else:
             assert isinstance(opened_by, actions.WriteOwn)
             act = Wrote(opened_by.offer, typed.text, ref, typed.formatting)
+        if self._submit(ack, place, user, act) and isinstance(act, Edited):
+            self._later(self._publish_home, user)
+
+    def shortcut(self, ack: Ack, body: Payload, respond: Callable[..., object]) -> None:
+        """Open the form that teaches a message as the reply to a question."""
+        user, channel, message = body["user"]["id"], body["channel"]["id"], body["message"]
+        thread = (message.get("thread_ts") or "") if _is_shared(channel) else ""
+        place = replace(self._place(channel, user), thread=thread)
+        reply = Reading(self._directory).read(message.get("text") or "", message.get("blocks"))
+        try:
+            rule = partial(quoting.likely_question, reply=reply)
+            question = self._app.events.look(place, self._directory.person(user), rule)
+        except (Refusal, StoreError, Unknown) as error:
+            reason = render(error.sentence if isinstance(error, Refusal) else TRY_AGAIN, CAPABILITIES)
+            self._later(partial(respond, escape(reason), response_type="ephemeral", replace_original=False))
+        else:
+            form = blocks.teach_form(question, reply, f"{channel}|{thread}|{body['response_url']}")
+            self._later(partial(self._client.views_open, trigger_id=body["trigger_id"], view=form))
+        ack()
+
+    def teach_form(self, ack: Ack, body: Payload, view: Payload) -> None:
+        user, (channel, thread, url) = body["user"]["id"], view["private_metadata"].split("|", 2)
+        question = view["state"]["values"][blocks.QUESTION][blocks.QUESTION].get("value") or ""
+        place = replace(self._place(channel, user, url), thread=thread)
+        self._submit(ack, place, user, Taught(question, self._reply_in(view)))
+
+    def _reply_in(self, view: Payload) -> FormattedText:
+        value = view["state"]["values"][blocks.FORM][blocks.FORM].get("rich_text_value")
+        return Reading(self._directory).read("", [value] if value else [])
+
+    def _submit(self, ack: Ack, place: Place, user: str, act: Act) -> bool:
+        """Store a form's act and close the form, or show the refusal in it. Return whether it was stored."""
         try:
             event = Event(place, self._directory.person(user), act, adapter_shows_refusal=True)
             refusal = outcome.refusal if (outcome := self._service.handle(event)) else None
@@ -170,10 +218,9 @@ class Inbound:
             refusal = TRY_AGAIN
         if refusal:
             ack(response_action="errors", errors={blocks.FORM: render(refusal, CAPABILITIES)})
-            return
-        if isinstance(act, Edited):
-            self._later(self._publish_home, user)
-        ack()
+        else:
+            ack()
+        return not refusal
 
     def home_opened(self, event: Payload) -> None:
         if event.get("tab") == "home":
@@ -186,12 +233,14 @@ class Inbound:
     def _place(self, channel: str, user: str, reply_handle: str = "") -> Place:
         """Describe a channel. A person's direct messages and App Home are one private room, named after them."""
         shared = _is_shared(channel)
+        is_public = shared and self._directory.is_public(channel)
         return Place(
             "slack",
             channel if shared else user,
             team=f"slack:{self._team}",
             shared=shared,
-            is_restricted=shared and not self._directory.is_public(channel),
+            is_restricted=shared and not is_public,
+            title=f"#{self._directory.channel_name(channel)}" if is_public else "",
             reply_handle=reply_handle,
             conversation_id=channel,
             capabilities=CAPABILITIES,

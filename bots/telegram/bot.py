@@ -22,11 +22,13 @@ from bots.telegram.outbound import TelegramAdapter
 from bots.text import well_formed
 from core.app.application import Application
 from core.app.errors import StoreError
-from core.chat.commands.table import summaries
+from core.chat.commands.table import For, summaries
+from core.chat.events import Event, Said
+from core.chat.roles import is_stranger
 from core.domain.places import Person
 from core.domain.sentences import Refusal
 from core.errors import TuteeError
-from core.messages.catalogue import render
+from core.messages.catalogue import render, render_for
 from core.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -75,12 +77,16 @@ def _announce(api: Api, app: Application) -> None:
     with suppress(TelegramError):
         if api.call(api.bot.get_webhook_info).url:
             raise TuteeError("This Telegram bot has a webhook, which blocks polling: delete it, or use another bot.")
-    api.attempt(api.bot.set_my_commands, [(name, render(summary)) for name, summary in summaries().items()])
+    api.attempt(api.bot.set_my_commands, _menu(For.BOT_OWNER))
     privacy = "off" if api.bot.bot.can_read_all_group_messages else "on"
     log.info("Telegram bot @%s is running, with privacy mode %s.", api.bot.username, privacy)
     if not app.operator.has_owner():
         # This is printed and not logged, since whoever opens it owns the bot.
         print(f"Open this link to become the bot's owner. It works once:\n{app.operator.invite()}", flush=True)
+
+
+def _menu(audience: For) -> list[tuple[str, str]]:
+    return [(name, render(summary)) for name, summary in summaries(audience).items()]
 
 
 @contextmanager
@@ -130,7 +136,22 @@ class Poller:
             self._app.set_notes({self._note: f"{updates[-1]['update_id'] + 1} {time.time()}"})
 
     def _handle(self, update: telegram.Update) -> None:
-        outcomes = list(map(self._service.handle, self._inbound.events(update)))
+        refusal = ""
+        for event in self._inbound.events(update):
+            outcome = self._service.handle(event)
+            if outcome and outcome.refusal:
+                refusal = render_for(outcome.refusal, event.place, event.person)[:MAX_TOAST]
+            elif isinstance(event.what, Said) and event.what.text.startswith("/start") and not event.place.shared:
+                self._fit_menu(event)
         if tap := update.callback_query:
-            refusal = "".join(render(each.refusal) for each in outcomes if each and each.refusal)[:MAX_TOAST]
             self._api.attempt(tap.answer, refusal or None, show_alert=len(refusal) > MAX_SMALL_TOAST or None)
+
+    def _fit_menu(self, event: Event) -> None:
+        """Give a stranger's chat a menu of only the commands that work for them, until they are invited."""
+        if event.person.allowed:
+            return
+        scope = telegram.BotCommandScopeChat(int(event.person.account))
+        if self._app.events.look(event.place, event.person, is_stranger):
+            self._api.attempt(self._api.bot.set_my_commands, _menu(For.ASKERS), scope)
+        else:
+            self._api.attempt(self._api.bot.delete_my_commands, scope)

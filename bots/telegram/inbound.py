@@ -62,7 +62,8 @@ class Inbound:
         place = self._place(chat, update.effective_message, answering=update.message is not None)
         place = replace(place, thread=posted.thread) if posted else place
         allowed = is_allowed(str(user.id), self._allowed)
-        person = Person(f"telegram:{user.id}", user.full_name, allowed, place.shared and self._is_admin(chat, user))
+        is_admin = place.shared and self._is_admin(chat, user)
+        person = Person(f"telegram:{user.id}", user.full_name, allowed, is_admin, language=user.language_code or "")
         update_id = f"{self._api.bot.id}:{update.update_id}"
         return [
             Event(place, person, what, f"{update_id}:{index}", adapter_shows_refusal=isinstance(what, Tapped))
@@ -105,7 +106,9 @@ class Inbound:
             for_us, typed = True, typed.replaced(0, called.end(), "/ask ")
         if not for_us:
             return None
-        return Said(typed.text, moment_of(message), ref_of(to_bot) if to_bot else "", mentioned, typed.formatting)
+        quoted = entities.read(replied) if command and replied and replied.text and not to_bot else None
+        ref = ref_of(to_bot) if to_bot else ""
+        return Said(typed.text, moment_of(message), ref, mentioned, typed.formatting, quoted)
 
     def _place(self, chat: telegram.Chat, message: telegram.Message | None, *, answering: bool) -> Place:
         room = rooms.room_of(self._app, chat.id)

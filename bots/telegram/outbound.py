@@ -17,10 +17,10 @@ from bots.text import cut, cut_formatted
 from core.app.application import Application
 from core.domain import actions
 from core.domain.formatted_text import FormattedText
-from core.domain.outgoing import Button, OutboxEntry, Outgoing, Typing
+from core.domain.outgoing import OutboxEntry, Outgoing, Typing
 from core.domain.places import File
 from core.domain.sentences import sentence
-from core.messages.catalogue import render
+from core.messages.catalogue import render, render_for
 from core.messages.paragraphs import formatted_paragraphs, joined
 
 OVERALL, PRIVATE, GROUP = Rate(25, burst=5), Rate(1, burst=30), Rate(10 / 60, burst=10)
@@ -106,7 +106,7 @@ class TelegramAdapter:
         message, sent = entry.message, None
         parts = self._unsent.get(entry.id) or parts_of(message)[: 1 if message.is_cosmetic else None]
         while parts:
-            keyboard = keyboard_of(message.buttons) if len(parts) == 1 else None
+            keyboard = keyboard_of(message) if len(parts) == 1 else None
             may_edit = message.replaces and entry.id not in self._unsent
             try:
                 if not (may_edit and self._edit(message, parts[0], keyboard, chat_id)):
@@ -155,13 +155,14 @@ def _addressing(message: Outgoing, chat_id: int) -> dict[str, Any]:
     return {"message_thread_id": int(place.thread or 0) or None, "reply_parameters": reply}
 
 
-def keyboard_of(buttons: tuple[Button, ...]) -> InlineKeyboardMarkup | None:
+def keyboard_of(message: Outgoing) -> InlineKeyboardMarkup | None:
     """Lay out the buttons: the candidates' numbers, and below them the rest."""
     digits, others = list[InlineKeyboardButton](), list[InlineKeyboardButton]()
-    for button in buttons:
-        key = InlineKeyboardButton(render(button.label), callback_data=actions.to_text(button.action))
+    for button in message.buttons:
+        label = render_for(button.label, message.place, message.person)
+        key = InlineKeyboardButton(label, callback_data=actions.to_text(button.action))
         (digits if isinstance(button.action, actions.Pick) and button.action.number else others).append(key)
-    return InlineKeyboardMarkup([*_rows(digits), *_rows(others)]) if buttons else None
+    return InlineKeyboardMarkup([*_rows(digits), *_rows(others)]) if message.buttons else None
 
 
 def _rows(keys: list[InlineKeyboardButton]) -> list[list[InlineKeyboardButton]]:

@@ -48,6 +48,10 @@ class Application:
         """Store what stands before the code in an invitation."""
         self.set_notes({access.INVITE_LINK: link})
 
+    def set_admins(self, team: str, person_ids: list[str]) -> None:
+        """Store who a team's admins are, as they get the daily note of a helpdesk that has no named teachers."""
+        self.set_notes({access.ADMINS + team: " ".join(person_ids)})
+
     def set_learning(self, learning: str) -> None:
         """Store how the workers learn, which the rules go by when they choose a new persona's kind."""
         if (self.note(access.LEARNING) or "voice") != learning:

@@ -4,19 +4,18 @@ from collections.abc import Callable, Sequence
 
 from core.app.chats.events import Events
 from core.app.chats.imports import Importer, make_plan
+from core.app.chats.rule_run import AS_OPERATOR
 from core.app.forgetting.cleanups import Cleanups
 from core.chat import personas
-from core.chat.commands import access, groups, persona_settings
+from core.chat.commands import access, groups, persona_settings, sharing
 from core.chat.context import EventContext
 from core.chat.importing import imports
 from core.chat.importing.planning import ImportOptions, Plan, Target
 from core.domain.lessons import Lesson
 from core.domain.personas import OWNER, Persona, persona_name
-from core.domain.places import Capabilities, Person, Place
 from core.domain.sentences import Refusal
 from core.store.store import Store
 
-_AS_OPERATOR = Place("command-line", "", capabilities=Capabilities(is_local=True)), Person(OWNER)
 MAX_NAMED = 20  # personas, in the refusal of an unknown name
 
 
@@ -26,7 +25,7 @@ class Operator:
 
     def find(self, qualified_name: str, *, create: bool = False) -> Persona:
         """Return the persona with that name. `faq` is the owner's, and `telegram:42/faq` is someone else's."""
-        return self._events.apply(*_AS_OPERATOR, lambda context: _find(context, qualified_name, create=create))
+        return self._events.apply(*AS_OPERATOR, lambda context: _find(context, qualified_name, create=create))
 
     def import_lessons(
         self,
@@ -36,7 +35,7 @@ class Operator:
         options: ImportOptions = ImportOptions(),
     ) -> imports.Result:
         persona = self.find(qualified_name, create=True)
-        return Importer(self._store, self._cleanups, *_AS_OPERATOR, persona.id).add(lessons, description, options)
+        return Importer(self._store, self._cleanups, *AS_OPERATOR, persona.id).add(lessons, description, options)
 
     def plan_import(self, qualified_name: str, lessons: Sequence[Lesson], options: ImportOptions) -> Plan:
         """Return what an import would do. Nothing is stored, so a persona that does not exist yet is not made."""
@@ -44,7 +43,7 @@ class Operator:
         def target(context: EventContext) -> Target:
             return imports.target(context, _find(context, qualified_name, create=True).id)
 
-        return make_plan(self._store, self._events.look(*_AS_OPERATOR, target), lessons, options)
+        return make_plan(self._store, self._events.look(*AS_OPERATOR, target), lessons, options)
 
     def undo_import(self, qualified_name: str) -> int:
         """Forget the lessons of a persona's latest import, and return how many that was."""
@@ -55,16 +54,23 @@ class Operator:
                 raise Refusal("files.no_import", name=qualified_name)
             return imports.undo(context, persona)
 
-        count = self._events.apply(*_AS_OPERATOR, rule)
+        count = self._events.apply(*AS_OPERATOR, rule)
         self._cleanups.finish(persona_id)
         return count
 
+    def assign(self, qualified_name: str, team: str, *, undo: bool = False) -> None:
+        """Make a persona the default of a workspace or a group, or take it away from there again."""
+        rule = sharing.unassign if undo else sharing.assign
+        self._events.apply(
+            *AS_OPERATOR, lambda context: rule(context, _find(context, qualified_name, create=False), team)
+        )
+
     def invite(self) -> str:
         """Return a new link that lets one person in. It is the owner's until someone has claimed the bot."""
-        return self._events.apply(*_AS_OPERATOR, access.invite)[1]
+        return self._events.apply(*AS_OPERATOR, access.invite)[1]
 
     def has_owner(self) -> bool:
-        return bool(self._events.look(*_AS_OPERATOR, lambda context: context.reader.owner_account()))
+        return bool(self._events.look(*AS_OPERATOR, lambda context: context.reader.owner_account()))
 
     def disable_groups_without_access(self, is_allowed: Callable[[str], bool]) -> int:
         """Disable each group whose enabler is neither invited nor `is_allowed` any more. Return how many that was."""
@@ -76,7 +82,7 @@ class Operator:
 
             return groups.disable_where(context, has_lost_access)
 
-        return self._events.apply(*_AS_OPERATOR, rule)
+        return self._events.apply(*AS_OPERATOR, rule)
 
 
 def _find(context: EventContext, qualified_name: str, *, create: bool) -> Persona:

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
 
-from core.chat.effects import Effect, SavePersona, Send
+from core.chat.effects import AddLesson, Effect, SaveItem, SavePersona, Send
 from core.chat.reader import StoreReader
 from core.domain.chats import Chat, History, PersonState, Room
+from core.domain.inbox import Item
+from core.domain.lessons import Lesson
 from core.domain.outgoing import Audience, Button, Content, Notice, Outgoing
 from core.domain.personas import OWNER, Persona
 from core.domain.places import Person, Place
@@ -24,6 +26,7 @@ class Changes:
     histories: dict[tuple[str, str], History] = field(default_factory=dict)
     states: dict[tuple[str, str, str], PersonState] = field(default_factory=dict)
     personas: dict[str, Persona] = field(default_factory=dict)
+    items: dict[tuple[str, str], Item | None] = field(default_factory=dict)  # by their persona's id and their own
     effects: list[Effect] = field(default_factory=list)
 
 
@@ -105,13 +108,41 @@ class EventContext:
         self._changes.personas[persona.id] = persona
         self.do(SavePersona(persona))
 
+    def item(self, persona: Persona, item_id: str) -> Item | None:
+        """Return an item of an inbox as this event has left it. The event is run again if another changes it first."""
+        key = persona.id, item_id
+        return self._changes.items[key] if key in self._changes.items else self.reader.item(persona, item_id)
+
+    def items(self, persona: Persona) -> list[Item]:
+        """Return all the items of an inbox. They may be a moment old, so read one with `item` before changing it."""
+        stored = {(persona.id, item.id): item for item in self.reader.inbox(persona)}
+        return [item for (whose, _), item in (stored | self._changes.items).items() if item and whose == persona.id]
+
+    def save_item(self, persona: Persona, item_id: str, item: Item | None) -> None:
+        """Store an item, or with None take it out of the inbox."""
+        self._changes.items[persona.id, item_id] = item
+        self.do(SaveItem(persona.id, item_id, item))
+
+    @property
+    def added_lesson(self) -> Lesson | None:
+        """The lesson that this event has added so far, if any."""
+        return next((each.lesson for each in self.effects if isinstance(each, AddLesson)), None)
+
     def do(self, effect: Effect) -> None:
         self._changes.effects.append(effect)
 
     def send(
-        self, content: Content, *, buttons: tuple[Button, ...] = (), replaces: str = "", audience: Audience = "person"
+        self,
+        content: Content,
+        *,
+        buttons: tuple[Button, ...] = (),
+        replaces: str = "",
+        audience: Audience = "person",
+        persona_id: str = "",
     ) -> None:
-        self.do(Send(Outgoing(self.place, self.person, content, buttons, replaces, audience), self.room.persona))
+        """Send a message. `persona_id` says whose text it holds, if that is not the chat's persona."""
+        message = Outgoing(self.place, self.person, content, buttons, replaces, audience)
+        self.do(Send(message, persona_id or self.room.persona))
 
     def tell(
         self, *sentences: Sentence, buttons: tuple[Button, ...] = (), replaces: str = "", audience: Audience = "person"
@@ -119,9 +150,9 @@ class EventContext:
         """Send some of tutee's own sentences as one paragraph."""
         self.send(Notice(sentences), buttons=buttons, replaces=replaces, audience=audience)
 
-    def tell_lines(self, *lines: Sentence, buttons: tuple[Button, ...] = ()) -> None:
+    def tell_lines(self, *lines: Sentence, buttons: tuple[Button, ...] = (), audience: Audience = "person") -> None:
         """Send some of tutee's own sentences, one on each line."""
-        self.send(Notice(lines, one_per_line=True), buttons=buttons)
+        self.send(Notice(lines, one_per_line=True), buttons=buttons, audience=audience)
 
     @property
     def effects(self) -> list[Effect]:

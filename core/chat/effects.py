@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.domain.chats import Doubt
+from core.domain.inbox import Item, Outcome
 from core.domain.lessons import Lesson
 from core.domain.outgoing import Outgoing
 from core.domain.personas import Persona
@@ -64,6 +65,62 @@ class NoteGiven:
 
 
 @dataclass(frozen=True, slots=True)
+class NoteDisliked:
+    """Count an asker's thumb down on an answer."""
+
+    persona: str
+    answer: int
+
+
+@dataclass(frozen=True, slots=True)
+class CountOutcome:
+    """Change the count of an outcome, in the week in which the question was asked."""
+
+    persona: str
+    outcome: Outcome
+    asked_at: float
+    change: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class CountWait:
+    """Count how long an asker has waited for a teacher."""
+
+    persona: str
+    asked_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class SaveItem:
+    persona: str
+    id: str
+    item: Item | None  # None takes it out of the inbox
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewInbox:
+    """Have a worker compare an inbox's questions with memory and with each other."""
+
+    persona: str
+
+
+@dataclass(frozen=True, slots=True)
+class LookAgain:
+    """Have an inbox looked at by then, for the notices that are due and the questions that expire."""
+
+    persona: str
+    at: float
+
+
+@dataclass(frozen=True, slots=True)
+class SetDefault:
+    """Choose the persona that a team's chats use unless they switch. An empty id clears that."""
+
+    team: str
+    persona: str
+
+
+@dataclass(frozen=True, slots=True)
 class Forget:
     """Forget the lessons from one number to another."""
 
@@ -107,6 +164,14 @@ class Dismiss:
 
 
 @dataclass(frozen=True, slots=True)
+class SetBlocked:
+    """Shut a person out and drop their waiting questions, or let them in again."""
+
+    person: str
+    is_blocked: bool
+
+
+@dataclass(frozen=True, slots=True)
 class ErasePerson:
     """Remove all that a person has stored: their personas, their lessons in others, and their chats."""
 
@@ -121,6 +186,14 @@ Effect = (
     | DeletePersona
     | AddLesson
     | NoteGiven
+    | NoteDisliked
+    | CountOutcome
+    | CountWait
+    | SaveItem
+    | ReviewInbox
+    | LookAgain
+    | SetDefault
+    | SetBlocked
     | Forget
     | ForgetAll
     | SaveDoubts

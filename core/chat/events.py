@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from core.domain.actions import StoredAction
+from core.domain.formatted_text import FormattedText
 from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, FeedbackKind
 from core.domain.lookups import Lookup
@@ -20,6 +21,7 @@ class Said:
     replying_to: str = ""  # the ref of the bot's message that it was sent in answer to
     mentioned: tuple[Person, ...] = ()
     formatting: Formatting = ()
+    quoted: FormattedText | None = None  # a person's message that /teach was sent in answer to
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,14 @@ class Edited:
     answer: int
     text: str
     formatting: Formatting = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Taught:
+    """A question and its reply from a form, which was opened on a colleague's message."""
+
+    question: str
+    reply: FormattedText
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +159,7 @@ class Waited:
 
 
 Words = Said | Slashed | Mentioned
-Act = Words | Queried | Tapped | Wrote | Edited | Reacted | Attached | Unreadable  # what a person does
+Act = Words | Queried | Tapped | Wrote | Edited | Taught | Reacted | Attached | Unreadable  # what a person does
 Happening = Act | Opened | Removed | Proposed | Found | Recognised | Shown | Waited
 
 

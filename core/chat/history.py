@@ -48,7 +48,8 @@ def add(context: EventContext, persona: Persona, turn: Turn, model: str, *, answ
         return
     exchange, earlier = Exchange(turn, context.me, context.now, model, answer), exchanges(context)
     last = earlier[-1] if earlier else None
-    if last and last.asker == context.me and normalized(last.turn.message) == normalized(turn.message):
+    is_repeated = last and last.asker == context.me and normalized(last.turn.message) == normalized(turn.message)
+    if last and is_repeated and last.at != context.now:  # two answers to one message both stay
         earlier = earlier[:-1]  # "another one", sent again and again, must not push out what it follows
     kept = SHARED_TURNS if context.place.shared else PRIVATE_TURNS
     context.history = History(persona.id, (*earlier, exchange)[-kept:])

@@ -6,6 +6,7 @@ from typing import Protocol
 from core.chat.effects import InvitedAs
 from core.domain.answers import Answers
 from core.domain.chats import Doubt, History, PersonState, Posted, Room
+from core.domain.inbox import Item, Week
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
 from core.domain.places import Person, Place
@@ -57,6 +58,24 @@ class StoreReader(Protocol):
 
     def times_given(self, persona: Persona, answer: int) -> tuple[int, float]:
         """Return how often an answer was given to someone, and when it last was."""
+
+    def usage(self, persona: Persona) -> tuple[dict[int, int], dict[int, int]]:
+        """Return how often each answer was given, and how often askers disliked it."""
+
+    def inbox(self, persona: Persona) -> list[Item]: ...
+
+    def item(self, persona: Persona, item_id: str) -> Item | None: ...
+
+    def weeks(self, persona: Persona) -> dict[int, Week]:
+        """Return how a helpdesk's askers fared in each week, by the time of its start."""
+
+    def default_for(self, team: str) -> str:
+        """Return the id of the persona that was assigned to a team or opened to everyone, or ""."""
+
+    def admins(self, team: str) -> list[str]:
+        """Return the ids of a team's admins, as far as its platform lists them."""
+
+    def is_blocked(self, person_id: str) -> bool: ...
 
     def tallies(self, persona: Persona) -> dict[str, Tally]: ...
 

@@ -8,9 +8,10 @@ from core.chat.events import Mentioned, Said, Slashed, Words
 from core.chat.feedback import Feedback
 from core.chat.flows import reactions
 from core.chat.flows.digits import as_answer, as_digit
-from core.chat.flows.offers import OPEN_SECONDS
+from core.chat.helpdesk import askers
 from core.chat.roles import may_teach
-from core.domain.chats import Editing, Exchange, Offer, Style
+from core.domain.chats import OPEN_SECONDS, Editing, Exchange, Offer, Quoting, Style
+from core.domain.lookups import MAX_SUGGESTIONS
 from core.domain.places import Moment
 from core.domain.sentences import Refusal
 
@@ -37,6 +38,29 @@ class NewText:
 
 
 @dataclass(frozen=True, slots=True)
+class QuotedQuestion:
+    """The words are the question that a quoted message answers."""
+
+    quoting: Quoting
+
+
+@dataclass(frozen=True, slots=True)
+class Suggested:
+    """The words are the number of a suggestion, or 0 for none of them."""
+
+    question: str
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """An asker says that a helpdesk's answer helped, or that it did not."""
+
+    exchange: Exchange
+    up: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Reaction:
     exchange: Exchange
     feedback: Feedback
@@ -49,22 +73,35 @@ class NewMessage:
     maybe_feedback_on: str = ""  # the id of an exchange, if a worker should take a second look at the words
 
 
-Meaning = Picked | TypedReply | NewText | Reaction | NewMessage | None
+Meaning = Picked | TypedReply | NewText | QuotedQuestion | Suggested | Verdict | Reaction | NewMessage | None
 
 
 def meaning_of(context: EventContext, words: Words) -> Meaning:
     """Return what the words are: an answer to an offer, feedback on a reply, a new message, or None to ignore them."""
     text = words.text.strip()
-    editing = context.state.activity
-    if isinstance(editing, Editing) and isinstance(words, Said) and context.now - editing.since < OPEN_SECONDS:
-        return NewText(editing)
+    persona, activity = context.persona, context.state.activity
+    if (
+        isinstance(activity, Editing | Quoting)
+        and isinstance(words, Said)
+        and context.now - activity.since < OPEN_SECONDS
+    ):
+        return NewText(activity) if isinstance(activity, Editing) else QuotedQuestion(activity)
+    if context.state.last_suggested and (number := as_digit(text)) is not None and number <= MAX_SUGGESTIONS:
+        return Suggested(context.state.last_suggested, number)
+    by_command = isinstance(words, Slashed)
+    is_asking = askers.is_helpdesk(context, persona) and askers.only_asks(context, persona, by_command=by_command)
     # While teaching, the bot gives no reply of its own that words could be feedback on.
-    takes_feedback = context.room.mode != "teach" or isinstance(words, Mentioned)
-    if isinstance(words, Said) and (offer := _offer_answered_by(context, words)):
+    takes_feedback = context.room.mode != "teach" or isinstance(words, Mentioned) or is_asking
+    is_asker = askers.reacts_as_asker(context, persona)
+    offer = _offer_answered_by(context, words) if isinstance(words, Said) else None
+    if offer and not (is_asking and is_asker and as_digit(text) is None):  # an asker's next question is no lesson
         return _meaning_in_offer(context, offer, text, takes_feedback)
-
     maybe_feedback_on = ""
-    if takes_feedback and may_teach(context, context.persona) and (exchange := _subject(context, words)):
+    if takes_feedback and is_asker and (exchange := _subject(context, words)):
+        # Any other remark may hold a new question, such as "no, on Windows".
+        if (found := feedback.read(text, exchange.turn)) and found.kind in ("praise", "rejection"):
+            return Verdict(exchange, found.kind == "praise")
+    elif takes_feedback and may_teach(context, persona) and (exchange := _subject(context, words)):
         found = feedback.read(text, exchange.turn)
         if found and reactions.fits(context, exchange, found):
             return Reaction(exchange, found)

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from core.chat import events, personas, routing, transitions
 from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, persona_settings, table
 from core.chat.context import EventContext
 from core.chat.events import Act, Event, Tapped, Words
-from core.chat.flows import offers, reactions, undo
+from core.chat.flows import offers, quoting, reactions, results, undo
+from core.chat.helpdesk import asking, handling, settings
 from core.chat.importing import files
+from core.chat.roles import is_stranger
 from core.domain import actions
+from core.domain.chats import OPEN_SECONDS
+from core.domain.formatted_text import FormattedText
 from core.domain.formatting import of_part
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, Sentence, sentence
@@ -32,6 +37,8 @@ _PERSONA_BUTTONS: dict[type[actions.PersonaAction], Callable[[EventContext, Pers
     actions.RetireAnswer: editing.retire,
     actions.ApplyToAll: corrections.apply_to_all,
     actions.KeepBoth: corrections.keep_both,
+    actions.OpenInbox: lambda context, persona, *_: handling.open_next(context, persona),
+    actions.MakeHelpdesk: lambda context, persona, _, tapped: settings.set_kind(context, persona, "helpdesk", tapped),
 }
 
 
@@ -55,7 +62,7 @@ def refuse(context: EventContext, event: Event, reason: Sentence) -> Sentence:
 def _dispatch(context: EventContext, event: Event) -> None:
     match event.what:
         case events.Proposed() as result:
-            offers.proposed(context, result)
+            results.proposed(context, result)
         case events.Recognised() as result:
             reactions.recognised(context, result)
         case events.Shown() as shown:
@@ -68,6 +75,8 @@ def _dispatch(context: EventContext, event: Event) -> None:
             if not (persona := personas.find(context, persona_id)):
                 personas.ensure(context)
             personas.use(context, persona or context.persona)
+        case events.Found() if (request := context.state.request) and request.inbox:
+            handling.found(context, event.what)
         case events.Found():
             listing.found(context, event.what)
         case act:
@@ -92,23 +101,33 @@ def _act(context: EventContext, act: Act) -> None:
 
     if call:
         table.run(context, call)
-        return
+    else:
+        _do(context, act)
+    if not (is_about_erasing or context.state.open_request):
+        settings.offer_switch(context)
+
+
+def _do(context: EventContext, act: Act) -> None:
+    """Deal with an act that is not a command."""
     match act:
         case events.Said() | events.Slashed() | events.Mentioned():
             _hear(context, act)
         case events.Queried(text):
             offers.ask(context, text, "query", earlier=())
         case events.Wrote(offer_id, text, ref, formatting):
-            offers.write_in_form(context, offers.named(context, offer_id), text, formatting, ref)
+            offer = offers.named(context, offer_id)
+            handling.answer(context, offer, partial(offers.write_in_form, context, offer, text, formatting, ref), ref)
+        case events.Taught(question, reply):
+            quoting.teach(context, question, reply)
         case events.Edited(persona_id, number, text, formatting):
             editing.edit(context, persona_id, number, text, formatting)
         case Tapped(action, ref):
             _tap(context, action, ref)
         case events.Reacted():
             reactions.reacted(context, act)
-        case events.Attached():
+        case events.Attached() if not is_stranger(context):
             files.attached(context, act)
-        case events.Unreadable():
+        case events.Attached() | events.Unreadable():
             raise Refusal("text.only")
 
 
@@ -117,23 +136,43 @@ def _hear(context: EventContext, words: Words) -> None:
     formatting = of_part(words.text, words.formatting, typed)
     match routing.meaning_of(context, words):
         case routing.Picked(offer, number):
-            offers.pick(context, offer, number)
+            handling.answer(context, offer, partial(offers.pick, context, offer, number))
         case routing.TypedReply(offer, text):
-            offers.write(context, offer, text, of_part(typed, formatting, text))
+            write = partial(offers.write, context, offer, text, of_part(typed, formatting, text))
+            handling.answer(context, offer, write)
         case routing.NewText(answer):
             editing.edit(context, answer.persona, answer.answer, typed, formatting)
+        case routing.QuotedQuestion(quoted):
+            quoting.teach(context, typed, FormattedText(quoted.reply, quoted.formatting))
+        case routing.Suggested(question_id, number):
+            asking.choose(context, question_id, number)
+        case routing.Verdict(exchange, up):
+            asking.react(context, context.persona, exchange, up=up)
         case routing.Reaction(exchange, feedback):
             reactions.take(context, exchange, feedback, typed, formatting)
         case routing.NewMessage(style, sent_at, maybe_feedback_on):
             offers.ask(
-                context, typed, style, sent_at=sent_at, maybe_feedback_on=maybe_feedback_on, formatting=formatting
+                context,
+                typed,
+                style,
+                sent_at=sent_at,
+                maybe_feedback_on=maybe_feedback_on,
+                formatting=formatting,
+                by_command=isinstance(words, events.Slashed),
             )
 
 
 def _tap(context: EventContext, action: actions.Action | None, ref: str) -> None:
     match action:
         case actions.Pick(offer_id, number):
-            offers.pick(context, offers.named(context, offer_id), number, ref)
+            offer = offers.named(context, offer_id)
+            handling.answer(context, offer, partial(offers.pick, context, offer, number, ref), ref)
+        case actions.DismissItem(offer_id):
+            handling.dismiss(context, offer_id, ref)
+        case actions.ChooseSuggestion(question_id, number):
+            asking.choose(context, question_id, number, ref)
+        case actions.SendToTeachers(question_id):
+            asking.send_to_teachers(context, question_id, ref)
         case actions.Improve(turn_id):
             offers.improve(context, turn_id)
         case actions.ThumbUp(turn_id) | actions.ThumbDown(turn_id):
@@ -142,7 +181,7 @@ def _tap(context: EventContext, action: actions.Action | None, ref: str) -> None
             offers.stop_drill(context)
         case actions.Keep():
             context.tell(sentence("confirm.nothing_changed"), replaces=ref)
-        case actions.Erase(asked_at) if context.now - asked_at < offers.OPEN_SECONDS and not context.place.shared:
+        case actions.Erase(asked_at) if context.now - asked_at < OPEN_SECONDS and not context.place.shared:
             undo.erase(context, ref)
         case actions.PersonaAction(persona_id, number) if persona := personas.find(context, persona_id):
             _PERSONA_BUTTONS[type(action)](context, persona, number, ref)

@@ -2,15 +2,31 @@
 
 Idle --start_waiting--> Waiting --open_offer--> Choosing --close--> Idle
                            '-----stop_waiting-----> Idle
-Idle --start_editing--> Editing --stop_editing--> Idle
+Idle --start_editing--> Editing --stop_typing--> Idle
+Idle --ask_for_question--> Quoting --stop_typing--> Idle
 
 `start_waiting` and `close` work from any state, since a new message or a command replaces whatever was open.
 """
 
 from dataclasses import replace
 
-from core.domain.chats import Choosing, Editing, Idle, Offer, PersonState, Request, SentFile, Waiting
+from core.domain.chats import (
+    KEPT_SECONDS,
+    Choosing,
+    Editing,
+    Idle,
+    Offer,
+    OpenQuestion,
+    PersonState,
+    Quoting,
+    Request,
+    SentFile,
+    Waiting,
+)
+from core.domain.formatted_text import FormattedText
 from core.domain.places import Moment, Person, Place
+
+MAX_OPEN_QUESTIONS = 10  # an asker's buttons under older questions stop working
 
 
 def acted(state: PersonState, place: Place, person: Person) -> PersonState:
@@ -56,13 +72,18 @@ def start_editing(state: PersonState, persona_id: str, answer: int, now: float) 
     return replace(close(state), activity=Editing(persona_id, answer, now), last_turn="")
 
 
-def stop_editing(state: PersonState) -> PersonState:
-    return replace(state, activity=Idle()) if isinstance(state.activity, Editing) else state
+def ask_for_question(state: PersonState, reply: FormattedText, now: float) -> PersonState:
+    return replace(close(state), activity=Quoting(reply.text, reply.formatting, now), last_turn="")
+
+
+def stop_typing(state: PersonState) -> PersonState:
+    """Stop waiting for an answer's new text, or for the question to a quoted message."""
+    return replace(state, activity=Idle()) if isinstance(state.activity, Editing | Quoting) else state
 
 
 def close(state: PersonState) -> PersonState:
     """Drop whatever is open."""
-    return replace(state, activity=Idle(), typed_lesson=None)
+    return replace(state, activity=Idle(), typed_lesson=None, last_suggested="")
 
 
 def typed(state: PersonState, lesson: tuple[str, int] | None) -> PersonState:
@@ -86,3 +107,23 @@ def drilled(state: PersonState, digests: tuple[str, ...]) -> PersonState:
 
 def searched(state: PersonState, words: str) -> PersonState:
     return replace(state, search=words)
+
+
+def keep_question(state: PersonState, question: OpenQuestion) -> PersonState:
+    """Keep an asker's message for the buttons under the bot's response to it."""
+    others = (each for each in state.questions if each.id != question.id and question.at - each.at < KEPT_SECONDS)
+    return replace(state, questions=(*others, question)[-MAX_OPEN_QUESTIONS:])
+
+
+def suggest(state: PersonState, question: OpenQuestion) -> PersonState:
+    """Keep a question, and let a typed digit choose one of its suggestions."""
+    return replace(keep_question(state, question), last_suggested=question.id)
+
+
+def close_question(state: PersonState, question_id: str) -> PersonState:
+    others = tuple(each for each in state.questions if each.id != question_id)
+    return replace(state, questions=others, last_suggested="")
+
+
+def disliked(state: PersonState, turn_id: str) -> PersonState:
+    return replace(state, last_disliked=turn_id)

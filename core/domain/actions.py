@@ -54,6 +54,24 @@ class Erase:
 
 
 @dataclass(frozen=True, slots=True)
+class ChooseSuggestion:
+    question: str
+    number: int  # 0 says that none of them fits
+
+
+@dataclass(frozen=True, slots=True)
+class SendToTeachers:
+    """Lets a helpdesk's staff see something that was asked in private."""
+
+    question: str
+
+
+@dataclass(frozen=True, slots=True)
+class DismissItem:
+    offer: str
+
+
+@dataclass(frozen=True, slots=True)
 class PersonaAction:
     """The base of the actions on one persona. Each says what its number means."""
 
@@ -121,7 +139,17 @@ class ShowPage(PersonaAction):
     """Shows the page of lessons with this number."""
 
 
-Action = Pick | WriteOwn | Improve | ThumbUp | ThumbDown | StopDrill | Keep | Erase | PersonaAction
+class OpenInbox(PersonaAction):
+    """Brings the next item of the inbox. The number is not used."""
+
+
+class MakeHelpdesk(PersonaAction):
+    """Makes the persona a helpdesk. The number is not used."""
+
+
+OfferAction = Pick | WriteOwn | DismissItem | StopDrill
+AskerAction = ThumbUp | ThumbDown | ChooseSuggestion | SendToTeachers
+Action = OfferAction | AskerAction | Improve | Keep | Erase | PersonaAction
 _KINDS: dict[str, type[Action]] = {
     "pick": Pick,
     "write": WriteOwn,
@@ -146,6 +174,11 @@ _KINDS: dict[str, type[Action]] = {
     "all": ApplyToAll,
     "both": KeepBoth,
     "sync": SyncImport,
+    "meant": ChooseSuggestion,
+    "send": SendToTeachers,
+    "dismiss": DismissItem,
+    "inbox": OpenInbox,
+    "helpdesk": MakeHelpdesk,
 }
 _VERBS = {kind: verb for verb, kind in _KINDS.items()}
 _MAX_DIGITS = 12

@@ -4,11 +4,16 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from core.domain.formatting import Formatting
+from core.domain.inbox import ItemKind
 from core.domain.lessons import Candidate, Turn
+from core.domain.lookups import Suggestion
 from core.domain.places import File, Moment, Person, Place
+from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
 
 KEPT_SECONDS = 30 * 24 * 60 * 60  # how long anything of a conversation lasts that is not a lesson
+OPEN_SECONDS = 600  # after that, a person has moved on from an offer, and what they type is a new message
+
 Mode = Literal["teach", "talk", "auto"]
 Style = Literal["offer", "reply", "auto", "drill", "query", "search", "lookup"]
 
@@ -18,6 +23,7 @@ class Room:
     """The choices that hold for everyone in a chat."""
 
     persona: str = ""
+    is_chosen: bool = False  # someone switched to that persona, so the chat no longer follows its default
     mode: Mode = "teach"
     shares: dict[str, str] = field(default_factory=dict)  # persona -> digest of the code that brought it here
     # The rest matter only in a gated place.
@@ -59,6 +65,17 @@ class Posted:
 
 
 @dataclass(frozen=True, slots=True)
+class InboxTask:
+    """The item of an inbox that an offer is for."""
+
+    item: str
+    introduction: tuple[Sentence, ...]  # says who asked, when and where
+    answer: int = 0  # the answer that was reported, or that the wording is proposed for
+    is_report: bool = False  # then another reply replaces that answer
+    is_drill: bool = False  # then the next item follows unasked
+
+
+@dataclass(frozen=True, slots=True)
 class Request:
     """A message for which a worker is to find candidates."""
 
@@ -72,6 +89,11 @@ class Request:
     maybe_feedback_on: str = ""  # the id of the exchange on which the message may yet turn out to be feedback
     formatting: Formatting = ()  # of the message, in case it turns out to be a correction
     replaces_rejected: str = ""  # the id of the exchange whose rejection brought this offer
+    inbox: InboxTask | None = None
+
+    @property
+    def is_drill(self) -> bool:
+        return self.inbox.is_drill if self.inbox else self.style == "drill"
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +136,29 @@ class Editing:
 
 
 @dataclass(frozen=True, slots=True)
+class Quoting:
+    """The person's next words are the question that a colleague's message answers."""
+
+    reply: str
+    formatting: Formatting
+    since: float
+
+
+@dataclass(frozen=True, slots=True)
+class OpenQuestion:
+    """An asker's message for which they can still tap a suggestion, or the button that sends it to the teachers."""
+
+    id: str
+    persona: str
+    message: str
+    at: float
+    kind: ItemKind = "question"
+    answer: int = 0  # the answer that it reports, or is proposed as a wording for
+    suggestions: tuple[Suggestion, ...] = ()
+    is_in_inbox: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class SentFile:
     """A file that someone sent for a persona to import."""
 
@@ -128,7 +173,7 @@ class PersonState:
 
     place: Place
     person: Person
-    activity: Annotated[Idle | Waiting | Choosing | Editing, Tagged()] = Idle()
+    activity: Annotated[Idle | Waiting | Choosing | Editing | Quoting, Tagged()] = Idle()
     last_message_at: Moment | None = None
     typed_lesson: tuple[str, int] | None = None  # the persona and number of a lesson that may have been a message
     last_turn: str = ""  # the id of the exchange that their next words would be about
@@ -136,6 +181,9 @@ class PersonState:
     search: str = ""  # the words of the /lessons page on their screen
     found_answers: tuple[str, tuple[int, ...]] | None = None  # the persona and the result of their latest /answers
     file_to_sync: SentFile | None = None  # their latest file, if it lacks answers that were imported earlier
+    questions: tuple[OpenQuestion, ...] = ()  # the oldest first
+    last_suggested: str = ""  # the id of the question whose suggestions a typed digit chooses from
+    last_disliked: str = ""  # the id of the exchange that they last gave a thumb down, as an asker
 
     @property
     def request(self) -> Request | None:

@@ -35,6 +35,8 @@ class Reply:
 
     turn: Turn
     formatting: Formatting = ()  # of the reply
+    introduction: Sentence | None = None  # says which question it answers, if that is not the one just asked
+    is_improvised: bool = False  # it is marked as not taught
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class OpenOffer:
     candidates: tuple[Candidate, ...]
     instruction: Sentence  # how to answer it
     is_drill: bool = False
+    introduction: tuple[Sentence, ...] = ()  # of an inbox's item, in place of the quoted message
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +59,12 @@ class ClosedOffer:
 
 @dataclass(frozen=True, slots=True)
 class CandidateList:
-    """Candidates for a program, which will not answer them."""
+    """Candidates for a program, which will not answer them, together with what an asker would get."""
 
     candidates: tuple[Candidate, ...]
+    outcome: Literal["answer", "suggest", "unknown", "improvise"] = "improvise"
+    answers: tuple[str, ...] = ()
+    suggestions: tuple[Turn, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

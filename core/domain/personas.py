@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from core.domain.places import Place
 from core.domain.sentences import Refusal
 
 OWNER = "owner"  # the person at the terminal, who can also claim the bot on a platform with invitations
@@ -72,6 +73,13 @@ class Persona:
     teachers: dict[str, str] = field(default_factory=dict)  # listed people: id -> name
     shares: dict[str, Share] = field(default_factory=dict)  # by the digest of their code
     imports: tuple[Import, ...] = ()  # the oldest first
+    teams: tuple[str, ...] = ()  # the workspaces and groups that the operator has assigned it to
+    # The next five matter only in a helpdesk.
+    unknown_line: str = ""  # what it says when it has no answer, in an owner's words
+    contact: str = ""  # whom askers can turn to then
+    is_open_to_guests: bool = False
+    inbox_place: Place | None = None  # where new items appear; without it, the staff get a daily note
+    noted_at: float = 0.0  # when they last got that note
     # The store keeps the rest, which describe the log.
     last: int = 0  # the highest lesson number ever given out
     last_answer: int = 0  # and the highest number of an answer

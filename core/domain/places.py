@@ -13,6 +13,7 @@ class Capabilities:
     has_forms: bool = False  # a button can open a form to type into
     shows_typing: bool = False
     is_local: bool = False  # it runs on the operator's machine, so its user owns every persona and sends no files
+    is_workplace: bool = False  # its teams' personas start as helpdesks, and a generated reply is marked as such
     team_kind: Literal["group", "workspace"] = "group"
 
 
@@ -23,6 +24,7 @@ class Person:
     allowed: bool = True  # by the bot's settings; others need an invitation
     admin: bool = False  # of the place's team
     guest: bool = False  # or from another organisation
+    language: str = ""  # as their platform names it, such as "de" or "pt-BR"
 
     @property
     def account(self) -> str:
@@ -39,7 +41,7 @@ class Place:
     shared: bool = False  # more than one person talks here
     is_restricted: bool = False  # a shared room that the rest of its team cannot read, such as a private channel
     gated: bool = False  # strangers can bring the bot here, so an allowed person must enable it
-    title: str = ""  # of a gated room, for the owner's list
+    title: str = ""  # of a group or a public channel
     reply_handle: str = ""  # the platform's handle for answering one event: a message id, or a response URL
     conversation_id: str = ""  # which of a room's conversations this is, where a room spans several
     capabilities: Capabilities = Capabilities()

@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 Value: TypeAlias = "str | int | Sentence | tuple[str | Sentence, ...]"
+QUOTE_LENGTHS = {"quoted": 80, "whole": 1000}  # the names of the values that are someone's text, and how much shows
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """A tuple among the values is shown as a list with commas, and three names have a meaning of their own.
+    """A tuple among the values is shown as a list with commas, and some names have a meaning of their own.
 
-    `count` chooses the plural, and `date` is a Unix time. `quoted` is someone's text: it is shortened when it is shown,
-    and emptied if it is forgotten before that.
+    `count` chooses the plural, and `date` is a Unix time. `quoted` and `whole` are someone's text, which is shortened
+    when it is shown, and emptied if it is forgotten before that.
     """
 
     key: str

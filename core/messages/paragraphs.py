@@ -10,7 +10,7 @@ from core.domain.lessons import Candidate, Lesson
 from core.domain.outgoing import Outgoing
 from core.domain.sentences import Sentence, sentence
 from core.domain.text import shorten
-from core.messages.catalogue import render
+from core.messages.catalogue import render, render_for
 
 MAX_QUOTE = 500
 PREVIEW_LINES, PREVIEW_LENGTH = 4, 280  # how much of a taught reply an offer shows
@@ -26,9 +26,8 @@ def paragraphs(message: Outgoing) -> list[str]:
 
 def formatted_paragraphs(message: Outgoing) -> list[FormattedText]:
     """Return the message's text. A platform that must split it does so between these paragraphs."""
-    capabilities = message.place.capabilities
     lines = [
-        each if isinstance(each, FormattedText) else FormattedText(render(each, capabilities))
+        each if isinstance(each, FormattedText) else FormattedText(render_for(each, message.place, message.person))
         for each in _sentences(message)
     ]
     match message.content:
@@ -49,16 +48,20 @@ def _sentences(message: Outgoing) -> Iterator[Sentence | FormattedText]:
     match message.content:
         case outgoing.Notice(sentences):
             yield from sentences
-        case outgoing.Reply(turn, formatting):
-            yield from _quote(message, turn.message)
-            yield _reply(turn.reply, formatting)
+        case outgoing.Reply(turn, formatting, introduction, is_improvised):
+            yield from [introduction] if introduction else _quote(message, turn.message)
+            reply = _reply(turn.reply, formatting)
+            mark = render_for(sentence("asker.improvised"), message.place, message.person)
+            yield join([reply, "   ", mark]) if is_improvised else reply
         case outgoing.ClosedOffer(turn) if turn:
             yield from _quote(message, turn.message)
             yield _reply(turn.reply)
         case outgoing.ClosedOffer(skipped=skipped):
             yield sentence("offer.skipped_mark") if skipped else sentence("offer.unanswered_mark")
         case outgoing.OpenOffer() as offer:
-            if offer.is_drill:
+            if offer.introduction:
+                yield joined([FormattedText(render_for(x, message.place, message.person)) for x in offer.introduction])
+            elif offer.is_drill:
                 yield sentence("drill.quote", text=_quoted(offer.message))
             else:
                 yield from _quote(message, offer.message)

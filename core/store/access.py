@@ -10,6 +10,7 @@ from core.store.transaction import Transaction
 INVITATION_SECONDS = 7 * keys.DAY
 INVITE_LINK = "invite-link"  # the note that holds what stands before an invitation's code
 LEARNING = "learning"  # the note that holds TUTEE_LEARNING, as the latest command that started a worker had it
+ADMINS = "admins:"  # + a team; the note that holds the ids of its admins, with spaces between them
 
 
 def owner_account(transaction: Transaction) -> str:
@@ -34,6 +35,17 @@ def add_member(transaction: Transaction, person: Person) -> None:
 
 def remove_member(transaction: Transaction, person_id: str) -> None:
     transaction.writes.hdel(keys.MEMBERS, person_id)
+
+
+def is_blocked(transaction: Transaction, person_id: str) -> bool:
+    return transaction.read("HGET", keys.BLOCKED, person_id) is not None
+
+
+def set_blocked(transaction: Transaction, person_id: str, *, is_blocked: bool) -> None:
+    if is_blocked:
+        transaction.writes.hset(keys.BLOCKED, person_id, "")
+    else:
+        transaction.writes.hdel(keys.BLOCKED, person_id)
 
 
 def invitation(transaction: Transaction, digest: str) -> Literal["owner", "member"] | None:

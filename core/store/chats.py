@@ -69,7 +69,8 @@ def save(transaction: Transaction, place: Place, after: Chat) -> None:
         transaction.put(history_key, after.history, KEPT_SECONDS)
     if (after.history, after.state) != (before.history, before.state):
         transaction.put(state_key, after.state, KEPT_SECONDS)
-        for whose in filter(None, (after.room.persona, person.id)):
+        request = after.state.open_request  # an inbox can be opened from a chat that uses another persona
+        for whose in {after.room.persona, request.persona if request else "", person.id} - {""}:
             track(transaction, whose, state_key, history_key)
     old, new = before.state.request, after.state.request
     if new and not (old and old.id == new.id):

@@ -10,6 +10,8 @@ FORMAT = "tutee:format"  # string: FORMAT_VERSION
 PERSONAS = "tutee:personas"  # set of persona ids
 OWNER_ACCOUNT = "tutee:owner"  # string: the owner's person id on Telegram
 MEMBERS = "tutee:members"  # hash: person id -> name
+BLOCKED = "tutee:blocked"  # hash: the id of a person whom the owner has blocked -> ""
+DEFAULTS = "tutee:defaults"  # hash: a team, or "everyone" -> the id of the persona that was assigned to it
 NOTES = "tutee:notes"  # hash: an adapter's few lasting facts, such as a group's new id
 ROOMS = "tutee:room:"
 
@@ -25,8 +27,18 @@ def log(persona_id: str) -> str:
 
 
 def given(persona_id: str) -> str:
-    """Hash: an answer's number -> how often it was given; "<number>:at" -> when it last was."""
+    """Hash: an answer's number -> how often it was given; "<number>:at" -> when; "<number>:down" -> dislikes."""
     return f"tutee:given:{persona_id}"
+
+
+def inbox(persona_id: str) -> str:
+    """Hash: an item's id -> Item as JSON. Each question is dropped after 30 days."""
+    return f"tutee:inbox:{persona_id}"
+
+
+def outcomes(persona_id: str) -> str:
+    """Hash: "<start of a week>:<Outcome, or a wait in seconds>" -> how many questions of that week had it."""
+    return f"tutee:outcomes:{persona_id}"
 
 
 def room(platform: str, room_id: str) -> str:
@@ -35,6 +47,7 @@ def room(platform: str, room_id: str) -> str:
 
 
 # Indexes, made again on restore.
+INBOXES = "tutee:inboxes"  # sorted set of the personas whose inbox has items, scored by when to look at it next
 GROUPS = "tutee:groups"  # set of the keys of the gated rooms that are enabled, or that the owner has disabled
 
 

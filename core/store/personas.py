@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from core.domain.personas import Persona
-from core.store import keys
+from core.store import inbox, keys
 from core.store.codec import decode
 from core.store.connection import Client
 from core.store.lessons import logs
@@ -52,7 +52,17 @@ def save(transaction: Transaction, persona: Persona) -> None:
     transaction.put(keys.persona(persona.id), persona)
 
 
+def default_for(transaction: Transaction, team: str) -> str:
+    """Return the id of the persona that was assigned to a team. That persona may have been deleted since."""
+    return str((transaction.read("HGET", keys.DEFAULTS, team) or b"").decode())
+
+
+def set_default(transaction: Transaction, team: str, persona_id: str) -> None:
+    transaction.writes.hset(keys.DEFAULTS, team, persona_id)
+
+
 def delete(transaction: Transaction, persona: Persona) -> None:
     logs.delete_all(transaction, persona)
+    inbox.delete(transaction, persona.id)
     transaction.put(keys.persona(persona.id), None)
     transaction.writes.srem(keys.owned(persona.owner), persona.id).srem(keys.PERSONAS, persona.id)

@@ -25,7 +25,7 @@ def block_problems(blocks, most):
         if block["type"] == "rich_text":
             problems += rich_text.problems(block)
             continue
-        if initial := block.get("element", {}).get("initial_value"):
+        if isinstance(initial := block.get("element", {}).get("initial_value"), dict):
             problems += rich_text.problems(initial)
         elements = block.get("elements", []) + [block[key] for key in ("accessory", "element") if key in block]
         ids = [element["action_id"] for element in elements if "action_id" in element]
@@ -110,17 +110,30 @@ class FakeSlack(FakeServer):
         actions = [{"type": "button", "action_id": "tutee:0", "block_id": "b", "value": value}]
         return self.interaction("block_actions", user, actions=actions, **where)
 
+    def shortcut(self, user, channel, message):
+        """Use the app's shortcut on a message."""
+        where = {"channel": {"id": channel}, "response_url": self.response_url(channel, user)}
+        return self.interaction("message_action", user, callback_id="teach", message=message, **where)
+
     def file(self, name, data, **more):
         self.files[file_id := f"F{next(self._ids)}"] = data
         url = f"{self.url}/files-pri/{file_id}"
         return {"id": file_id, "name": name, "size": len(data), "url_private": url, "url_private_download": url} | more
 
     def submit(self, user, text):
-        """Submit the open form with a text, or with a rich_text block."""
-        view, value = self.forms[user], rich_text.block(rich_text.section(text)) if isinstance(text, str) else text
-        (block,) = (block for block in view["blocks"] if block["type"] == "input")
-        state = {"values": {block["block_id"]: {block["element"]["action_id"]: {"rich_text_value": value}}}}
-        return self.interaction("view_submission", user, view=view | {"id": "V1", "state": state})
+        """Submit the open form with a text or a rich_text block in its first field, and any other as it was opened."""
+        view, values = self.forms[user], {}
+        for block in (block for block in view["blocks"] if block["type"] == "input"):
+            field = block["element"]
+            value = field.get("initial_value") if values or text is None else text
+            if field["type"] == "rich_text_input":
+                value = {
+                    "rich_text_value": rich_text.block(rich_text.section(value)) if isinstance(value, str) else value
+                }
+            else:
+                value = {"value": value}
+            values[block["block_id"]] = {field["action_id"]: value}
+        return self.interaction("view_submission", user, view=view | {"id": "V1", "state": {"values": values}})
 
     def deliver(self, envelope, socket=-1):
         """A repeat of an envelope has a new id, as Slack's retries do."""
@@ -228,7 +241,10 @@ class FakeSlack(FakeServer):
                 return {"url": self.url.replace("http", "ws") + "/link"}
             case "users.info":
                 user = fields["user"]
-                return {"user": {"id": user, "team_id": TEAM, "real_name": f"Name{user}"} | self.users.get(user, {})}
+                known = {"id": user, "team_id": TEAM, "real_name": f"Name{user}"} | self.users.get(user, {})
+                return {"user": known if fields.get("include_locale") else known | {"locale": None}}
+            case "users.list":
+                return {"members": [{"id": user, "team_id": TEAM} | more for user, more in self.users.items()]}
             case "conversations.info":
                 return {
                     "channel": {

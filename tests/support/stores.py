@@ -15,6 +15,7 @@ from core.chat.importing import imports, planning
 from core.chat.importing.planning import ImportOptions
 from core.domain.answers import Answers, LogInMemory
 from core.domain.chats import History, PersonState, Room
+from core.domain.inbox import Week, week_of
 from core.domain.lessons import Tally
 from core.domain.places import Place
 from core.domain.text import normalized
@@ -32,6 +33,7 @@ class InspectedStore(Store):
         super().__init__(url)
         self.app, self.work = Application(url), Work(self.client)
         self.handle, self.look = self.app.events.handle, self.app.events.look
+        self.apply = self.app.events.apply
         self.persona, self.personas = self.app.personas.get, self.app.personas.all
 
     def lessons(self, persona_id):
@@ -61,7 +63,13 @@ class MemoryStore:
         self.rooms, self.histories, self.states, self.records = {}, {}, {}, {}
         self.logs, self.kept_doubts = defaultdict(list), {}
         self.invitations, self.invited, self.owner, self.link = {}, {}, "", "https://example.org/"
-        self.given = defaultdict(list)
+        self.given, self.disliked = defaultdict(list), Counter()
+        self.items, self.kept_weeks = (
+            defaultdict(dict),
+            defaultdict(lambda: defaultdict(lambda: Week(Counter(), Counter()))),
+        )
+        self.defaults, self.blocked, self.team_admins = {}, set(), {}
+        self.seconds_ahead = 0
         self._rng = random.Random(0)
 
     def handle(self, event):
@@ -73,6 +81,11 @@ class MemoryStore:
 
     def look(self, place, person, query):
         return query(self._context(place, person))
+
+    def apply(self, place, person, rule):
+        rule(context := self._context(place, person))
+        self._save(context)
+        return context.effects
 
     def lessons(self, persona_id):
         return iter(self.logs[persona_id])
@@ -88,7 +101,7 @@ class MemoryStore:
         return result
 
     def _context(self, place, person):
-        return EventContext(place, person, self, time.time(), self._rng)
+        return EventContext(place, person, self, time.time() + self.seconds_ahead, self._rng)
 
     def _save(self, context):
         for place, chat in context.changed_chats():
@@ -114,6 +127,18 @@ class MemoryStore:
                     self.logs[persona_id] = []
                 case effects.NoteGiven(persona_id, answer):
                     self.given[persona_id, answer].append(context.now)
+                case effects.NoteDisliked(persona_id, answer):
+                    self.disliked[persona_id, answer] += 1
+                case effects.CountOutcome(persona_id, outcome, asked_at, change):
+                    self.kept_weeks[persona_id][week_of(asked_at)].outcomes[outcome] += change
+                case effects.CountWait(persona_id, asked_at):
+                    self.kept_weeks[persona_id][week_of(asked_at)].waits[round(context.now - asked_at)] += 1
+                case effects.SaveItem(persona_id, item_id, item):
+                    self.items[persona_id][item_id] = item
+                case effects.SetDefault(team, persona_id):
+                    self.defaults[team] = persona_id
+                case effects.SetBlocked(person_id, is_blocked):
+                    (self.blocked.add if is_blocked else self.blocked.discard)(person_id)
                 case effects.SaveDoubts(persona_id, doubts):
                     self.kept_doubts[persona_id] = doubts
                 case effects.Invite(digest, role):
@@ -173,6 +198,28 @@ class MemoryStore:
     def times_given(self, persona, answer):
         times = self.given[persona.id, answer]
         return len(times), max(times, default=0)
+
+    def usage(self, persona):
+        given = {answer: len(times) for (whose, answer), times in self.given.items() if whose == persona.id and times}
+        return given, {answer: count for (whose, answer), count in self.disliked.items() if whose == persona.id}
+
+    def inbox(self, persona):
+        return list(filter(None, self.items[persona.id].values()))
+
+    def item(self, persona, item_id):
+        return self.items[persona.id].get(item_id)
+
+    def weeks(self, persona):
+        return dict(self.kept_weeks[persona.id])
+
+    def default_for(self, team):
+        return self.defaults.get(team, "")
+
+    def admins(self, team):
+        return self.team_admins.get(team, [])
+
+    def is_blocked(self, person_id):
+        return person_id in self.blocked
 
     def tallies(self, persona):
         counts = Counter(each.teacher for each in self.logs[persona.id])

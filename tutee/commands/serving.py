@@ -1,5 +1,6 @@
 """The commands that run until they are stopped, and `tutee invite`."""
 
+import re
 import signal
 import sys
 import threading
@@ -68,3 +69,11 @@ def invite() -> None:
     settings = load_settings()
     with running(settings) as app:
         print(invitation(app, settings))
+
+
+def assign(name: str, team: str, undo: bool) -> None:
+    if not re.fullmatch(rf"({'|'.join(platform.name for platform in PLATFORMS)}):[\w-]+", team):
+        raise TuteeError(f"--to takes an id such as slack:T0123. Send `/persona {name}` there, and the bot names it.")
+    with running(load_settings()) as app:
+        app.operator.assign(name, team, undo=undo)
+    print(f'{team} no longer has "{name}".' if undo else f'The chats of {team} now use "{name}", unless they switch.')

@@ -34,7 +34,16 @@ def ask(name: str, message: str | None, as_json: bool) -> None:
             if not isinstance(answer, CandidateList):
                 raise TuteeError(" ".join(lines))
             if as_json:
-                candidates = [asdict(each) for each in answer.candidates]
-                print(json.dumps({"message": text, "candidates": candidates}), flush=True)
+                print(json.dumps(_as_json(text, answer)), flush=True)
             else:
                 print(screen.printable("\n".join(lines if message else [text, *lines, ""])), flush=True)
+
+
+def _as_json(message: str, found: CandidateList) -> dict[str, object]:
+    return {
+        "message": message,
+        "candidates": [{"text": each.text, "taught": each.taught} for each in found.candidates],
+        "outcome": found.outcome,
+        "answers": found.answers,
+        "suggestions": [asdict(each) for each in found.suggestions],
+    }

@@ -1,16 +1,17 @@
 """The rules' view of the store, inside one transaction."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from core.app.chats.searches import Search, Searches
 from core.chat.effects import InvitedAs
 from core.domain.answers import Answers
 from core.domain.chats import Doubt, History, PersonState, Posted, Room
+from core.domain.inbox import Item, Week
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona
 from core.domain.places import Person, Place
-from core.store import access, chats, personas
+from core.store import access, chats, inbox, personas
 from core.store.lessons import logs, usage
 from core.store.lessons.index import StoredLog
 from core.store.queues import outbox, roster
@@ -24,6 +25,12 @@ class RedisReader:
     def __init__(self, transaction: Transaction, searches: Searches) -> None:
         self._transaction, self._client, self._searches = transaction, transaction.client, searches
         self._answers: dict[str, Answers] = {}
+        # The rules ask these many times for one event.
+        self._default_for = cache(partial(personas.default_for, transaction))
+        self._is_member = cache(partial(access.is_member, transaction))
+        self._is_blocked = cache(partial(access.is_blocked, transaction))
+        self._note = cache(partial(access.note, transaction.client))
+        self._inbox = cache(partial(inbox.items, transaction.client))
 
     def room(self, place: Place) -> Room:
         return chats.room(self._transaction, place)
@@ -74,6 +81,27 @@ class RedisReader:
     def times_given(self, persona: Persona, answer: int) -> tuple[int, float]:
         return usage.times_given(self._client, persona.id, answer)
 
+    def usage(self, persona: Persona) -> tuple[dict[int, int], dict[int, int]]:
+        return usage.totals(self._client, persona.id)
+
+    def inbox(self, persona: Persona) -> list[Item]:
+        return self._inbox(persona.id)
+
+    def item(self, persona: Persona, item_id: str) -> Item | None:
+        return inbox.item(self._transaction, persona.id, item_id)
+
+    def weeks(self, persona: Persona) -> dict[int, Week]:
+        return inbox.weeks(self._client, persona.id)
+
+    def default_for(self, team: str) -> str:
+        return self._default_for(team)
+
+    def admins(self, team: str) -> list[str]:
+        return self._note(access.ADMINS + team).split()
+
+    def is_blocked(self, person_id: str) -> bool:
+        return self._is_blocked(person_id)
+
     def tallies(self, persona: Persona) -> dict[str, Tally]:
         return logs.tallies(self._client, persona.id)
 
@@ -84,7 +112,7 @@ class RedisReader:
         return access.members(self._client)
 
     def is_member(self, person_id: str) -> bool:
-        return access.is_member(self._transaction, person_id)
+        return self._is_member(person_id)
 
     def owner_account(self) -> str:
         return self._owner_account
@@ -97,13 +125,13 @@ class RedisReader:
         return access.invitation(self._transaction, digest)
 
     def invite_link(self) -> str:
-        return access.note(self._client, access.INVITE_LINK)
+        return self._note(access.INVITE_LINK)
 
     def has_workers(self) -> bool:
         return roster.anyone(self._client)
 
     def has_memory(self) -> bool:
-        return access.note(self._client, access.LEARNING) != "paper"
+        return self._note(access.LEARNING) != "paper"
 
     def waiting(self) -> int:
         return Work(self._client).depth()

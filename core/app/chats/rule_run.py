@@ -7,24 +7,25 @@ from typing import Annotated
 
 from core.app.chats.reader import RedisReader
 from core.app.chats.searches import Searches
-from core.app.forgetting import cleanups, people
+from core.app.forgetting import cleanups, people, questions
 from core.chat import effects, rules
 from core.chat.context import EventContext
 from core.chat.effects import Effect, ExportFile, ImportFile
 from core.chat.events import Event
 from core.domain.chats import Chat
-from core.domain.personas import Persona, Removal
-from core.domain.places import Person, Place
+from core.domain.personas import OWNER, Persona, Removal
+from core.domain.places import Capabilities, Person, Place
 from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
-from core.store import access, chats, personas
+from core.store import access, chats, inbox, personas
 from core.store.codec import encode
 from core.store.lessons import logs, usage
-from core.store.queues import outbox, tasks
+from core.store.queues import outbox, tasks, work
 from core.store.queues.leases import Claim
 from core.store.transaction import Transaction
 
 _RANDOM = random.SystemRandom()
+AS_OPERATOR = Place("command-line", "", capabilities=Capabilities(is_local=True)), Person(OWNER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,11 @@ class RuleRun:
         chats.load(transaction, place, person)
         reader = RedisReader(transaction, searches or Searches(transaction.client, math.inf))
         self.context = EventContext(place, person, reader, transaction.now, _RANDOM)
+
+    @classmethod
+    def as_operator(cls, transaction: Transaction) -> "RuleRun":
+        """Return a run for rules that no person's act has caused."""
+        return cls(transaction, *AS_OPERATOR)
 
     def decide(self, event: Event) -> Outcome:
         return self.save(rules.decide(self.context, event))
@@ -83,6 +89,24 @@ class RuleRun:
                 logs.append(transaction, self._persona(persona_id), lesson)
             case effects.NoteGiven(persona_id, answer):
                 usage.note_given(transaction, persona_id, answer)
+            case effects.NoteDisliked(persona_id, answer):
+                usage.note_disliked(transaction, persona_id, answer)
+            case effects.CountOutcome(persona_id, outcome, asked_at, change):
+                inbox.count_outcome(transaction, persona_id, outcome, asked_at, change)
+            case effects.CountWait(persona_id, asked_at):
+                inbox.count_wait(transaction, persona_id, asked_at)
+            case effects.SaveItem(persona_id, item_id, item):
+                inbox.put(transaction, persona_id, item_id, item)
+            case effects.ReviewInbox(persona_id):
+                work.add_review(transaction, persona_id)
+            case effects.LookAgain(persona_id, at):
+                inbox.look_again_by(transaction, persona_id, at)
+            case effects.SetDefault(team, persona_id):
+                personas.set_default(transaction, team, persona_id)
+            case effects.SetBlocked(person_id, is_blocked):
+                access.set_blocked(transaction, person_id, is_blocked=is_blocked)
+                if is_blocked:
+                    questions.erase(transaction, {person_id})
             case effects.SaveDoubts(persona_id, doubts):
                 chats.save_doubts(transaction, persona_id, doubts)
             case effects.Forget(persona_id, first, last, spare_exchange):

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from redis.exceptions import RedisError
 
-from core.app.chats import captions
+from core.app.chats import captions, inboxes
 from core.app.chats.events import Events
 from core.app.chats.imports import Importer, make_plan
 from core.app.chats.rule_run import RuleRun, Task
@@ -56,9 +56,10 @@ class Tasks:
         return tasks.any_pending(self._store.client, platform)
 
     def run_next(self, platform: str, transfer: FileTransfer) -> bool:
-        """Run one of a platform's tasks, or else one clean-up. Return False if nothing is due."""
+        """Run one of a platform's tasks, or else look at inboxes and do a clean-up. Return False if none is due."""
         if not (found := tasks.claim(self._store.client, platform)):
             compaction.advance(self._store.client)
+            inboxes.look_at_due(self._store)
             return self._cleanups.run_next()
         claim, data = found
         with suppress(LeaseLost), leases.kept_alive(self._store.client, claim):

@@ -8,7 +8,7 @@ from core.domain import outgoing
 from core.domain.chats import Choosing, Exchange, History, PersonState, Request, Waiting
 from core.domain.lessons import Candidate, Lesson, Turn, redact_context
 from core.domain.outgoing import Content, OutboxEntry
-from core.domain.sentences import Sentence
+from core.domain.sentences import QUOTE_LENGTHS, Sentence
 from core.domain.text import normalized
 
 DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
@@ -61,23 +61,32 @@ class Erasure:
             case Choosing(offer):
                 candidates = self._candidates(offer.candidates)
                 activity = Choosing(replace(offer, request=self._request(offer.request), candidates=candidates))
-        return replace(state, activity=activity, search="")
+        questions = tuple(
+            each for each in state.questions if not any(self.touches(x.wording) for x in each.suggestions)
+        )
+        return replace(state, activity=activity, search="", questions=questions)
 
     def entry(self, entry: OutboxEntry) -> OutboxEntry:
         """Empty the erased texts of a message that has not been sent yet."""
-        return replace(entry, message=replace(entry.message, content=self._content(entry.message.content)))
+        message = entry.message
+        buttons = tuple(replace(each, label=self._sentence(each.label)) for each in message.buttons)
+        return replace(entry, message=replace(message, content=self._content(message.content), buttons=buttons))
 
     def _content(self, content: Content) -> Content:
         match content:
             case outgoing.Reply(turn) | outgoing.Learned(turn):
+                if isinstance(content, outgoing.Reply) and content.introduction:
+                    content = replace(content, introduction=self._sentence(content.introduction))
                 turn = self._turn(turn)
                 return replace(content, turn=turn, formatting=content.formatting if turn.reply else ())
             case outgoing.ClosedOffer(chosen) if chosen:
                 return replace(content, chosen=self._turn(chosen))
             case outgoing.OpenOffer(message=message, candidates=candidates):
-                return replace(content, message=self._text(message), candidates=self._candidates(candidates))
-            case outgoing.CandidateList(candidates):
-                return replace(content, candidates=self._candidates(candidates))
+                offer = replace(content, message=self._text(message), candidates=self._candidates(candidates))
+                return replace(offer, introduction=tuple(map(self._sentence, offer.introduction)))
+            case outgoing.CandidateList(candidates, outcome, answers, suggestions):
+                texts, turns = tuple(map(self._text, answers)), tuple(map(self._turn, suggestions))
+                return outgoing.CandidateList(self._candidates(candidates), outcome, texts, turns)
             case outgoing.ReactionKept(quote=quote):
                 return replace(content, quote=self._text(quote))
             case outgoing.LessonList(search=search, lessons=lessons):
@@ -94,8 +103,9 @@ class Erasure:
 
     def _sentence(self, sentence: Sentence) -> Sentence:
         values = {name: self._sentence(x) if isinstance(x, Sentence) else x for name, x in sentence.values.items()}
-        if isinstance(quoted := values.get("quoted"), str):
-            values["quoted"] = self._text(quoted)
+        for name in QUOTE_LENGTHS:
+            if isinstance(quoted := values.get(name), str):
+                values[name] = self._text(quoted)
         return Sentence(sentence.key, values)
 
     def _row(self, row: Lesson) -> Lesson:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from core.app.forgetting import chat_cleaning, cleanups
+from core.app.forgetting import chat_cleaning, cleanups, questions
 from core.app.forgetting.erasure import Erasure
 from core.domain.chats import Doubts, History, PersonState
 from core.domain.outgoing import OutboxEntry
@@ -30,6 +30,7 @@ def erase(transaction: Transaction, person_id: str) -> list[Claim | None]:
         if persona := personas.get(transaction, taught):
             removal = Removal(1, persona.last, "teacher erased", tuple(sorted(accounts)))
             claims.append(cleanups.start(transaction, persona, removal))
+    questions.erase(transaction, accounts)
     _erase_chats(transaction, accounts)
     for account in accounts:
         if access.is_member(transaction, account):

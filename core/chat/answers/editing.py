@@ -92,7 +92,7 @@ def edit(context: EventContext, persona_id: str, number: int, text: str, formatt
     draft = Lesson("", reply, kind="edit", answer=answer.number, formatting=of_part(text, formatting, reply))
     if (draft.reply, draft.formatting) == (answer.text, answer.formatting) and not answer.is_retired:
         raise Refusal("answer.unchanged", number=answer.number)
-    context.state = transitions.stop_editing(context.state)
+    context.state = transitions.stop_typing(context.state)
     lesson = teaching.append(context, persona, draft)
     view = AnswerView(sentence("answer.edited", number=answer.number), lesson.reply, lesson.formatting)
     context.send(view, buttons=teaching.undo_buttons(persona, lesson, typed=False))

@@ -1,26 +1,26 @@
-"""Who gets in at all: the owner, those whom the settings allow, and those invited. Holds /start and /invite."""
+"""Who gets in at all: the owner, those whom the settings allow, and those invited. Holds /invite and /block."""
 
 from dataclasses import replace
 
+from core.chat import personas
 from core.chat.commands import groups
 from core.chat.context import EventContext
-from core.chat.effects import Admit, Dismiss, Invite, InvitedAs
+from core.chat.effects import Admit, Dismiss, Invite, InvitedAs, SetBlocked
+from core.chat.roles import EVERYONE, is_allowed
 from core.domain.personas import OWNER
 from core.domain.places import Person
 from core.domain.sentences import Refusal, sentence
 from core.domain.text import digest
 
 
-def is_allowed(context: EventContext) -> bool:
-    return context.person.allowed or context.me == OWNER or context.reader.is_member(context.person.id)
-
-
 def need_access(context: EventContext) -> None:
-    """Refuse a stranger. In a gated place it is the place that must be enabled, for everyone in it."""
+    """Refuse a stranger, unless a persona is open to everyone. A gated place must be enabled, for everyone in it."""
+    if context.reader.is_blocked(context.person.id):
+        raise Refusal("access.blocked")
     if context.place.gated:
         if not context.room.enabled:
             raise Refusal("groups.is_disabled") if context.room.disabled_by_owner else Refusal("groups.not_enabled")
-    elif not is_allowed(context):
+    elif not (is_allowed(context) or personas.find(context, context.reader.default_for(EVERYONE))):
         raise Refusal("access.private", account=context.person.account)
 
 
@@ -85,3 +85,14 @@ def _remove(context: EventContext, member: Person) -> None:
     if any(group.room.enabled and not group.room.enabled_by for group in groups.all_groups(context)):
         told.append(sentence("groups.enabler_unknown"))
     context.tell(*told)
+
+
+def block_command(context: EventContext, words: str, *, is_blocked: bool) -> None:
+    """Run /block ID or /unblock ID, for an account on the owner's own platform."""
+    if context.me != OWNER or context.place.shared or context.place.capabilities.is_local:
+        raise Refusal("access.owner_blocks")
+    person_id = f"{context.place.interface}:{(account := words.strip())}"
+    if not account.isdecimal() or context.is_me(person_id):
+        raise Refusal("access.block_whom")
+    context.do(SetBlocked(person_id, is_blocked))
+    context.tell(sentence("access.now_blocked" if is_blocked else "access.unblocked", account=account))

@@ -1,5 +1,6 @@
 """/persona: listing, making, switching, describing, renaming and deleting personas, and choosing their teachers."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from core.chat.context import EventContext
 from core.chat.effects import DeletePersona
 from core.chat.flows import offers
 from core.chat.flows.undo import ask_to_confirm, need_unchanged
+from core.chat.helpdesk import settings
 from core.chat.roles import belongs_to_team, need_full_member, need_owner, teachers_of
 from core.domain import actions
 from core.domain.outgoing import Button
@@ -43,6 +45,8 @@ def _list(context: EventContext, _: str) -> None:
     lines = []
     for persona in personas.reachable(context):
         facts: list[str | Sentence] = [sentence("persona.lesson_count", count=context.reader.count(persona))]
+        if persona.kind == "helpdesk":
+            facts.append(sentence("persona.helpdesk_mark"))
         if persona.locked:
             facts.append(sentence("persona.locked_mark"))
         if persona.description:
@@ -57,8 +61,17 @@ def _look_up(context: EventContext, name: str) -> Persona:
     name, reachable = name.strip().lower(), personas.reachable(context)
     labelled = [each for each in reachable if personas.label(context, each) == name]
     if not (found := labelled or [each for each in reachable if each.name == name]):
-        raise Refusal("persona.not_found")
+        raise _not_found(context, name)
     return found[0]
+
+
+def _not_found(context: EventContext, name: str) -> Refusal:
+    """Say how a persona of the command line would get here, without giving away whether there is one."""
+    if team := context.place.team:
+        return Refusal(
+            "persona.not_found_in_team", name=name if re.fullmatch(r"[\w-]{1,32}", name) else "NAME", team=team
+        )
+    return Refusal("persona.not_found")
 
 
 def _use(context: EventContext, name: str) -> None:
@@ -72,6 +85,8 @@ def _new(context: EventContext, name: str) -> None:
     owner = personas.home(context)
     persona = personas.create(context, owner, free_name(context, owner, name), context.me)
     told = [sentence("persona.made", name=persona.name)]
+    if persona.kind == "helpdesk":
+        told.append(sentence("kind.starts_as_helpdesk"))
     if context.place.is_restricted:
         told.append(sentence("sharing.kept_in_channel"))
     sharing.switch(context, persona, *told)
@@ -175,5 +190,11 @@ _VERBS: dict[str, Callable[[EventContext, str], None]] = {
     "share": sharing.share,
     "unshare": sharing.unshare,
     "join": sharing.join,
+    "kind": settings.kind_command,
+    "unknown": settings.unknown_command,
+    "contact": settings.contact_command,
+    "guests": settings.guests_command,
+    "open": lambda context, _: settings.set_open(context, is_open=True),
+    "close": lambda context, _: settings.set_open(context, is_open=False),
 }
 RESERVED_NAMES = (*_VERBS, "teachers")

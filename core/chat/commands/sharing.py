@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from core.chat import personas
 from core.chat.context import EventContext
+from core.chat.effects import SetDefault
 from core.chat.flows import offers
-from core.chat.roles import belongs_to_team, need_full_member, need_owner
-from core.domain.personas import Persona, Share
+from core.chat.roles import need_full_member, need_owner
+from core.domain.personas import OWNER, Persona, Share
 from core.domain.sentences import Refusal, Sentence, sentence
 from core.domain.text import digest
 
@@ -67,7 +68,12 @@ def unshare(context: EventContext, words: str) -> None:
 def _move(context: EventContext, persona: Persona, owner: str, told: Sentence) -> None:
     """Hand a persona from this channel to its team, or back."""
     place = context.place
-    if not (place.shared and place.address != place.team and belongs_to_team(persona, place) and persona.creator):
+    if not (
+        place.shared
+        and place.address != place.team
+        and persona.owner in (place.address, place.team)
+        and persona.creator
+    ):
         raise Refusal("sharing.cannot_move")
     if persona.owner != owner:
         personas.need_unused_name(context, owner, persona.name)
@@ -85,3 +91,21 @@ def join(context: EventContext, words: str) -> None:
     context.save(replace(persona, shares=persona.shares | {key: replace(persona.shares[key], room=here)}))
     context.room = replace(context.room, shares=context.room.shares | {persona.id: key})
     switch(context, persona, sentence("persona.switched", name=persona.name))
+
+
+def assign(context: EventContext, persona: Persona, team: str) -> None:
+    """Make a persona of the operator's the default of a workspace or group, whose people then treat it as theirs."""
+    if persona.owner != OWNER:
+        raise Refusal("sharing.only_own_are_assigned", name=persona.qualified_name)
+    context.save(replace(persona, teams=tuple(dict.fromkeys((*persona.teams, team)))))
+    context.do(SetDefault(team, persona.id))
+
+
+def unassign(context: EventContext, persona: Persona, team: str) -> None:
+    if team not in persona.teams:
+        raise Refusal("sharing.not_assigned", name=persona.qualified_name, team=team)
+    is_in_team = persona.inbox_place and persona.inbox_place.team == team
+    teams = tuple(each for each in persona.teams if each != team)
+    context.save(replace(persona, teams=teams, inbox_place=None if is_in_team else persona.inbox_place))
+    if context.reader.default_for(team) == persona.id:
+        context.do(SetDefault(team, ""))

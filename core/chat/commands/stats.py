@@ -1,9 +1,10 @@
-"""/stats: how often a teacher's choice was already the first candidate, as the lessons grew."""
+"""/stats: how a helpdesk's askers fared, and how often a teacher's choice was already the first candidate."""
 
 from itertools import pairwise
 from statistics import fmean
 
 from core.chat.context import EventContext
+from core.chat.helpdesk import stats as helpdesk_stats
 from core.chat.roles import need_teacher
 from core.domain.sentences import Refusal, sentence
 
@@ -16,6 +17,10 @@ def stats_command(context: EventContext) -> None:
     need_teacher(context, persona, "see_progress")
     first = persona.last - LATEST + 1
     lessons = context.reader.search(persona, lambda lesson: bool(lesson.candidates), LATEST, first=first)[::-1]
+    if weeks := context.reader.weeks(persona):
+        helpdesk_stats.show(context, persona, weeks)
+        if not lessons:
+            return
     if not lessons:
         raise Refusal("stats.nothing", name=persona.name)
     bars = min(max(len(lessons) // SMALLEST_BAR, 1), MAX_BARS)

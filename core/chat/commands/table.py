@@ -3,16 +3,20 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import partial
 
-from core.chat import transitions
+from core.chat import personas, transitions
 from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, groups, persona_settings, stats
 from core.chat.context import EventContext
 from core.chat.events import Said, Slashed
-from core.chat.flows import offers, reactions, undo
+from core.chat.flows import offers, quoting, reactions, undo
+from core.chat.helpdesk import askers, asking, handling
 from core.chat.importing import files
-from core.chat.roles import may_teach, need_full_member, need_to_teach
+from core.chat.roles import Role, is_stranger, may_teach, need_full_member, need_to_teach, role_of
 from core.domain.chats import Mode
+from core.domain.formatted_text import FormattedText
 from core.domain.formatting import Formatting, of_part
 from core.domain.lessons import EXPORT_FORMATS
 from core.domain.personas import OWNER, Import
@@ -26,6 +30,17 @@ class Call:
     words: str
     mentioned: tuple[Person, ...] = ()
     formatting: Formatting = ()  # of the words
+    quoted: FormattedText | None = None  # a person's message that it was sent in answer to
+
+
+class For(IntEnum):
+    """Whose help lists a command. Each also sees the commands of those before it."""
+
+    ASKERS = 0
+    MEMBERS = 1
+    TEACHERS = 2
+    STAFF = 3
+    BOT_OWNER = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +51,7 @@ class Command:
     grammar: str = ""  # what may follow its name after a platform's one command; anything else makes a message of it
     needs_persona: bool = True
     is_listed: bool = True
-    for_bot_owner: bool = False  # then only the owner's help lists it
+    audience: For = For.TEACHERS  # a stranger can run only those for askers
 
 
 def parse(typed: Said | Slashed) -> Call | None:
@@ -51,7 +66,7 @@ def parse(typed: Said | Slashed) -> Call | None:
     words = match[2] or ""
     call = Call(match[1].lower(), words, typed.mentioned, of_part(typed.text, typed.formatting, words))
     if isinstance(typed, Said):
-        return call
+        return replace(call, quoted=typed.quoted)
     command = COMMANDS.get(call.name)
     return call if command and re.fullmatch(command.grammar, call.words, re.IGNORECASE | re.DOTALL) else None
 
@@ -66,30 +81,66 @@ def needs_persona(call: Call) -> bool:
 def run(context: EventContext, call: Call) -> None:
     if call.name not in COMMANDS:
         raise Refusal("command.unknown")
+    if COMMANDS[call.name].audience > For.ASKERS and is_stranger(context):
+        raise Refusal("asker.can_only_ask")
     COMMANDS[call.name].run(context, call)
 
 
-def summaries(*, for_bot_owner: bool = True) -> dict[str, Sentence]:
+def summaries(audience: For = For.BOT_OWNER) -> dict[str, Sentence]:
     """Return what each listed command does, for the help and for a platform's menu."""
     return {
         name: sentence(f"summary.{name}", formats=EXPORT_FORMATS)
         for name, command in COMMANDS.items()
-        if command.is_listed and (for_bot_owner or not command.for_bot_owner)
+        if command.is_listed and command.audience <= audience
     }
 
 
+def _audience(context: EventContext) -> For:
+    """Return which commands work for this person here."""
+    persona = personas.current(context)
+    if context.me == OWNER:
+        return For.BOT_OWNER
+    if is_stranger(context) or (persona and context.person.guest and askers.is_helpdesk(context, persona)):
+        return For.ASKERS
+    if persona and role_of(context, persona) < Role.TEACHER:
+        return For.MEMBERS
+    return For.TEACHERS if persona and not askers.is_staff(context, persona) else For.STAFF
+
+
+def _is_asker(context: EventContext) -> bool:
+    """Say whether this person's plain messages get replies, and never an offer."""
+    persona = personas.current(context)
+    if persona and askers.is_helpdesk(context, persona):
+        return askers.only_asks(context, persona, by_command=False)
+    return is_stranger(context)
+
+
 def _start(context: EventContext, _: Call) -> None:
-    context.tell(sentence("command.start_shared") if context.place.shared else sentence("command.start"))
+    if _is_asker(context):
+        context.tell(sentence("asker.start_shared") if context.place.shared else sentence("asker.start"))
+    else:
+        context.tell(sentence("command.start_shared") if context.place.shared else sentence("command.start"))
 
 
-def _help(context: EventContext, _: Call) -> None:
+def _help(context: EventContext, call: Call) -> None:
+    if (audience := _audience(context)) is For.ASKERS:
+        _start(context, call)
+        context.tell(sentence("asker.help"))
+        return
     lines = [
         sentence("command.help_ask", summary=summary)
         if name == "ask"
         else sentence("command.help_line", name=name, summary=summary)
-        for name, summary in summaries(for_bot_owner=context.me == OWNER).items()
+        for name, summary in summaries(audience).items()
     ]
-    context.tell_lines(sentence("command.help"), *lines)
+    context.tell_lines(sentence("command.help_for_askers") if _is_asker(context) else sentence("command.help"), *lines)
+
+
+def _teach(context: EventContext, call: Call) -> None:
+    if call.quoted:
+        quoting.teach_quoted(context, call.quoted, call.words)
+    else:
+        _set_mode(context, "teach")
 
 
 def _set_mode(context: EventContext, mode: Mode) -> None:
@@ -97,8 +148,10 @@ def _set_mode(context: EventContext, mode: Mode) -> None:
     if mode == "talk" or offers.is_drilling(context):
         offers.close(context)
     context.room = replace(context.room, mode=mode)
-    lines = [sentence(f"mode.{mode}")]
-    if mode != "teach" and may_teach(context, context.persona):
+    persona, lines = context.persona, [sentence(f"mode.{mode}")]
+    if mode != "talk" and _is_asker(context) and may_teach(context, persona):
+        lines.append(sentence("mode.not_for_askers_in_group" if context.place.shared else "mode.not_for_askers"))
+    if mode != "teach" and may_teach(context, persona) and not askers.reacts_as_asker(context, persona):
         lines.append(sentence("reaction.how"))
     context.tell_lines(*lines)
 
@@ -119,27 +172,36 @@ def _drill(context: EventContext, call: Call) -> None:
         return
     need_to_teach(context, context.persona)
     context.state = transitions.drilled(context.state, ())
-    offers.drill(context)
+    if askers.is_helpdesk(context, context.persona):
+        handling.open_next(context, context.persona, drill=True)
+    else:
+        offers.drill(context)
 
 
 def _ask(context: EventContext, call: Call) -> None:
     if not call.words:
         raise Refusal("command.ask_what")
-    offers.ask(context, call.words)
+    offers.ask(context, call.words, by_command=True)
 
 
 _NEVER = "(?!)"  # after a platform's one command, any text is a message already
 COMMANDS = {
-    "start": Command(_start, needs_persona=False, is_listed=False),
-    "ask": Command(_ask, _NEVER),
-    "teach": Command(lambda context, _: _set_mode(context, "teach")),
+    "start": Command(_start, needs_persona=False, is_listed=False, audience=For.ASKERS),
+    "ask": Command(_ask, _NEVER, audience=For.ASKERS),
+    "teach": Command(_teach),
     "talk": Command(lambda context, _: _set_mode(context, "talk")),
     "auto": Command(lambda context, _: _set_mode(context, "auto")),
     "drill": Command(_drill, "(stop)?"),
-    "good": Command(lambda context, _: reactions.thumb(context, up=True)),
-    "bad": Command(lambda context, _: reactions.thumb(context, up=False)),
+    "inbox": Command(
+        lambda context, call: handling.inbox_command(context, call.words, call.formatting),
+        r"(dismiss|here|daily|(reply|search)\s.*)?",
+        audience=For.STAFF,
+    ),
+    "send": Command(lambda context, _: asking.send_command(context), is_listed=False, audience=For.ASKERS),
+    "good": Command(lambda context, _: reactions.thumb(context, up=True), audience=For.ASKERS),
+    "bad": Command(lambda context, _: reactions.thumb(context, up=False), audience=For.ASKERS),
     "improve": Command(lambda context, _: offers.improve(context)),
-    "skip": Command(lambda context, _: offers.skip(context)),
+    "skip": Command(lambda context, _: handling.answer(context, context.state.offer, partial(offers.skip, context))),
     "undo": Command(_undo, "(import)?"),
     "next": Command(lambda context, _: undo.next_command(context)),
     "answers": Command(lambda context, call: listing.answers_command(context, call.words), r"[^?]*"),
@@ -159,22 +221,40 @@ COMMANDS = {
     "persona": Command(
         lambda context, call: persona_settings.persona_command(context, call.words, call.mentioned),
         rf"\S*|({'|'.join(persona_settings.RESERVED_NAMES)})\s.*",
+        audience=For.MEMBERS,
     ),
     "stats": Command(lambda context, _: stats.stats_command(context)),
-    "import": Command(lambda context, _: files.explain_import(context)),
-    "export": Command(lambda context, call: files.export_command(context, call.words), r"\S*"),
+    "import": Command(lambda context, _: files.explain_import(context), audience=For.STAFF),
+    "export": Command(lambda context, call: files.export_command(context, call.words), r"\S*", audience=For.STAFF),
     "invite": Command(
         lambda context, call: access.invite_command(context, call.words),
         r"(list|remove \d+)?",
         needs_persona=False,
-        for_bot_owner=True,
+        audience=For.BOT_OWNER,
     ),
     "groups": Command(
         lambda context, call: groups.groups_command(context, call.words),
         _NEVER,
         needs_persona=False,
-        for_bot_owner=True,
+        audience=For.BOT_OWNER,
     ),
-    "erase": Command(lambda context, call: undo.erase_command(context, call.words), "(yes)?", needs_persona=False),
-    "help": Command(_help, needs_persona=False),
+    "block": Command(
+        lambda context, call: access.block_command(context, call.words, is_blocked=True),
+        _NEVER,
+        needs_persona=False,
+        audience=For.BOT_OWNER,
+    ),
+    "unblock": Command(
+        lambda context, call: access.block_command(context, call.words, is_blocked=False),
+        _NEVER,
+        needs_persona=False,
+        is_listed=False,
+    ),
+    "erase": Command(
+        lambda context, call: undo.erase_command(context, call.words),
+        "(yes)?",
+        needs_persona=False,
+        audience=For.ASKERS,
+    ),
+    "help": Command(_help, needs_persona=False, audience=For.ASKERS),
 }

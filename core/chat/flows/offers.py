@@ -1,25 +1,20 @@
 """The main loop: a message, an offer, the teacher's answer, and a lesson."""
 
-from dataclasses import replace
-from itertools import takewhile
-
 from core.chat import history, personas, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
-from core.chat.effects import NoteGiven
-from core.chat.events import Proposed, Shown
+from core.chat.events import Shown
 from core.chat.flows import drills, teaching
+from core.chat.helpdesk import askers
 from core.chat.roles import may_teach, need_to_teach
 from core.domain import actions
-from core.domain.chats import Editing, Exchange, Mode, Offer, Request, Style, Waiting
+from core.domain.chats import Editing, Exchange, Mode, Offer, Quoting, Request, Style, Waiting
 from core.domain.formatting import Formatting, of_part
 from core.domain.lessons import Candidate, Lesson, Turn
-from core.domain.outgoing import Button, CandidateList, ClosedOffer, Learned, OpenOffer, Reply, Typing
-from core.domain.personas import Persona
+from core.domain.outgoing import Audience, Button, ClosedOffer, Learned, OpenOffer, Typing
 from core.domain.places import Moment, Place
 from core.domain.sentences import Refusal, Sentence, sentence
 
-OPEN_SECONDS = 600  # after that, the person has moved on, and what they type is a new message
 MAX_WAITING = 10_000
 _STYLES: dict[Mode, Style] = {"teach": "offer", "talk": "reply", "auto": "auto"}
 
@@ -34,6 +29,7 @@ def ask(
     maybe_feedback_on: str = "",
     formatting: Formatting = (),
     replaces_rejected: str = "",
+    by_command: bool = False,
 ) -> None:
     """Send a message to the workers. It takes the place of whatever this person had open."""
     message = teaching.validate_text(message)
@@ -45,12 +41,23 @@ def ask(
         context.persona.id,
         message,
         history.before(context) if earlier is None else earlier,
-        style or (_STYLES[context.room.mode] if may_teach(context, context.persona) else "reply"),
+        _style(context, style, by_command=by_command),
         maybe_feedback_on=maybe_feedback_on,
         formatting=formatting if maybe_feedback_on else (),
         replaces_rejected=replaces_rejected,
     )
     submit(context, request, sent_at)
+
+
+def _style(context: EventContext, wanted: Style | None, *, by_command: bool) -> Style:
+    """Return how a message is answered: as wanted, or as the chat's mode says. A helpdesk looks its replies up."""
+    persona = context.persona
+    style = wanted or (_STYLES[context.room.mode] if may_teach(context, persona) else "reply")
+    if not askers.is_helpdesk(context, persona):
+        return style
+    askers.need_answers(context, persona)
+    is_asker = style == "reply" or (not wanted and askers.only_asks(context, persona, by_command=by_command))
+    return "lookup" if is_asker else style
 
 
 def drill(context: EventContext) -> None:
@@ -67,84 +74,25 @@ def stop_drill(context: EventContext) -> None:
 def submit(context: EventContext, request: Request, sent_at: Moment | None = None) -> None:
     close(context)
     context.state = transitions.start_waiting(context.state, request, sent_at)
-    show_waiting(context)
+    show_waiting(context, is_new=True)
 
 
-def show_waiting(context: EventContext) -> None:
+def show_waiting(context: EventContext, *, is_new: bool = False) -> None:
     """Show a person who waits that an answer is coming, or tell them once that no worker is running."""
     if not isinstance(waiting := context.state.activity, Waiting):
         return
     asked_at = context.at(waiting.request.place)
     if context.reader.has_workers():
-        if asked_at.place.capabilities.shows_typing:
+        # A lookup takes milliseconds, so a sign sent with it would only delay its answer.
+        if asked_at.place.capabilities.shows_typing and not (is_new and waiting.request.style == "lookup"):
             asked_at.send(Typing())
     elif not waiting.told_of_delay:
         asked_at.tell(sentence("offer.no_worker"))
         context.state = transitions.told_of_delay(context.state)
 
 
-def proposed(context: EventContext, result: Proposed) -> None:
-    """Show a worker's candidates as an offer or as a reply, unless the person has moved on."""
-    request = context.state.request
-    if not request or request.id != result.request:
-        return
-    context = context.at(request.place)
-    context.state = transitions.stop_waiting(context.state)
-    if not (persona := personas.find(context, request.persona)):
-        context.tell(sentence("offer.persona_gone"))
-        return
-    candidates, sure = _present_candidates(context, persona, result)
-    if request.style == "drill" and result.exhausted:
-        context.tell(sentence("drill.exhausted"))
-    elif not candidates:
-        context.tell(sentence("offer.failed"))
-    elif request.style == "query":
-        context.send(CandidateList(candidates))
-    elif request.style == "drill":
-        drills.mark_done(context, (*takewhile(result.chosen.__ne__, request.choices), result.chosen))
-        _open(context, Offer(replace(request, message=result.chosen, choices=()), candidates, result.model))
-    else:
-        if not sure:
-            drills.note_doubt(context, persona, request)
-        if request.style == "reply" or (request.style == "auto" and sure):
-            reply(context, persona, request, candidates[0], result.model)
-        else:
-            _open(context, Offer(request, candidates, result.model, sure_answer=candidates[0].answer if sure else 0))
-
-
-def _present_candidates(
-    context: EventContext, persona: Persona, result: Proposed
-) -> tuple[tuple[Candidate, ...], bool]:
-    """Return a worker's candidates as the answers are now, and whether the first is still one that memory is sure of.
-
-    Where variants take turns for the message, the one whose turn it is goes first.
-    """
-    candidates = giving.brought_up_to_date(context, persona, result.candidates)
-    first = result.candidates[0].answer if result.sure and result.candidates else 0
-    if not first:
-        return candidates, result.sure
-    variants = next((each for each in (result.lookup.answers if result.lookup else ()) if first in each), (first,))
-    if not (due := giving.take_turn(context, persona, variants)):
-        return candidates, False
-    return tuple(dict.fromkeys((due, *candidates)))[: len(result.candidates)], True
-
-
-def reply(context: EventContext, persona: Persona, request: Request, best: Candidate, model: str) -> None:
-    """Answer a message with one reply, which people can react to."""
-    turn = Turn(request.message, best.text)
-    history.add(context, persona, turn, model, answer=best.answer)
-    if best.answer:
-        context.do(NoteGiven(persona.id, best.answer))
-    buttons: list[Button] = []
-    if context.place.shared or may_teach(context, persona):
-        buttons.append(Button(sentence("button.thumb_up"), actions.ThumbUp(turn.id)))
-        buttons.append(Button(sentence("button.thumb_down"), actions.ThumbDown(turn.id)))
-    if context.place.shared or request.style == "auto":
-        buttons.append(Button(sentence("button.improve"), actions.Improve(turn.id), "improve"))
-    context.send(Reply(turn, best.formatting), buttons=tuple(buttons), audience="room")
-
-
-def _open(context: EventContext, offer: Offer) -> None:
+def show(context: EventContext, offer: Offer) -> None:
+    """Open an offer, and send it with its buttons."""
     context.state = transitions.open_offer(context.state, offer)
     request, count = offer.request, len(offer.candidates)
     buttons = [
@@ -152,13 +100,21 @@ def _open(context: EventContext, offer: Offer) -> None:
         for number in range(1, count + 1)
     ]
     buttons.append(Button(sentence("button.skip"), actions.Pick(request.id, 0)))
-    if is_drill := request.style == "drill":
+    instruction = _how_to_answer(context.place, count)
+    if request.inbox:
+        buttons.append(Button(sentence("button.dismiss"), actions.DismissItem(request.id), "inbox dismiss"))
+        instruction = sentence("inbox.instruction", usual=instruction)
+    if request.is_drill:
         buttons.append(Button(sentence("button.stop"), actions.StopDrill(), "drill stop"))
-    shown = OpenOffer(request.id, request.message, offer.candidates, _how_to_answer(context.place, count), is_drill)
-    context.send(shown, buttons=tuple(buttons))
+    introduction = request.inbox.introduction if request.inbox else ()
+    content = OpenOffer(request.id, request.message, offer.candidates, instruction, request.is_drill, introduction)
+    context.send(content, buttons=tuple(buttons), persona_id=request.persona)
 
 
 def _how_to_answer(place: Place, count: int) -> Sentence:
+    if not count:
+        has_form = place.capabilities.has_forms
+        return sentence("offer.write_in_form") if has_form else sentence("offer.reply_to_this_with_answer")
     if place.capabilities.has_one_command and (place.shared or place.reply_handle):
         # Plain text does not reach the bot from there, and in a thread neither does the command.
         return sentence("offer.tap") if place.thread else sentence("offer.tap_or_command", example=min(3, count))
@@ -179,6 +135,8 @@ def named(context: EventContext, offer_id: str) -> Offer:
 
 def pick(context: EventContext, offer: Offer, number: int, tapped: str = "") -> None:
     """Learn the candidate with that number, or skip the offer for 0. `tapped` is the message whose button did that."""
+    if number and not offer.candidates:
+        raise Refusal("offer.no_candidates", number=number)
     if number > len(offer.candidates):
         raise Refusal("offer.no_such_candidate", number=number, count=len(offer.candidates))
     if number == 0:
@@ -204,21 +162,21 @@ def _typed(text: str, formatting: Formatting) -> Candidate:
 
 
 def skip(context: EventContext, tapped: str = "") -> None:
-    if isinstance(context.state.activity, Editing):
+    if isinstance(context.state.activity, Editing | Quoting):
         close(context)
         context.tell(sentence("confirm.nothing_changed"))
         return
     if not context.state.open_request:
         raise Refusal("offer.nothing_to_skip")
-    was_drilling = is_drilling(context)
+    skipped = context.state.offer
     close(context, None if tapped else ClosedOffer(skipped=True))
     context.tell(sentence("offer.skipped"), replaces=tapped)
-    if was_drilling:
+    if skipped and skipped.request.style == "drill":
         drill(context)
 
 
 def is_drilling(context: EventContext) -> bool:
-    return bool(context.state.offer and context.state.offer.request.style == "drill")
+    return bool(context.state.offer and context.state.offer.request.is_drill)
 
 
 def close(context: EventContext, shrink_to: ClosedOffer | None = ClosedOffer()) -> None:
@@ -265,10 +223,15 @@ def _learn(context: EventContext, offer: Offer, chosen: Candidate, *, typed: boo
     lesson = teaching.record(context, persona, draft, request.context)
 
     close(context, None if tapped else ClosedOffer(lesson.turn))
-    buttons = teaching.undo_buttons(persona, lesson, typed=True) if typed else ()
+    buttons = teaching.undo_buttons(persona, lesson, typed=not request.inbox) if typed or request.inbox else ()
     buttons += teaching.variant_buttons(context, persona, lesson)
-    context.send(Learned(lesson.turn, formatting=lesson.formatting), buttons=buttons, replaces=tapped, audience="room")
+    # The rest of a channel must not see what was asked in another place.
+    audience: Audience = "person" if request.inbox else "room"
+    learned = Learned(lesson.turn, bool(request.inbox), lesson.formatting)
+    context.send(learned, buttons=buttons, replaces=tapped, audience=audience, persona_id=persona.id)
     teaching.tell_of_consequences(context, persona, lesson)
+    if request.inbox:
+        return
     if request.style != "drill":
         history.add(context, persona, lesson.turn, offer.model, answer=lesson.answer)
     elif persona.id == context.persona.id:

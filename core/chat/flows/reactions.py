@@ -12,6 +12,7 @@ from core.chat.context import EventContext
 from core.chat.events import Reacted, Recognised
 from core.chat.feedback import THUMBS, Feedback, read_as
 from core.chat.flows import offers, teaching, undo
+from core.chat.helpdesk import askers, asking
 from core.chat.roles import may_teach, need_to_teach
 from core.domain.chats import Exchange
 from core.domain.formatting import Formatting, of_part
@@ -27,13 +28,18 @@ WITHDRAWABLE = 1000  # how many of the latest lessons can be undone by taking a 
 
 def thumb(context: EventContext, turn_id: str = "", *, up: bool) -> None:
     """Take a thumb from a button, or without a turn from a command, which is about the reply just given."""
-    need_to_teach(context, context.persona)
+    is_asker = askers.reacts_as_asker(context, context.persona)
+    if not is_asker:
+        need_to_teach(context, context.persona)
     if not (turn_id or context.state.last_turn):
         raise Refusal("reaction.no_reply_but_offer") if context.state.offer else Refusal("reaction.no_reply")
     exchange = history.need(context, turn_id or context.state.last_turn)
-    if not (turn_id or fits(context, exchange, _VERDICTS[up])):
+    if is_asker:
+        asking.react(context, context.persona, exchange, up=up)
+    elif turn_id or fits(context, exchange, _VERDICTS[up]):
+        take(context, exchange, _VERDICTS[up])
+    else:
         raise Refusal("reaction.already_rejected")
-    take(context, exchange, _VERDICTS[up])
 
 
 def fits(context: EventContext, exchange: Exchange, feedback: Feedback) -> bool:
@@ -49,9 +55,13 @@ def fits(context: EventContext, exchange: Exchange, feedback: Feedback) -> bool:
 
 def reacted(context: EventContext, event: Reacted) -> None:
     """Take one of the platform's own reactions. People give those freely, so one that cannot teach gets no answer."""
-    if not may_teach(context, context.persona):
+    if askers.reacts_as_asker(context, context.persona):
+        exchange = history.find(context, event.turn)
+        if exchange and not (event.up or event.withdrawn) and askers.may_have_answers(context, context.persona):
+            asking.react(context, context.persona, exchange, up=False)
+    elif not may_teach(context, context.persona):
         return
-    if event.withdrawn:
+    elif event.withdrawn:
         _withdraw(context, context.persona, event)
     elif exchange := history.find(context, event.turn):
         latest = _latest_reaction(context, exchange)

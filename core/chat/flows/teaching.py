@@ -8,6 +8,7 @@ from core.chat import personas
 from core.chat.context import EventContext
 from core.chat.effects import AddLesson
 from core.chat.flows import drills
+from core.chat.helpdesk import inbox
 from core.chat.roles import need_to_teach
 from core.domain import actions
 from core.domain.answers import Answer
@@ -49,6 +50,7 @@ def append(context: EventContext, persona: Persona, draft: Lesson) -> Lesson:
     context.do(AddLesson(persona.id, lesson))
     if lesson.is_wording:
         drills.settle(context, persona, lesson.message)
+        inbox.lesson_added(context, persona, lesson)
     return lesson
 
 

@@ -11,7 +11,7 @@ from itertools import groupby
 
 from core.domain.lessons import Lesson, Tally
 from core.domain.personas import Persona, Removal
-from core.store import keys
+from core.store import inbox, keys
 from core.store.codec import decode, encode
 from core.store.connection import Client
 from core.store.lessons import caches, index, log_pages
@@ -69,7 +69,7 @@ def append(transaction: Transaction, persona: Persona, lesson: Lesson) -> None:
         keys.persona(persona.id),
         replace(persona, last=lesson.number, last_answer=max(persona.last_answer, lesson.answer)),
     )
-    work.add_learning(transaction, persona.id)
+    _queue_work(transaction, persona.id)
 
 
 def batches(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
@@ -133,7 +133,14 @@ def mark_changed(transaction: Transaction, persona: Persona, number: int) -> Non
     caches.drop_weights_from(transaction, persona.id, number)
     changes = (*persona.changes, number)[-KEPT_CHANGES:]
     transaction.put(keys.persona(persona.id), replace(persona, epoch=persona.epoch + 1, changes=changes))
-    work.add_learning(transaction, persona.id)
+    _queue_work(transaction, persona.id)
+
+
+def _queue_work(transaction: Transaction, persona_id: str) -> None:
+    """Have a worker learn what has changed, and see whether that answers any question that waits."""
+    work.add_learning(transaction, persona_id)
+    if inbox.has_items(transaction, persona_id):
+        work.add_review(transaction, persona_id)
 
 
 def _add_to_indexes(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:

@@ -16,10 +16,9 @@ from core.store.transaction import script
 
 PAGE = 1000
 # The plain hashes that last, by their names in a backup. A hash that is listed here is backed up and restored.
-SHARED_TABLES = {"members": keys.MEMBERS, "notes": keys.NOTES}
-PERSONA_TABLES: dict[str, Callable[[str], str]] = {
-    "given": keys.given
-}  # each function gives the key for a persona's id
+SHARED_TABLES = {"members": keys.MEMBERS, "notes": keys.NOTES, "blocked": keys.BLOCKED, "defaults": keys.DEFAULTS}
+# Each of these functions gives the key for a persona's id.
+PERSONA_TABLES: dict[str, Callable[[str], str]] = {"given": keys.given, "inbox": keys.inbox, "outcomes": keys.outcomes}
 
 _READ_PERSONAS = f"""
 local records, names = {{}}, redis.call('SMEMBERS', KEYS[1])

@@ -157,6 +157,8 @@ class Staging:
                     writes.set(self._staged(keys.OWNER_ACCOUNT), account)
                 case FieldEntry(table, name, value, persona_id):
                     writes.hset(self._staged(lasting.table_key(table, persona_id)), name, value)
+                    if table == "inbox":
+                        writes.zadd(self._staged(keys.INBOXES), {persona_id: 0})
         for persona_id, its_lessons in lessons.items():
             self._write_lessons(transaction, persona_id, its_lessons)
         written = {command[1] for command, _ in writes.command_stack}

@@ -9,9 +9,9 @@ from string import Formatter
 
 import pytest
 
-from core.domain.places import Capabilities
+from core.domain.places import Capabilities, Person, Place
 from core.domain.sentences import sentence
-from core.messages.catalogue import render, templates
+from core.messages.catalogue import LANGUAGES, render, render_for, templates
 
 ROOT = Path(__file__).parents[3]
 ALWAYS_SUPPLIED = {"slash", "ask"}
@@ -95,3 +95,21 @@ def test_every_sentence_renders(blanks, capabilities, number):
 
 def test_braces_in_a_value_are_not_blanks():
     assert render(sentence("persona.deleted", name=sentence("verbatim", text="{slash}"))) == 'Deleted "{slash}".'
+
+
+@pytest.mark.parametrize("language", LANGUAGES[1:])
+def test_a_translation_has_all_that_askers_read_with_the_same_blanks(language):
+    def names(template):
+        return {field for _, field, _, _ in Formatter().parse(template) if field}
+
+    english, translated = templates(), templates(language)
+    worded = {key for key, text in english.items() if re.search(r"[a-z]{2}", re.sub(r"{.*?}", "", text))}
+    assert {key for key in worded if key.startswith("asker.")} <= translated.keys() == templates(LANGUAGES[1]).keys()
+    assert {key: names(text) for key, text in translated.items()} == {key: names(english[key]) for key in translated}
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"), [("pt-BR", "De nada."), ("DE", "Gern geschehen."), ("../x", "You're welcome.")]
+)
+def test_a_person_reads_their_own_language_or_else_english(language, expected):
+    assert render_for(sentence("asker.thanks"), Place("slack", "U1"), Person("slack:U1", language=language)) == expected

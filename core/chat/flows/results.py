@@ -1,0 +1,98 @@
+"""Shows what a worker made of a request: an offer, a reply, or what memory has for an asker."""
+
+from dataclasses import replace
+from itertools import takewhile
+
+from core.chat import personas, transitions
+from core.chat.answers import giving
+from core.chat.context import EventContext
+from core.chat.events import Proposed
+from core.chat.flows import drills, offers
+from core.chat.helpdesk import askers, asking
+from core.domain.chats import Offer, Request
+from core.domain.lessons import Candidate, Turn
+from core.domain.lookups import Lookup
+from core.domain.outgoing import CandidateList
+from core.domain.personas import Persona
+from core.domain.sentences import sentence
+
+
+def proposed(context: EventContext, result: Proposed) -> None:
+    """Show a worker's result, unless the person has moved on."""
+    request = context.state.request
+    if not request or request.id != result.request:
+        return
+    context = context.at(request.place)
+    context.state = transitions.stop_waiting(context.state)
+    if not (persona := personas.find(context, request.persona)):
+        context.tell(sentence("offer.persona_gone"))
+    elif request.style == "drill" and result.exhausted:
+        context.tell(sentence("drill.exhausted"))
+    elif request.style == "lookup" and result.lookup:
+        asking.show(context, persona, request, result.lookup)
+    elif not result.candidates:
+        context.tell(sentence("offer.failed"))
+    elif request.style == "reply" and askers.is_helpdesk(context, persona):  # it became one while the worker wrote
+        offers.submit(context, replace(request, id=context.new_token(), style="lookup"))
+    else:
+        _show_candidates(context, persona, request, result)
+
+
+def _show_candidates(context: EventContext, persona: Persona, request: Request, result: Proposed) -> None:
+    candidates, sure = _present_candidates(context, persona, result)
+    is_helpdesk = askers.is_helpdesk(context, persona)
+    sure = sure and not (is_helpdesk and not candidates[0].taught)
+    if request.style == "query":
+        context.send(_for_program(context, persona, candidates, result.lookup or Lookup()))
+        return
+    if request.style == "drill":
+        drills.mark_done(context, (*takewhile(result.chosen.__ne__, request.choices), result.chosen))
+        request = replace(request, message=result.chosen, choices=())
+    elif not (sure or is_helpdesk):
+        drills.note_doubt(context, persona, request)
+
+    if request.style == "reply" or (request.style == "auto" and sure):
+        if candidates:
+            improvable = request.style == "auto"
+            giving.give(context, persona, request.message, candidates[0], model=result.model, improvable=improvable)
+        else:  # its only candidate has just been retired
+            offers.submit(context, replace(request, id=context.new_token()))
+        return
+    sure_answer = candidates[0].answer if sure else 0
+    if request.inbox and (concerned := giving.as_candidate(context, persona, request.inbox.answer)):
+        candidates = tuple(dict.fromkeys((concerned, *candidates)))[: len(result.candidates)]
+        sure_answer = concerned.answer if request.inbox.is_report else 0
+    if is_helpdesk and askers.shows_offers_to_all(context.place):  # its askers would read what the model made up
+        candidates = tuple(each for each in candidates if each.taught)
+    offers.show(context, Offer(request, candidates, result.model, sure_answer=sure_answer))
+
+
+def _present_candidates(
+    context: EventContext, persona: Persona, result: Proposed
+) -> tuple[tuple[Candidate, ...], bool]:
+    """Return a worker's candidates as the answers are now, and whether the first is still one that memory is sure of.
+
+    Where variants take turns for the message, the one whose turn it is goes first.
+    """
+    candidates = giving.brought_up_to_date(context, persona, result.candidates)
+    if not (first := result.candidates[0].answer if result.sure else 0):
+        return candidates, result.sure
+    variants = next((each for each in (result.lookup.answers if result.lookup else ()) if first in each), (first,))
+    if not (due := giving.take_turn(context, persona, variants)):
+        return candidates, False
+    return tuple(dict.fromkeys((due, *candidates)))[: len(result.candidates)], True
+
+
+def _for_program(
+    context: EventContext, persona: Persona, candidates: tuple[Candidate, ...], lookup: Lookup
+) -> CandidateList:
+    """Return the candidates for a program, together with what an asker would get."""
+    due = (giving.take_turn(context, persona, variants) for variants in lookup.answers)
+    answers = tuple(dict.fromkeys(each.text for each in due if each))
+    if not askers.is_helpdesk(context, persona):
+        return CandidateList(candidates, "answer" if answers else "improvise", answers)
+    suggested = ((each.wording, giving.as_candidate(context, persona, each.answer)) for each in lookup.suggestions)
+    suggestions = tuple(Turn(wording, reply.text) for wording, reply in suggested if reply)
+    return CandidateList(
+        candidates, "answer" if answers else "suggest" if suggestions else "unknown", answers, suggestions
+    )

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from core.domain.formatted_text import FormattedText
-from core.domain.formatting import Span
+from core.domain.text.formatted_text import FormattedText
+from core.domain.text.formatting import Span
 
 _WEB_ADDRESS = re.compile(r"(?i)https?://[^\s/?#@<>|]+([/?#][^\s<>]*)?")
 _MAIL_OR_PHONE = re.compile(r"(?i)(mailto|tel):[^\s<>|]+")

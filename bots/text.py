@@ -4,7 +4,7 @@ import json
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
-from core.domain.formatted_text import FormattedText
+from core.domain.text.formatted_text import FormattedText
 
 Json = TypeVar("Json")
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from benchmarks.learning.sets import POOL, half, read_sets
 from core.domain.lessons import Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 BOTS = ("sofmattress", "powerplay11")
 COVID = "COVID FAQ"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.personality import read_groups
 from core.domain.lessons import Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.formats.old_bots.qna import Group
 
 POOL = 30  # wordings kept of each group

@@ -4,7 +4,7 @@ from statistics import fmean
 
 from benchmarks.learning.bench import Bench, TaughtMemory
 from core.domain.lessons import Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 LATER = 10_000
 

@@ -7,7 +7,7 @@ from benchmarks import page
 from benchmarks.reactions.remarks import FEEDBACK, Remark
 from core.chat import feedback
 from core.chat.feedback import Feedback
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.memory.probe import KINDS, Probe
 
 

@@ -112,7 +112,7 @@ class RemoteTransfer:
         except (EOFError, OSError):  # The bot has died, so the task must stay in its queue for the next one.
             os._exit(0)
         if refusal:
-            raise Refusal(refusal.key, **refusal.values)
+            raise Refusal.of(refusal)
         return result
 
 

@@ -8,10 +8,10 @@ from bots.text import cut
 from core.chat.commands.browsing import Overview
 from core.domain import actions
 from core.domain.answers import Answer
-from core.domain.formatted_text import FormattedText
 from core.domain.outgoing import Button, OpenOffer, Outgoing
 from core.domain.sentences import Sentence, sentence
-from core.domain.text import shorten
+from core.domain.text.formatted_text import FormattedText
+from core.domain.text.plain import shorten
 from core.formats.slack_markup import escape
 from core.messages.catalogue import render, render_for
 from core.messages.paragraphs import answer_row, formatted_paragraphs, lesson_row

@@ -41,9 +41,9 @@ from core.chat.events import (
 from core.chat.flows import offers, quoting
 from core.chat.importing.files import asks_for_import, is_media
 from core.domain import actions
-from core.domain.formatted_text import FormattedText
 from core.domain.places import Capabilities, File, Moment, Person, Place
 from core.domain.sentences import Refusal, sentence
+from core.domain.text.formatted_text import FormattedText
 from core.formats.slack_markup import escape
 from core.messages.catalogue import render
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from bots.slack import rich_text
 from bots.slack.directory import Directory, Unknown
-from core.domain.formatted_text import FormattedText
 from core.domain.places import Person
+from core.domain.text.formatted_text import FormattedText
 from core.formats import slack_markup
 
 NAMES_SECONDS = 0.7  # for looking up the people and channels that a text names; after that their ids stand for them

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from bots.links import is_safe_address, is_web_address, with_addresses
-from core.domain.formatted_text import FormattedText, join
-from core.domain.formatting import Span, SpanKind, tidy
+from core.domain.text.formatted_text import FormattedText, join
+from core.domain.text.formatting import Span, SpanKind, tidy
 
 Element = dict[str, Any]
 NameOf = Callable[[str], str]

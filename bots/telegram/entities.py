@@ -9,8 +9,8 @@ import telegram
 from telegram import MessageEntity
 
 from bots.links import is_web_address, with_addresses
-from core.domain.formatted_text import FormattedText
-from core.domain.formatting import Span, SpanKind, tidy
+from core.domain.text.formatted_text import FormattedText
+from core.domain.text.formatting import Span, SpanKind, tidy
 
 MAX_ENTITIES = 100  # Telegram drops any further ones in silence
 _TYPES: dict[SpanKind, str] = {  # an entity may hold only those that are listed after it

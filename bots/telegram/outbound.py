@@ -16,10 +16,10 @@ from bots.telegram.inbound import moment_of, ref_of
 from bots.text import cut, cut_formatted
 from core.app.application import Application
 from core.domain import actions
-from core.domain.formatted_text import FormattedText
 from core.domain.outgoing import OutboxEntry, Outgoing, Typing
 from core.domain.places import File
 from core.domain.sentences import sentence
+from core.domain.text.formatted_text import FormattedText
 from core.messages.catalogue import render, render_for
 from core.messages.paragraphs import formatted_paragraphs, joined
 

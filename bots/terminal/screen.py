@@ -17,10 +17,10 @@ from core.app.application import Application
 from core.app.errors import StoreError
 from core.chat.commands.table import summaries
 from core.chat.events import Said
-from core.domain.formatted_text import FormattedText
 from core.domain.outgoing import OpenOffer, Outgoing
 from core.domain.places import Moment
 from core.domain.sentences import sentence
+from core.domain.text.formatted_text import FormattedText
 from core.formats.markup import from_markdown
 from core.messages import catalogue
 from core.messages.paragraphs import formatted_paragraphs, joined

@@ -8,7 +8,7 @@ at the next start. If several processes start together, one migrates and the oth
 import logging
 
 from core.app import format_1_chats
-from core.domain.format_version import FORMAT_VERSION
+from core.domain import FORMAT_VERSION
 from core.errors import TuteeError
 from core.formats.backups import format_1
 from core.store import personas

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from core.domain.actions import StoredAction
-from core.domain.formatted_text import FormattedText
-from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, FeedbackKind
 from core.domain.lookups import Lookup
 from core.domain.places import File, Moment, Person, Place
 from core.domain.tagged import Tagged
+from core.domain.text.formatted_text import FormattedText
+from core.domain.text.formatting import Formatting
 
 
 @dataclass(frozen=True, slots=True)

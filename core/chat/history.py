@@ -9,7 +9,7 @@ from core.domain.chats import KEPT_SECONDS, Exchange, History
 from core.domain.lessons import CONTEXT_TURNS, Turn
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 PRIVATE_TURNS, SHARED_TURNS = 10, 50  # how far back Improve and reactions reach
 

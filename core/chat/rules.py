@@ -15,10 +15,10 @@ from core.chat.importing import files
 from core.chat.roles import is_stranger
 from core.domain import actions
 from core.domain.chats import OPEN_SECONDS
-from core.domain.formatted_text import FormattedText
-from core.domain.formatting import of_part
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, Sentence, sentence
+from core.domain.text.formatted_text import FormattedText
+from core.domain.text.formatting import of_part
 
 MAX_ACTS = 600  # in a minute, from one person
 _PERSONA_BUTTONS: dict[type[actions.PersonaAction], Callable[[EventContext, Persona, int, str], object]] = {

@@ -23,8 +23,8 @@ from core.domain.chats import (
     SentFile,
     Waiting,
 )
-from core.domain.formatted_text import FormattedText
 from core.domain.places import Moment, Person, Place
+from core.domain.text.formatted_text import FormattedText
 
 MAX_OPEN_QUESTIONS = 10  # an asker's buttons under older questions stop working
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Protocol
 
-from core.domain.formatting import Formatting
 from core.domain.lessons import Lesson
-from core.domain.phrases import is_general_reply, is_listed_follow_up
 from core.domain.standing import given, standing
-from core.domain.text import normalized
+from core.domain.text.formatting import Formatting
+from core.domain.text.phrases import is_general_reply, is_listed_follow_up
+from core.domain.text.plain import normalized
 
 
 class LogIndex(Protocol):

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from core.domain.formatting import Formatting
 from core.domain.inbox import ItemKind
 from core.domain.lessons import Candidate, Turn
 from core.domain.lookups import Suggestion
 from core.domain.places import File, Moment, Person, Place
 from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
+from core.domain.text.formatting import Formatting
 
 KEPT_SECONDS = 30 * 24 * 60 * 60  # how long anything of a conversation lasts that is not a lesson
 OPEN_SECONDS = 600  # after that, a person has moved on from an offer, and what they type is a new message

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from core.domain.places import Person, Place
-from core.domain.text import digest, normalized
+from core.domain.text.plain import digest, normalized
 
 # A question had no answer, a report is an asker's thumb down, and a wording is a suggestion that an asker tapped.
 ItemKind = Literal["question", "report", "wording"]

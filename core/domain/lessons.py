@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from core.domain.formatting import Formatting
-from core.domain.text import digest
+from core.domain.text.formatting import Formatting
+from core.domain.text.plain import digest
 
 MAX_TEXT = 4096  # characters in a message or a reply, which is what one Telegram message holds
 CONTEXT_TURNS = 3  # earlier turns that a lesson keeps, and a prompt shows

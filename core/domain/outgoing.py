@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from core.domain.actions import StoredAction
-from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.places import Person, Place
 from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
+from core.domain.text.formatting import Formatting
 
 # "person" is private where that is easy, and "secret" is always private.
 Audience = Literal["room", "person", "secret"]

@@ -29,3 +29,7 @@ class Refusal(Exception):
     def __init__(self, key: str, /, **values: Value) -> None:
         super().__init__(key)
         self.sentence = Sentence(key, values)
+
+    @classmethod
+    def of(cls, reason: Sentence) -> "Refusal":
+        return cls(reason.key, **reason.values)

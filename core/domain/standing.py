@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from core.domain.lessons import Lesson
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 
 class Status(Enum):

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from core.domain.formatting import Formatting
 from core.domain.lessons import Lesson, LessonKind
-from core.domain.text import counted
+from core.domain.text.formatting import Formatting
+from core.domain.text.plain import counted
 from core.errors import TuteeError
 from core.formats import limits
 from core.formats.text import excerpt, join_names, reason_to_skip

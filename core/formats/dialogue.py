@@ -5,7 +5,7 @@ from pathlib import Path
 
 from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.errors import TuteeError
 from core.formats import cornell, reading, selection
 from core.formats.files import bundles

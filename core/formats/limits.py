@@ -6,8 +6,8 @@ Each limit is above anything that tutee writes itself, so that an export is alwa
 from dataclasses import replace
 from operator import attrgetter
 
-from core.domain.formatting import Formatting
 from core.domain.lessons import MAX_TEXT, Lesson, redact_context
+from core.domain.text.formatting import Formatting
 from core.formats.text import is_usable
 
 MAX_TURNS = 20

@@ -10,9 +10,9 @@ from dataclasses import replace
 from core.domain.answers import Answers, LogInMemory, required_turn
 from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
-from core.domain.phrases import is_listed_follow_up
 from core.domain.standing import by_message, given, standing
-from core.domain.text import normalized
+from core.domain.text.phrases import is_listed_follow_up
+from core.domain.text.plain import normalized
 
 Entry = tuple[Persona, Lesson]
 Log = Iterable[Entry]  # with the oldest first

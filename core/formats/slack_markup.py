@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from core.domain.formatted_text import FormattedText, join
-from core.domain.formatting import SpanKind
+from core.domain.text.formatted_text import FormattedText, join
+from core.domain.text.formatting import SpanKind
 
 _TAG = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _KEYCAPS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")

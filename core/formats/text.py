@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from core.domain.lessons import MAX_TEXT, LessonKind
-from core.domain.text import shorten
+from core.domain.text.plain import shorten
 
 _UNDECODED = re.compile(r"[\0\x80-\x9f]")  # control characters that only a wrong encoding produces
 _TAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"  # a later byte of a UTF-8 character

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from core.domain.places import Capabilities, Person, Place
 from core.domain.sentences import QUOTE_LENGTHS, Sentence, Value
-from core.domain.text import shorten
+from core.domain.text.plain import shorten
 
 LANGUAGES = ("en", "de", "es", "fr", "pt", "ru")  # each but the first has only the sentences that askers see
 

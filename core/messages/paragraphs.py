@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from core.domain import outgoing
-from core.domain.formatted_text import FormattedText, join
-from core.domain.formatting import Formatting
 from core.domain.lessons import Candidate, Lesson
 from core.domain.outgoing import Outgoing
 from core.domain.sentences import Sentence, sentence
-from core.domain.text import shorten
+from core.domain.text.formatted_text import FormattedText, join
+from core.domain.text.formatting import Formatting
+from core.domain.text.plain import shorten
 from core.messages.catalogue import render, render_for
 
 MAX_QUOTE = 500

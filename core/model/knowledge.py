@@ -6,7 +6,7 @@ from torch import Tensor
 
 from core.domain.answers import Answers, LogInMemory
 from core.domain.lessons import Lesson, Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.lookup.former_texts import FormerTexts
 from core.model.lookup.search import SearchIndex
 from core.model.memory import Match, Memory

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.backbones.protocol import Prompt
 from core.model.memory import Memory
 

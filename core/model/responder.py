@@ -9,7 +9,7 @@ from core.domain.answers import Answers
 from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.lookups import Lookup
 from core.domain.personas import Kind
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.backbones.transcript import STOCK_EXAMPLES
 from core.model.knowledge import Knowledge
 from core.model.lookup.finder import Finder, sure_answer

@@ -10,7 +10,7 @@ from redis.exceptions import AuthenticationError, BusyLoadingError, RedisError, 
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.retry import Retry
 
-from core.domain.format_version import FORMAT_VERSION
+from core.domain import FORMAT_VERSION
 from core.errors import TuteeError
 from core.store import keys
 

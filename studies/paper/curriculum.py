@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.personality import read_groups
 from core.domain.lessons import Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 LESSONS = 400
 EARLY = 40  # the first lessons. Their replies are never taught again, so they show what is forgotten.

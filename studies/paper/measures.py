@@ -7,7 +7,7 @@ from statistics import fmean
 import torch
 
 from core.domain.lessons import Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.persona_model import PersonaModel
 from core.model.shared_models import SharedModels
 

@@ -14,7 +14,7 @@ import typer
 
 from benchmarks.personality import PERSONAS, read_groups
 from core.domain.lessons import Lesson, Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.formats.training_sets import jsonl
 
 PAIRS, MAX_WORDS = 8000, 12

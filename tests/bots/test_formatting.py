@@ -1,5 +1,6 @@
 """Formatting on its way in and out of each platform, without a running bot."""
 
+from dataclasses import replace
 from typing import get_args
 
 import pytest
@@ -13,14 +14,14 @@ from bots.telegram.outbound import keyboard_of, parts_of
 from bots.terminal import screen
 from core.chat.commands.browsing import Overview
 from core.domain import actions
-from core.domain.formatted_text import FormattedText
-from core.domain.formatting import Span, SpanKind, tidy
 from core.domain.lessons import Candidate, Lesson, Tally, Turn
-from core.domain.outgoing import AnswerRow, AnswerView, Button, CandidateList, OpenOffer, Outgoing, Reply
+from core.domain.outgoing import AnswerRow, AnswerView, Button, CandidateList, Notice, OpenOffer, Outgoing, Reply
 from core.domain.personas import Persona
 from core.domain.places import Person, Place
 from core.domain.sentences import sentence
-from core.domain.text import normalized
+from core.domain.text.formatted_text import FormattedText
+from core.domain.text.formatting import Span, SpanKind, tidy
+from core.domain.text.plain import normalized
 from core.formats import slack_markup
 from core.formats.markup.from_markdown import parse
 from core.messages.paragraphs import paragraphs
@@ -187,7 +188,12 @@ def test_an_answer_with_many_long_wordings_is_cut_to_fit_slack():
 def test_a_dozen_buttons_are_laid_out_in_short_rows():
     labels = [*map(str, range(101, 111)), "That was my next message", "Undo"]
     buttons = tuple(Button(sentence("verbatim", text=label), actions.Keep()) for label in labels)
-    assert [len(row) for row in keyboard_of(buttons).inline_keyboard] == [5, 5, 1, 1]
+    assert [len(row) for row in keyboard_of(replace(outgoing(Notice(())), buttons=buttons)).inline_keyboard] == [
+        5,
+        5,
+        1,
+        1,
+    ]
 
 
 def test_app_home_shares_its_blocks_between_personas():

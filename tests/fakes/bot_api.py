@@ -12,6 +12,7 @@ MESSAGE_CONTENT = {
 }
 METHODS = {
     "answerCallbackQuery": {"callback_query_id!": "String", "text": "String", "show_alert": "Boolean"},
+    "deleteMyCommands": {"scope": "BotCommandScopeChat"},
     "editMessageText": {"chat_id": CHAT, "message_id": "Integer", "text": "String", **MESSAGE_CONTENT},
     "getChatMember": {"chat_id!": CHAT, "user_id!": "Integer"},
     "getFile": {"file_id!": "String"},
@@ -27,10 +28,11 @@ METHODS = {
         "reply_parameters": "ReplyParameters",
         **MESSAGE_CONTENT,
     },
-    "setMyCommands": {"commands!": "BotCommand[]"},
+    "setMyCommands": {"commands!": "BotCommand[]", "scope": "BotCommandScopeChat"},
 }
 OBJECTS = {
     "BotCommand": {"command!": "String", "description!": "String"},
+    "BotCommandScopeChat": {"type!": "String", "chat_id!": CHAT},
     "InlineKeyboardButton": {"text!": "String", "callback_data": "String"},
     "InlineKeyboardMarkup": {"inline_keyboard!": "InlineKeyboardButton[][]"},
     "LinkPreviewOptions": {"is_disabled": "Boolean"},

@@ -18,7 +18,7 @@ from core.domain.chats import History, PersonState, Room
 from core.domain.inbox import Week, week_of
 from core.domain.lessons import Tally
 from core.domain.places import Place
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.store import chats, personas
 from core.store.lessons import logs
 from core.store.queues import roster

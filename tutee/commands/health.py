@@ -9,7 +9,7 @@ from typing import Any
 
 from bots.registry import PLATFORMS
 from core.app.health import HealthReport
-from core.domain.text import counted
+from core.domain.text.plain import counted
 from core.errors import TuteeError
 from core.settings import Settings, load_settings
 from tutee.processes.private_redis import PrivateRedis

@@ -9,7 +9,7 @@ from bots.terminal.screen import printable
 from core.chat.importing.planning import ImportOptions
 from core.chat.importing.report import Report, lines
 from core.domain.personas import Persona, persona_name
-from core.domain.text import counted
+from core.domain.text.plain import counted
 from core.errors import TuteeError
 from core.formats.reading import Options, Reading, read
 from core.formats.writing import FORMATS

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, fields
 
 from core.domain.sentences import Refusal
-from core.domain.text import unquoted
+from core.domain.text.plain import unquoted
 from core.formats.options import Options
 
 _FLAGS = ("dry-run", "sync")

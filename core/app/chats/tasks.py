@@ -23,7 +23,7 @@ from core.chat.importing.planning import ImportOptions
 from core.domain.outgoing import Notice, Outgoing
 from core.domain.places import File
 from core.domain.sentences import Refusal, Sentence, sentence
-from core.domain.text import safe_file_name
+from core.domain.text.plain import safe_file_name
 from core.errors import StoreFull, TuteeError
 from core.formats import writing
 from core.store.codec import decode

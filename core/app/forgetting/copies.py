@@ -7,7 +7,7 @@ from functools import cache
 from core.app.forgetting.erasure import Erasure
 from core.domain.answers import Answers
 from core.domain.lessons import Lesson, Turn, redact_context
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 FORGOTTEN = "(forgotten)"  # stands in the log for a rejected reply that was erased
 _CHANGES = ("edit", "merge", "retirement", "detachment", "variant")

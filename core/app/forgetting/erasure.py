@@ -9,7 +9,7 @@ from core.domain.chats import Choosing, Exchange, History, PersonState, Request,
 from core.domain.lessons import Candidate, Lesson, Turn, redact_context
 from core.domain.outgoing import Content, OutboxEntry
 from core.domain.sentences import QUOTE_LENGTHS, Sentence
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
 

@@ -9,7 +9,7 @@ from core.domain.chats import Doubts, History, PersonState
 from core.domain.outgoing import OutboxEntry
 from core.domain.personas import OWNER, Persona, Removal
 from core.domain.places import Person
-from core.domain.text import digest
+from core.domain.text.plain import digest
 from core.store import access, chats, keys, personas
 from core.store.chats import Record
 from core.store.lessons import logs

@@ -12,12 +12,12 @@ from core.chat.context import EventContext
 from core.chat.flows import offers, teaching
 from core.chat.roles import need_to_teach
 from core.domain.answers import Answer
-from core.domain.formatting import Formatting, of_part
 from core.domain.lessons import Lesson
 from core.domain.outgoing import AnswerView
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, Sentence, sentence
-from core.domain.text import normalized, unquoted
+from core.domain.text.formatting import Formatting, of_part
+from core.domain.text.plain import normalized, unquoted
 
 _NUMBER_AND_REST = re.compile(r"#?(\d{1,8})(?:\s+(.*))?", re.DOTALL)
 

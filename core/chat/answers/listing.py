@@ -15,7 +15,7 @@ from core.domain.lessons import Lesson
 from core.domain.outgoing import AnswerList, AnswerRow, AnswerView, Button
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, Sentence, sentence
-from core.domain.text import unquoted
+from core.domain.text.plain import unquoted
 
 PAGE = 10
 MAX_SKIPPED = 150  # retired and merged answers that one page passes over, so that it always comes quickly

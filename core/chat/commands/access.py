@@ -10,7 +10,7 @@ from core.chat.roles import EVERYONE, is_allowed
 from core.domain.personas import OWNER
 from core.domain.places import Person
 from core.domain.sentences import Refusal, sentence
-from core.domain.text import digest
+from core.domain.text.plain import digest
 
 
 def need_access(context: EventContext) -> None:

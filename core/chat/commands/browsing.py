@@ -14,7 +14,7 @@ from core.domain.lessons import Lesson, Tally
 from core.domain.outgoing import AnswerRow, Button, LessonList
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, sentence
-from core.domain.text import fold_case, unquoted
+from core.domain.text.plain import fold_case, unquoted
 
 PAGE = 10
 MAX_SEARCH = 100

@@ -9,7 +9,7 @@ from core.chat.flows import offers
 from core.chat.roles import need_full_member, need_owner
 from core.domain.personas import OWNER, Persona, Share
 from core.domain.sentences import Refusal, Sentence, sentence
-from core.domain.text import digest
+from core.domain.text.plain import digest
 
 MAX_SHARES = 100
 HANDLE = 6  # characters of a code's digest, by which an owner revokes it

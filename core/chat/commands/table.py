@@ -16,12 +16,12 @@ from core.chat.helpdesk import askers, asking, handling
 from core.chat.importing import files
 from core.chat.roles import Role, is_stranger, may_teach, need_full_member, need_to_teach, role_of
 from core.domain.chats import Mode
-from core.domain.formatted_text import FormattedText
-from core.domain.formatting import Formatting, of_part
 from core.domain.lessons import EXPORT_FORMATS
 from core.domain.personas import OWNER, Import
 from core.domain.places import Person
 from core.domain.sentences import Refusal, Sentence, sentence
+from core.domain.text.formatted_text import FormattedText
+from core.domain.text.formatting import Formatting, of_part
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from core.chat.feedback.reading import CALLED_HINT, MAX_EXTRA_TOKENS, MAX_REMARK
 from core.chat.feedback.tokens import join_tokens, phrases, tokenize
 from core.chat.feedback.verdicts import Verdict
 from core.domain.lessons import MAX_TEXT, Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 _YES_OR_NO = phrases(r"yes|yeah|yep|no|nope|nah|sure|ok|okay")
 _DECLINES = phrases(r"(?:never ?mind|nvm|skip|cancel|forget it|(?:none|neither)(?: of (?:these|those|them))?)(?: ,)*$")

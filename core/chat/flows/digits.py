@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from core.domain.text import unquoted
+from core.domain.text.plain import unquoted
 
 # Keyboards for right-to-left scripts add direction marks, and the keycap emoji is a digit and two more characters.
 _INVISIBLE = re.compile("[\u200b-\u200f\u202a-\u202e\u2066-\u2069\u061c\ufe0f\u20e3]")

@@ -10,7 +10,7 @@ from core.chat.flows.starters import STARTERS
 from core.chat.roles import Role, role_of
 from core.domain.chats import KEPT_SECONDS, Doubt, Request
 from core.domain.personas import Persona
-from core.domain.text import digest, normalized
+from core.domain.text.plain import digest, normalized
 
 MAX_DOUBTS = 50
 MAX_DOUBT_LENGTH = 300

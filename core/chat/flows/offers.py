@@ -9,11 +9,11 @@ from core.chat.helpdesk import askers
 from core.chat.roles import may_teach, need_to_teach
 from core.domain import actions
 from core.domain.chats import Editing, Exchange, Mode, Offer, Quoting, Request, Style, Waiting
-from core.domain.formatting import Formatting, of_part
 from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.outgoing import Audience, Button, ClosedOffer, Learned, OpenOffer, Typing
 from core.domain.places import Moment, Place
 from core.domain.sentences import Refusal, Sentence, sentence
+from core.domain.text.formatting import Formatting, of_part
 
 MAX_WAITING = 10_000
 _STYLES: dict[Mode, Style] = {"teach": "offer", "talk": "reply", "auto": "auto"}

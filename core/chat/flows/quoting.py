@@ -5,10 +5,10 @@ from core.chat.context import EventContext
 from core.chat.flows import offers, teaching
 from core.chat.helpdesk import inbox
 from core.chat.roles import need_to_teach
-from core.domain.formatted_text import FormattedText
 from core.domain.lessons import Lesson
 from core.domain.outgoing import Learned
 from core.domain.sentences import sentence
+from core.domain.text.formatted_text import FormattedText
 
 
 def teach_quoted(context: EventContext, reply: FormattedText, question: str) -> None:

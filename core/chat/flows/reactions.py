@@ -15,12 +15,12 @@ from core.chat.flows import offers, teaching, undo
 from core.chat.helpdesk import askers, asking
 from core.chat.roles import may_teach, need_to_teach
 from core.domain.chats import Exchange
-from core.domain.formatting import Formatting, of_part
 from core.domain.lessons import Lesson
 from core.domain.outgoing import Learned, ReactionKept
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal
 from core.domain.standing import standing
+from core.domain.text.formatting import Formatting, of_part
 
 _VERDICTS = {True: Feedback("praise"), False: Feedback("rejection")}  # by whether the thumb is up
 WITHDRAWABLE = 1000  # how many of the latest lessons can be undone by taking a reaction off

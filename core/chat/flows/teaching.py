@@ -17,7 +17,7 @@ from core.domain.lessons import MAX_TEXT, Lesson, Turn, redact_context
 from core.domain.outgoing import Button
 from core.domain.personas import MAX_LESSONS, Persona
 from core.domain.sentences import Refusal, sentence
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 COUNTED = 20  # an answer with this many other wordings is said to have many
 _INVISIBLE_CATEGORIES = ("Cc", "Cf", "Mn", "Zl", "Zp", "Zs")

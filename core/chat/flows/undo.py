@@ -10,7 +10,7 @@ from core.domain.lessons import Lesson, Turn
 from core.domain.outgoing import Button
 from core.domain.personas import Import, Persona
 from core.domain.sentences import Refusal, Sentence, sentence
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 
 def ask_to_confirm(context: EventContext, question: Sentence, yes: Button) -> None:

@@ -13,12 +13,12 @@ from core.chat.helpdesk import askers, inbox, notices
 from core.chat.roles import need_owner
 from core.domain import actions
 from core.domain.chats import OPEN_SECONDS, InboxTask, Offer, Request, Style
-from core.domain.formatting import Formatting, of_part
 from core.domain.inbox import Asking, Item
 from core.domain.lessons import Candidate
 from core.domain.outgoing import Button, ClosedOffer
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, Sentence, sentence
+from core.domain.text.formatting import Formatting, of_part
 
 TAKEN_SECONDS = OPEN_SECONDS  # for how long an item that a teacher has open is brought to no other
 SHOWN_ASKINGS, FOUND_CANDIDATES, MAX_SKIPPED = 5, 5, 200

@@ -12,7 +12,7 @@ from core.domain.inbox import Asking, Item, ItemKind, item_id
 from core.domain.lessons import Candidate, Lesson
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, sentence
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 MAX_ITEMS = 1000
 MAX_FOR_ONE_ASKER = 10

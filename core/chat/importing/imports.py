@@ -11,7 +11,7 @@ from core.chat.roles import need_owner, need_unlocked
 from core.domain.personas import Import, Persona
 from core.domain.places import Person
 from core.domain.sentences import Refusal
-from core.domain.text import digest
+from core.domain.text.plain import digest
 
 KEPT_IMPORTS = 20  # how many of the latest imports can be undone as one
 

@@ -1,9 +1,9 @@
 """Gives the lessons of one import the numbers of their answers."""
 
 from core.domain.answers import Answers
-from core.domain.formatting import Formatting
 from core.domain.lessons import Lesson
-from core.domain.phrases import is_general_reply
+from core.domain.text.formatting import Formatting
+from core.domain.text.phrases import is_general_reply
 
 
 class AnswerNumbers:

@@ -9,7 +9,7 @@ from core.domain.answers import required_turn
 from core.domain.lessons import Lesson
 from core.domain.places import Person
 from core.domain.standing import by_message, standing
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 MAX_KEPT_NUMBER = 10**7  # an export with a higher number of an answer is numbered afresh, so that numbers never run out
 

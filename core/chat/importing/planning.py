@@ -13,7 +13,7 @@ from core.domain.lessons import Lesson
 from core.domain.personas import MAX_LESSONS, Kind, Persona
 from core.domain.places import Person
 from core.domain.sentences import Refusal
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 VOICE_STEPS = 100  # a voice has settled by then, and each step takes a good part of a second
 

@@ -9,8 +9,8 @@ from core.chat.importing.questions import Question, has_text_of
 from core.chat.importing.report import Report
 from core.domain.answers import Answers, required_turn
 from core.domain.lessons import Lesson, Source, Turn
-from core.domain.phrases import is_general_reply
-from core.domain.text import normalized
+from core.domain.text.phrases import is_general_reply
+from core.domain.text.plain import normalized
 
 Key = tuple[str, str]  # a normalized question, and the turn that it must follow if it is a follow-up
 

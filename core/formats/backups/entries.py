@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.domain.text import counted
+from core.domain.text.plain import counted
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,8 +10,8 @@ import ijson
 
 from core.domain.lessons import Lesson, Source, infer_kind
 from core.domain.personas import Persona
-from core.domain.phrases import is_general_reply
-from core.domain.text import digest, normalized
+from core.domain.text.phrases import is_general_reply
+from core.domain.text.plain import digest, normalized
 from core.formats.backups.entries import ADAPTERS, Entry, FieldEntry, LessonEntry, OwnerEntry, RoomEntry
 
 Events = Iterator[tuple[str, Any]]

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from core.domain.format_version import FORMAT_VERSION
+from core.domain import FORMAT_VERSION
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.errors import TuteeError

@@ -22,7 +22,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from core.domain.format_version import FORMAT_VERSION
+from core.domain import FORMAT_VERSION
 from core.domain.personas import Persona
 from core.errors import TuteeError
 from core.formats.backups.entries import ADAPTERS, TAGS, FieldEntry, LogStart, OwnerEntry, RoomEntry, Totals

@@ -7,7 +7,7 @@ from itertools import count
 from typing import TypeVar
 
 from core.domain.lessons import CONTEXT_TURNS, MAX_TEXT, Lesson, Turn
-from core.domain.text import counted
+from core.domain.text.plain import counted
 from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.text import clean_text, excerpt, join_names, reason_to_skip

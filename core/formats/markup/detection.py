@@ -2,8 +2,8 @@
 
 import re
 
-from core.domain.formatting import Formatting, Span, tidy
 from core.domain.lessons import MAX_TEXT
+from core.domain.text.formatting import Formatting, Span, tidy
 from core.formats.markup import from_html, from_markdown
 
 MAX_MARKUP = 8 * MAX_TEXT  # a longer text is not parsed, since it would hardly fit a reply without its markup

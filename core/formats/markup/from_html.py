@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
-from core.domain.formatting import Formatting, Span, SpanKind, tidy
+from core.domain.text.formatting import Formatting, Span, SpanKind, tidy
 
 BULLET = "•"
 MAX_DEPTH = 50  # elements within each other; the tags of deeper ones are ignored

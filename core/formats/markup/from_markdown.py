@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from core.domain.formatting import Formatting, Span, SpanKind, tidy
+from core.domain.text.formatting import Formatting, Span, SpanKind, tidy
 
 MARKUP_CHARACTER = r"[*_~`\[\]<>]"
 CHANNEL_ADDRESS = "slack://channel?id="  # a link to this and an id is a channel

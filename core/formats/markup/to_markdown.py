@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from core.domain.formatting import Formatting, Span, tidy
+from core.domain.text.formatting import Formatting, Span, tidy
 from core.formats.markup.from_markdown import CHANNEL_ADDRESS, MARKUP_CHARACTER, TAGS, parse
 
 _TAG_NAMES = {kind: name for name, kind in TAGS.items()}

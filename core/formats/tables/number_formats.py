@@ -105,7 +105,7 @@ def _format_number(number: Decimal, tokens: list[str]) -> str:
 
 def _format_date_or_time(value: date | time | timedelta, tokens: list[str]) -> str:
     """Write a date, a time or a duration as the tokens of one section say."""
-    seconds = round(to_excel(value) * 86400)  # type: ignore[no-untyped-call]
+    seconds = round(to_excel(value) * 86400)
     moment: datetime = WINDOWS_EPOCH + timedelta(seconds=seconds)
     codes = [token.lower() for token in tokens]
     named = {"mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p", "y": "%y", "yy": "%y", "yyyy": "%Y"}

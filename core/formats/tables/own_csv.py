@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from itertools import chain
 
-from core.domain.formatting import Formatting
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
+from core.domain.text.formatting import Formatting
 from core.formats.collector import ImportCollector
 from core.formats.markup import detection, from_markdown
 from core.formats.markup.to_markdown import to_markdown

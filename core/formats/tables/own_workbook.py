@@ -16,11 +16,11 @@ from openpyxl.utils import get_column_letter
 from pydantic import TypeAdapter
 
 from core.domain.answers import required_turn
-from core.domain.formatting import Formatting
 from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
-from core.domain.phrases import is_listed_follow_up
-from core.domain.text import normalized
+from core.domain.text.formatting import Formatting
+from core.domain.text.phrases import is_listed_follow_up
+from core.domain.text.plain import normalized
 from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.markup import detection, from_markdown

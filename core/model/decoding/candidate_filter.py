@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.backbones.protocol import Prompt
 
 COPIED_LENGTH = 12  # a part of a refused text counts as a copy of it from this many characters on

@@ -24,7 +24,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.backbones.protocol import Backbone, GeneratedReply, Prompt, RowGroup, TrainableBackbone
 from core.model.interruptions import allow_interruption
 

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
 from core.domain.lookups import MAX_SUGGESTIONS, Lookup, Suggestion
-from core.domain.phrases import is_listed_follow_up
-from core.domain.text import normalized
+from core.domain.text.phrases import is_listed_follow_up
+from core.domain.text.plain import normalized
 from core.model.knowledge import Knowledge
 from core.model.lookup.courtesies import small_talk, wants_human, without_courtesies
 from core.model.lookup.questions import Completion, complete, leans_on_another, questions_in, sentences_of

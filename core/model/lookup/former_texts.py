@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from core.domain.answers import Answers
 from core.domain.lessons import Lesson
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 
 class FormerTexts:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.domain.phrases import is_listed_follow_up
+from core.domain.text.phrases import is_listed_follow_up
 from core.model.lookup import vocabulary
 from core.model.lookup.courtesies import without_courtesies
 from core.model.lookup.vocabulary import keys_of, opens_question, words_of

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from core.domain.lessons import Lesson
 from core.domain.lookups import Lookup
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.interruptions import allow_interruption
 from core.model.knowledge import Knowledge
 from core.model.lookup.courtesies import without_courtesies

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from core.domain.answers import Answer, Answers
 from core.domain.lessons import Lesson
-from core.domain.text import fold_case, normalized
+from core.domain.text.plain import fold_case, normalized
 from core.model.memory import Memory
 
 MAX_FOUND = 100

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
-from core.domain.phrases import FOLLOW_UPS, is_listed_follow_up
-from core.domain.text import normalized
+from core.domain.text.phrases import FOLLOW_UPS, is_listed_follow_up
+from core.domain.text.plain import normalized
 from core.model.memory.encoder import Encoder
 from core.model.memory.words import WORD
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.memory.encoder import Encoder
 from core.model.memory.words import NEGATIONS, WORD, is_one_edit_apart
 

@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 
 from core.domain.lessons import Lesson
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.memory.log import AnswerKey, answer_key
 from core.model.memory.words import WORD
 

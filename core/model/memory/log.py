@@ -19,7 +19,7 @@ from torch import Tensor
 from core.domain.answers import Answers, LogInMemory, required_turn
 from core.domain.lessons import Lesson
 from core.domain.standing import Status, statuses
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 Key = TypeVar("Key")
 AnswerKey = int | str

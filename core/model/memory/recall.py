@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.memory.confidence import Confidence
 from core.model.memory.context import SAME_FOLLOW_UP, SAME_TURN, required_turns, turn_before
 from core.model.memory.contrast import differs_in_meaning

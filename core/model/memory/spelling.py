@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.model.memory.words import NEGATIONS, WORD, is_one_edit_apart
 
 LENGTHS = range(3, 25)  # only words of these lengths are corrected

@@ -12,7 +12,7 @@ from hashlib import sha256
 
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.store import keys
 from core.store.codec import decode_list
 from core.store.connection import Client

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from core.domain.lessons import Lesson
-from core.domain.text import fold_case
+from core.domain.text.plain import fold_case
 from core.store import keys
 from core.store.codec import decode_list
 from core.store.connection import Client

@@ -16,7 +16,7 @@ from functools import partial
 
 from pydantic_core import to_json
 
-from core.domain.format_version import FORMAT_VERSION
+from core.domain import FORMAT_VERSION
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.errors import TuteeError

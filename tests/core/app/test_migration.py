@@ -8,8 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from core.chat.events import Proposed, Said
-from core.domain import actions
-from core.domain.format_version import FORMAT_VERSION
+from core.domain import FORMAT_VERSION, actions
 from core.domain.outgoing import OutboxEntry
 from core.domain.places import Moment, Place
 from core.errors import TuteeError

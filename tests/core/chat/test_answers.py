@@ -3,10 +3,10 @@
 import pytest
 
 from core.chat.events import Edited, Found, Proposed, Said
-from core.domain.formatting import Span
 from core.domain.lessons import Candidate, Lesson
 from core.domain.lookups import Lookup
 from core.domain.places import Moment
+from core.domain.text.formatting import Span
 from tests.support.chats import ChatUser, channel
 
 WORDINGS = ("Guest wifi password?", "How do visitors get online?", "wifi for guests")

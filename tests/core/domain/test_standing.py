@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from core.domain.lessons import Lesson
 from core.domain.standing import Status, by_message, standing, statuses
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 
 def lesson(reply, teacher, kind="teaching"):

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 
 @given(st.from_regex(r"[a-zäöüя0-9]+( [a-zäöüя0-9]+)*", fullmatch=True), st.text("?!. 。？", max_size=3))

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from core.domain.formatting import Span, SpanKind, tidy
 from core.domain.lessons import EXPORT_FORMATS, Lesson, Turn
 from core.domain.personas import OWNER, Persona
-from core.domain.text import normalized
+from core.domain.text.formatting import Span, SpanKind, tidy
+from core.domain.text.plain import normalized
 from core.errors import TuteeError
 from core.formats import dialogue
 from core.formats.reading import read_bytes

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.domain.formatting import Span, SpanKind, tidy
+from core.domain.text.formatting import Span, SpanKind, tidy
 from core.formats.markup.from_markdown import parse
 from core.formats.markup.to_markdown import to_markdown
 

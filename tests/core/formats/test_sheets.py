@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.domain.formatting import Span
+from core.domain.text.formatting import Span
 from core.errors import TuteeError
 from tests.core.formats.files import lines, pairs
 from tests.core.formats.test_workbooks import HEADER, edited, workbook

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from core.domain.lessons import Lesson, Source, Turn
 from core.domain.personas import OWNER, Persona
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.errors import TuteeError
 from core.formats import dialogue
 from core.formats.reading import read

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.domain.lessons import Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.errors import TuteeError
 from core.model.backbones import transcript
 from core.model.backbones.protocol import Prompt

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from core.chat.effects import AddLesson, SavePersona
-from core.domain.formatting import Span
 from core.domain.lessons import Lesson, Turn
+from core.domain.text.formatting import Span
 from tests.support.chats import ChatUser, refused
 from tests.support.sheets import given_lessons, replies, sheet
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from transformers import T5Config, T5ForConditionalGeneration
 
 from core.domain.lessons import Candidate, Turn
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 from core.errors import TuteeError
 from core.model.backbones.protocol import Prompt
 from core.model.seq2seq.lstm import LstmBackbone

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from core.domain.formatting import Formatting, Span, SpanKind, tidy
+from core.domain.text.formatting import Formatting, Span, SpanKind, tidy
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from core.domain.text import normalized
+from core.domain.text.plain import normalized
 
 # Messages that make sense only after the turn before them. Memory also finds their likes, in any language.
 FOLLOW_UPS = (

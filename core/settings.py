@@ -9,6 +9,12 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from core.errors import TuteeError
 
+MODEL_SIZES = {
+    "small": "HuggingFaceTB/SmolLM2-360M-Instruct",
+    "medium": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "large": "HuggingFaceTB/SmolLM3-3B",
+}
+
 
 def _split(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
@@ -42,7 +48,7 @@ class Settings(BaseSettings):
     metrics_host: str = "127.0.0.1"
     pacing: bool = True
 
-    model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    model: Annotated[str, AfterValidator(lambda name: MODEL_SIZES.get(name.lower(), name))] = MODEL_SIZES["small"]
     encoder: Commas = Field(
         default=(
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

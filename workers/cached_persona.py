@@ -42,6 +42,11 @@ class CachedPersona:
         """The number of lessons between two checkpoints."""
         return self._trainable.save_every if self._trainable else 1
 
+    def change_models(self, models: Models, caches: ModelCaches) -> None:
+        """Go on with other models that have the same encoders. Memory stays, and the weights start anew."""
+        self._models, self._caches = models, caches
+        self._start_weights_anew()
+
     def refresh(self, persona: Persona) -> None:
         """Drop whatever no longer agrees with the store, and load the newest checkpoint if it is ahead."""
         self.refresh_memory(persona)
@@ -148,12 +153,15 @@ class CachedPersona:
         self._trained = 0  # the number of the last lesson in the weights
         self._weights_are_sound = True
 
+    def _start_weights_anew(self) -> None:
+        outdated = self.model
+        self._use_new_model()
+        self.model.inherit(outdated)
+
     def _refresh_weights(self) -> None:
         stored = self._caches.stored_weights(self.persona.id)
         if not self._weights_are_sound or not stored.skips_the_same(self._skipped, self._trained):
-            outdated = self.model
-            self._use_new_model()
-            self.model.inherit(outdated)
+            self._start_weights_anew()
         self._skipped = stored.skipped
         newest_first = sorted((each for each in stored.checkpoints if each <= self.persona.last), reverse=True)
         self._saved = next((each for each in newest_first if each <= self._trained or self._restore(each)), 0)

@@ -1,5 +1,6 @@
 """The personas that a worker holds, and the choice of which ones to drop when they take too much memory."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -27,6 +28,12 @@ class PersonaCache:
         self._last_use: dict[str, int] = {}  # persona id -> the value of `_uses` at that time
         self._expected: tuple[Persona, Sequence[Turn]] | None = None
 
+    def take_over(self, other: "PersonaCache") -> None:
+        """Take the personas of a cache whose models have the same encoders. Their memories stay as they are."""
+        self._personas, self._uses, self._last_use = other._personas, other._uses, other._last_use
+        for cached in self._personas.values():
+            cached.change_models(self._models, self._caches)
+
     def get(self, persona: Persona) -> CachedPersona:
         """Return a persona with its newest checkpoint. Its memory may differ from its log until `remember`."""
         cached = self._use(persona)
@@ -37,13 +44,15 @@ class PersonaCache:
         """Return a persona's model with its whole log in memory, unless that takes more than a moment.
 
         The weights are left as they are. A persona that the interrupted task is working on is not changed at all.
+        Before there is a backbone, a persona gets all the time it needs, since no other task could load it.
         """
         cached = self._use(persona)
         if not cached.remembers_all_of(persona):
             if cached.is_busy:
                 return None
             cached.refresh_memory(persona)
-            if not self.remember(cached, time.monotonic() + MOMENT_SECONDS, page_size=EMBED_AT_ONCE):
+            deadline = time.monotonic() + MOMENT_SECONDS if self._models.can_generate else math.inf
+            if not self.remember(cached, deadline, page_size=EMBED_AT_ONCE if deadline < math.inf else READ_AT_ONCE):
                 return None
         return cached.model
 

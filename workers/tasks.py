@@ -30,7 +30,7 @@ FULL_STORE_PAUSE = 10.0
 
 class Tasks:
     def __init__(self, services: WorkerServices, models: Models, watchdog: Watchdog) -> None:
-        self._claims, self._models, self._watchdog = services.claims, models, watchdog
+        self._services, self._claims, self.models, self._watchdog = services, services.claims, models, watchdog
         self._batch = BATCH[models.device.type]
         caches = services.caches(models.encoder_id, models.weights_id)
         self._personas = PersonaCache(models, caches, watchdog.note_progress)
@@ -39,6 +39,19 @@ class Tasks:
         self._looking_up = LookupTask(services.requests, self._personas, self._answering)
         self._reviewing = ReviewTask(services, self._personas)
         self._next_interruption = 0.0  # by the monotonic clock
+
+    def continued_with(self, models: Models) -> "Tasks":
+        """Return the tasks for other models with the same encoders, which keep what the personas have remembered."""
+        tasks = Tasks(self._services, models, self._watchdog)
+        tasks._personas.take_over(self._personas)
+        return tasks
+
+    def answer_askers(self) -> bool:
+        """Do a batch of lookups, and say whether there were any. A failure prompts no check of the backbone."""
+        if lookups := self._claims.claim_lookups(LOOKUP_BATCH):
+            with self._watchdog.working_on(lookups):
+                self._try_task("lookup", lookups, partial(self._look_up, lookups))
+        return bool(lookups)
 
     def take_turn(self) -> bool:
         """Answer the askers who wait, then do the most urgent other task, and return False if nothing was due.
@@ -67,22 +80,17 @@ class Tasks:
     def _do(self, kind: str, claims: Sequence[Claim], task: Callable[[], None]) -> None:
         with self._watchdog.working_on(claims):
             if self._try_task(kind, claims, task):
-                check_device(self._models)
+                check_device(self.models)
 
     def _answer_askers_meanwhile(self) -> None:
-        """Do a batch of lookups in the middle of another task, unless the last look for them was a moment ago.
-
-        A failure prompts no check of the device, since the interrupted task is using the backbone and will notice.
-        """
+        """Do a batch of lookups in the middle of another task, unless the last look for them was a moment ago."""
         if time.monotonic() < self._next_interruption:
             return
-        if lookups := self._claims.claim_lookups(LOOKUP_BATCH):
-            with self._watchdog.working_on(lookups):
-                self._try_task("lookup", lookups, partial(self._look_up, lookups))
+        self.answer_askers()
         self._next_interruption = time.monotonic() + INTERRUPTION_SECONDS
 
     def _look_up(self, claims: Sequence[Claim]) -> None:
-        with self._models.on_one_thread():
+        with self.models.on_one_thread():
             self._looking_up.run(claims)
 
     def _try_task(self, kind: str, claims: Sequence[Claim], task: Callable[[], None]) -> bool:
@@ -125,4 +133,4 @@ class Tasks:
             raise
         except Exception:  # Reading ahead only saves time, so its failure costs nobody a try.
             log.exception("Reading ahead failed.")
-            check_device(self._models)
+            check_device(self.models)

@@ -38,6 +38,11 @@ class Watchdog:
             # A hang in native code can keep every Python thread from running, so a native timer then ends the process.
             faulthandler.dump_traceback_later(seconds + BACKSTOP_SECONDS, exit=True, file=STANDARD_ERROR)
 
+    def drop_deadline(self) -> None:
+        """Go without a deadline until progress is next reported."""
+        with self._lock:
+            self._seconds_left = float("inf")
+
     @contextmanager
     def working_on(self, claims: Sequence[Claim]) -> Iterator[None]:
         """Have the claims' leases extended until the block ends or its deadline passes. Blocks may be nested."""

@@ -28,6 +28,7 @@ from workers.watchdog import Watchdog
 # Importing torch takes seconds. So the modules that need it are imported only once the heartbeat has started.
 if TYPE_CHECKING:
     from core.model.shared_models import Models
+    from workers.tasks import Tasks
 
 log = logging.getLogger(__name__)
 SECONDS_PER_JOB = 30  # for which one job goes on to further work
@@ -86,12 +87,11 @@ class RQWorker(SimpleWorker):
 
 
 class Worker:
-    def __init__(self, services: WorkerServices, models: "Models", heartbeat: Heartbeat) -> None:
+    def __init__(self, services: WorkerServices, tasks: "Tasks", heartbeat: Heartbeat) -> None:
         from workers.device_check import time_trial_offer
-        from workers.tasks import Tasks
 
         self._services, self._heartbeat, self._watchdog = services, heartbeat, heartbeat.watchdog
-        self._tasks = Tasks(services, models, self._watchdog)
+        self._tasks, models = tasks, tasks.models
         self._rq: RQWorker | None = None
         self._watchdog.trial_seconds = time_trial_offer(models)
         info = replace(heartbeat.info, device=str(models.device), weights_id=models.weights_id)
@@ -140,21 +140,21 @@ class Worker:
         return bool(self._rq and self._rq.stopping)
 
 
-def load_shared_models(settings: Settings) -> "Models":
-    """Load the backbone and the encoders that the settings name."""
-    from core.model.shared_models import SharedModels
-
-    return SharedModels(settings)
-
-
 def run(
     services: WorkerServices,
     settings: Settings,
     worker_id: str = "",
-    load_models: Callable[[Settings], "Models"] = load_shared_models,
+    load_models: Callable[[Settings], "Models"] | None = None,
 ) -> None:
-    """Run a worker in this process until it is stopped."""
+    """Run a worker in this process until it is stopped. `load_models` replaces the models that the settings name."""
     info = describe(settings, worker_id)
     services.roster.check_agreement(info)
     with Heartbeat(services, info) as heartbeat:
-        Worker(services, load_models(settings), heartbeat).serve()
+        from workers.starting import load_while_answering
+        from workers.tasks import Tasks
+
+        if load_models:
+            tasks = Tasks(services, load_models(settings), heartbeat.watchdog)
+        else:
+            tasks = load_while_answering(services, settings, heartbeat.watchdog)
+        Worker(services, tasks, heartbeat).serve()

@@ -4,13 +4,15 @@ import copy
 import ctypes
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM, DynamicCache, LogitsProcessor
 
 from core.model.backbones.protocol import TrainableBackbone
 from core.model.decoding.hamming import FIRST_PENALTY, LATER_PENALTY
-from core.model.kernels.backbone import shared_length
+from core.model.backbones.prompt_cache import shared_length
+from core.model.device import usable_cores
 from core.model.voice.hooks import voiced
 
 ROWS = 5
@@ -88,9 +90,9 @@ class LlamaCpp:
         api.llama_backend_init()
         options = api.llama_context_default_params()
         options.n_ctx, options.n_seq_max, options.kv_unified = 1024, ROWS, True
-        options.n_threads = options.n_threads_batch = torch.get_num_threads()
+        options.n_threads = options.n_threads_batch = usable_cores()
         options.flash_attn_type = int(flash_attention)
-        model = api.llama_model_load_from_file(bytes(gguf), api.llama_model_default_params())
+        self._model = model = api.llama_model_load_from_file(bytes(gguf), api.llama_model_default_params())
         self._context = api.llama_init_from_model(model, options)
 
     def offer(self, prompt: list[int], replies: list[list[int]]) -> None:
@@ -105,6 +107,18 @@ class LlamaCpp:
         for step in range(max(map(len, replies)) - 1):
             going = [(row, reply) for row, reply in enumerate(replies) if step < len(reply) - 1]
             self._decode([(reply[step], len(prompt) + step, row, True) for row, reply in going])
+
+    def logits(self, prompt: list[int], reply: list[int]) -> Tensor:
+        """Return the logits [T, V] before each token of a reply."""
+        api, known = self._api, shared_length(self._cached, prompt[:-1])
+        api.llama_memory_seq_rm(api.llama_get_memory(self._context), 0, known, -1)
+        self._decode([(token, at, 0, at >= len(prompt) - 1) for at, token in enumerate(prompt + reply[:-1])][known:])
+        self._cached, size = prompt, api.llama_vocab_n_tokens(api.llama_model_get_vocab(self._model))
+        return torch.tensor(np.ctypeslib.as_array(api.llama_get_logits(self._context), (len(reply), size)))
+
+    def close(self) -> None:
+        self._api.llama_free(self._context)
+        self._api.llama_model_free(self._model)
 
     def _decode(self, entries: list[tuple[int, int, int, bool]]) -> None:
         """Run one batch of (token, position, row, whether its logits are wanted)."""

@@ -9,20 +9,22 @@ import torch
 
 from core.errors import TuteeError
 from core.model.backbone_generator import BackboneGenerator
+from core.model.backbones.compiled.backbone import CompiledBackbone
 from core.model.backbones.loading import load_backbone
-from core.model.device import can_compile, choose_device, fast_dtype
+from core.model.device import can_compile, choose_device, fast_dtype, usable_cores
 from core.model.hub import locate
 from core.model.interruptions import allow_interruption
+from core.model.kernels.threads import use_threads
 from core.model.memory.encoder import Encoder
 from core.model.memory.probe import Probe
 from core.model.persona_model import PersonaModel
-from core.model.protocols import Generator
+from core.model.protocols import GenerationRequest, Generator
 from core.model.responder import Responder
 from core.model.seq2seq.lstm import LstmBackbone
 from core.model.voice.weights import Voice, Weights, WholeModel
 from core.settings import Settings
 
-METHOD = 4  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
+METHOD = 5  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
 
 
 class Models:
@@ -30,12 +32,25 @@ class Models:
 
     def __init__(self, settings: Settings, generator: Generator, encoders: Sequence[str] = ()) -> None:
         self.settings, self.generator = settings, generator
-        self.device = choose_device(settings.device)
+        self.device, self._threads = choose_device(settings.device), settings.threads or usable_cores()
+        if can_compile(self.device):
+            use_threads(self._threads)
+        # The kernels do the heavy work on a CPU. For the rest, torch's threads would mostly wait for each other.
+        torch.set_num_threads(1 if can_compile(self.device) else self._threads)
         self._encoder_folders = [locate(name, "TUTEE_ENCODER") for name in encoders]
         self.encoder = Encoder(self._encoder_folders, self.device) if encoders else None
         self.probe = Probe.load(self.encoder) if self.encoder else None
         self.encoder_id = _fingerprint(self._encoder_folders)
         self.weights_id = "untrained"
+
+    @staticmethod
+    def without_backbone(settings: Settings) -> "Models":
+        """Load only the encoders that the settings name, which is enough to answer from memory."""
+        return Models(settings, _NoGenerator(), () if settings.learning == "paper" else settings.encoder)
+
+    @property
+    def can_generate(self) -> bool:
+        return not isinstance(self.generator, _NoGenerator)
 
     def new_persona(self) -> Responder:
         """Return a persona that has had no lesson."""
@@ -43,48 +58,47 @@ class Models:
 
     @contextmanager
     def on_one_thread(self) -> Iterator[None]:
-        """Compute on a single thread until the block ends.
+        """Have torch compute on a single thread until the block ends.
 
         Embedding one message takes hundreds of tiny operations. Threads gain little there, and if another program is
         using a core, they wait for each other after every one, which takes ten times as long.
         """
         threads = torch.get_num_threads()
-        self._use_threads(1)
+        torch.set_num_threads(1)
         try:
             yield
         finally:
-            self._use_threads(threads)
+            torch.set_num_threads(threads)
 
-    def _use_threads(self, count: int) -> None:
-        torch.set_num_threads(count)
-        if can_compile(self.device):
-            from core.model.kernels.layers import match_threads
 
-            match_threads()
+class _NoGenerator(Generator):
+    def generate(self, requests: Sequence[GenerationRequest], max_tokens: int) -> Iterator[tuple[int, list[str]]]:
+        raise RuntimeError("These models have no backbone.")
 
 
 class SharedModels(Models):
     """The backbone and the encoders that the settings name. Their personas also have weights to train."""
 
-    def __init__(self, settings: Settings) -> None:
-        if settings.threads:
-            torch.set_num_threads(settings.threads)
-        device = choose_device(settings.device)
+    def __init__(self, settings: Settings, loaded: Models | None = None) -> None:
+        """Load the models. `loaded` is the result of `without_backbone`, if that has been called already."""
+        vars(self).update(vars(loaded or Models.without_backbone(settings)))
         as_in_paper = settings.learning == "paper"
         folder = locate(settings.model, "TUTEE_MODEL")
-        dtype = torch.float32 if as_in_paper else fast_dtype(device)  # bf16 would round the paper's small steps away.
-        self.backbone = load_backbone(folder, device, dtype, settings.max_tokens, compiled=not as_in_paper)
+        dtype = torch.float32 if as_in_paper else fast_dtype(self.device)  # bf16 would lose the paper's small steps.
+        self.backbone = load_backbone(folder, self.device, dtype, settings.max_tokens, compiled=not as_in_paper)
         for layer in self.backbone.layers:  # A large model takes seconds to read a prompt or to take a step.
             layer.register_forward_hook(_allow_interruptions_at_layer)
-        if isinstance(self.backbone, LstmBackbone) and not settings.threads:
-            torch.set_num_threads(1)  # An LSTM's operations are so small that threads on busy cores mostly wait.
+        if isinstance(self.backbone, LstmBackbone):  # Its operations are so small that threads mostly wait.
+            torch.set_num_threads(settings.threads or 1)
+        elif not isinstance(self.backbone, CompiledBackbone):
+            torch.set_num_threads(self._threads)
         size = sum(tensor.numel() for tensor in self.backbone.network.parameters())
         if as_in_paper and size > WholeModel.max_parameters:
             raise TuteeError(
                 f"TUTEE_LEARNING=paper trains a whole model per persona, and {settings.model} has {size / 1e6:.0f}M "
                 f"parameters: choose one under {WholeModel.max_parameters / 1e6:.0f}M, or TUTEE_LEARNING=voice."
             )
-        super().__init__(settings, BackboneGenerator(self.backbone), () if as_in_paper else settings.encoder)
+        self.generator = BackboneGenerator(self.backbone)
         self.weights_id = _fingerprint([folder, *self._encoder_folders], settings.learning, settings.learning_rate)
 
     def weights(self) -> Weights:

@@ -44,12 +44,11 @@ def train(
 
     import torch
 
-    from core.model.device import choose_device
+    from core.model.device import choose_device, usable_cores
     from core.model.seq2seq.training_run import TrainingRun
     from tutee.commands.train_display import TrainingDisplay
 
-    if settings.threads:
-        torch.set_num_threads(settings.threads)
+    torch.set_num_threads(settings.threads or usable_cores())
     device = choose_device(settings.device)
     typer.echo(f"Training on {device}. After an interruption, the same command resumes.")
     display = TrainingDisplay()

@@ -1,21 +1,24 @@
 """A backbone for a causal language model from transformers, which replies by continuing a transcript.
 
-Shapes: B rows, T tokens, V vocabulary.
+Shapes: B rows, L layers, J key heads, T tokens, E head size, V vocabulary.
 """
 
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers import DynamicCache, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from core.errors import TuteeError
 from core.model.backbones import transcript
 from core.model.backbones.base import LocalBackbone
-from core.model.backbones.padded import PaddedRows
+from core.model.backbones.padded import CacheMemory, PaddedRows
+from core.model.backbones.prompt_cache import Parts, PromptCache
 from core.model.backbones.protocol import Prompt, RowGroup, Rows
 from core.model.backbones.special_tokens import ends_and_banned
 
@@ -59,21 +62,30 @@ class CausalBackbone(LocalBackbone):
         self._reply_room = min(TAUGHT_TOKENS, window // 2)
         self._prompt_room = window // 2 - 1
         self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
+        self._prompts, self._memory = PromptCache(self._read), CacheMemory()
 
     def tokens(self, prompt: Prompt) -> list[int]:
         """Return the tokens of a prompt's transcript, shortened to half of the model's window."""
         return transcript.fit_to_window(prompt, self._tokenize, self._prompt_room)
 
     def prefill(self, prompt: Prompt) -> CausalContinuation:
+        """Read the whole prompt. A cached one rounds by what was read before it, so a replayed step would differ."""
         *head, last = self.tokens(prompt)
         output = self._model.base_model(input_ids=torch.tensor([head], device=self.ends.device), use_cache=True)
         return CausalContinuation(self._model, output.cache, last)
 
+    def prepare(self, prompt: Prompt) -> None:
+        """Cache a prompt's keys and values, so that a prompt which starts the same way is quicker."""
+        if self._caches_prompts:
+            self._prompts.parts(self.tokens(prompt)[:-1])
+
     def start_decoding(self, groups: Sequence[RowGroup], steps: int) -> Rows:
-        """Decode all groups in one batch if the model supports a static cache, and otherwise one after another."""
-        if not self._model._can_compile_fullgraph:  # how transformers says that a model takes a static cache
+        """Decode all groups in one batch if their prompts can be cached, and otherwise one after another."""
+        if not self._caches_prompts:
             return super().start_decoding(groups, steps)
-        return PaddedRows(self._model, self.layers, [self.tokens(group.prompt) for group in groups], groups, steps)
+        prompts = [self.tokens(group.prompt) for group in groups]
+        parts = [self._prompts.parts(tokens[:-1]) for tokens in prompts]
+        return self._rows(parts, [tokens[-1] for tokens in prompts], groups, steps)
 
     def encode(self, reply: str) -> list[int]:
         # The reply is tokenized after its label, as in a transcript, because tokenizers treat a leading space
@@ -84,6 +96,39 @@ class CausalBackbone(LocalBackbone):
 
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens), skip_special_tokens=True)).partition("\n")[0]
+
+    @property
+    def _caches_prompts(self) -> bool:
+        """Whether the weights are frozen, and all that the model keeps of a prompt is its keys and values."""
+        return not next(self.network.parameters()).requires_grad and self._has_plain_attention
+
+    @cached_property
+    def _has_plain_attention(self) -> bool:
+        """Whether the model takes a static cache, with keys and values of one shape in every layer."""
+        if not self._model._can_compile_fullgraph:  # how transformers says that a model takes a static cache
+            return False
+        layers = self._model.base_model(input_ids=self.ends.new_zeros(1, 1).long(), use_cache=True).cache.layers
+        if any(type(layer) not in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers):
+            return False
+        return len({getattr(each, "shape", None) for layer in layers for each in (layer.keys, layer.values)}) == 1
+
+    def _rows(self, prompts: list[Parts], start: list[int], groups: Sequence[RowGroup], steps: int) -> Rows:
+        """Return the rows of some groups, given each group's cached prompt and the token that follows it."""
+        return PaddedRows(self._model, self.layers, self._memory, prompts, start, groups, steps)
+
+    def _read(self, known: Parts, tokens: list[int]) -> Tensor:
+        """Return the keys and values [L, 2J, T, E] of some tokens that follow a cached start."""
+        cache = self._cache_of(known)
+        self._model.base_model(input_ids=torch.tensor([tokens], device=self.ends.device), cache=cache, use_cache=True)
+        return torch.stack([torch.cat((keys[0], values[0]))[:, -len(tokens) :] for keys, values, _ in cache])
+
+    def _cache_of(self, parts: Parts) -> DynamicCache:
+        """Return a cache for transformers that holds a prompt's keys and values."""
+        cache = DynamicCache()
+        for index, layer in enumerate(zip(*parts, strict=True)):
+            keys, values = torch.cat(layer, dim=1)[None].to(self._model.dtype).chunk(2, dim=1)  # [1, J, T, E] each
+            cache.update(keys, values, index)
+        return cache
 
     def _tokenize(self, text: str, *, bare: bool = False) -> list[int]:
         """Tokenize a text, in which special tokens count as plain text. `bare` leaves out the model's start token."""

@@ -1,5 +1,7 @@
 """Loads the model in a folder as the right kind of backbone."""
 
+import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +12,16 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from core.errors import TuteeError
 from core.model.backbones.causal import CausalBackbone
+from core.model.backbones.compiled.architectures import why_not_compiled
+from core.model.backbones.compiled.backbone import CompiledBackbone
 from core.model.backbones.encoder_decoder import EncoderDecoderBackbone
 from core.model.backbones.protocol import TrainableBackbone
 from core.model.device import can_compile
 from core.model.seq2seq import lstm
+
+log = logging.getLogger(__name__)
+# transformers changes torch's default number format while it builds a network, so no other thread may compute then.
+BUILDING_A_NETWORK = threading.Lock()
 
 
 def load_backbone(
@@ -21,12 +29,12 @@ def load_backbone(
 ) -> TrainableBackbone:
     """Load the model in a folder, with its weights frozen.
 
-    With `compiled`, a supported Llama runs on the compiled kernels. Those keep their own copy of the weights, so pass
-    False if the weights will be trained.
+    With `compiled`, a supported model runs on the compiled kernels. Those use rounded weights that cannot change, so
+    pass False if the weights will be trained.
     """
     with explain_load_errors(folder, "TUTEE_MODEL"):
         backbone = _open(folder, device, dtype, max_tokens, compiled)
-    backbone.network.eval().requires_grad_(False)
+    backbone.network.requires_grad_(False)
     return backbone
 
 
@@ -34,17 +42,17 @@ def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: in
     """Choose the kind of backbone from the folder's configuration, and load it."""
     if PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE:
         return lstm.LstmBackbone.load(folder, device)  # always in fp32
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    if AutoConfig.from_pretrained(folder).is_encoder_decoder:
-        network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+    tokenizer, config = AutoTokenizer.from_pretrained(folder), AutoConfig.from_pretrained(folder)
+    if config.is_encoder_decoder:
+        with BUILDING_A_NETWORK:
+            network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
         return EncoderDecoderBackbone(network.to(device), tokenizer)
     if compiled and can_compile(device):
-        from core.model.kernels import backbone, llama
-
-        if llama.is_supported(AutoConfig.from_pretrained(folder)):
-            network = AutoModelForCausalLM.from_pretrained(folder, dtype="auto", use_safetensors=True)
-            return backbone.CompiledBackbone(network, tokenizer, max_tokens)
-    network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+        if not (reason := why_not_compiled(config)):
+            return CompiledBackbone(folder, config, tokenizer, max_tokens)
+        log.warning("This model runs without the compiled kernels, and so several times slower, because %s.", reason)
+    with BUILDING_A_NETWORK:
+        network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
     return CausalBackbone(network.to(device), tokenizer, max_tokens)
 
 

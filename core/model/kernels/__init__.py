@@ -1,1 +1,1 @@
-"""A Llama's forward pass, compiled for the processor by numba. docs/performance.md explains why."""
+"""The arithmetic of a language model, compiled for the processor by numba. docs/performance.md explains why."""

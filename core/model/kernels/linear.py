@@ -1,85 +1,136 @@
-"""A linear layer with 8-bit weights. A row's result is the same to the bit, whichever rows it is computed with.
+"""A linear layer over packed weights. A row's result is the same to the bit, whichever rows it is computed with.
 
 Shapes: M rows, K inputs, N outputs, G groups of inputs, T tiles of outputs, B blocks of rows.
 """
 
-import copy
+from dataclasses import dataclass
 
 import numpy as np
-import torch
-from numba import njit, prange
-from numpy.typing import NDArray
-from torch import Tensor
 
-from core.model.kernels.tile import COLUMNS, GROUP, ROWS, add_tile
-from core.model.kernels.vectors import quantize
-
-Floats = NDArray[np.float32]
+from core.model.kernels.compiling import helper, kernel
+from core.model.kernels.instructions import ROWS
+from core.model.kernels.packing import Bytes, Floats
+from core.model.kernels.threads import POOL, in_parallel
+from core.model.kernels.tile import COLUMNS, GROUP, add_tile, unpack_block
+from core.model.kernels.vectors import full, hadamard, largest, load, magnitudes, multiply_add, rounded, store, total
 
 
+@dataclass(frozen=True, slots=True)
 class Linear:
-    def __init__(self, *weights: Tensor) -> None:
-        """Quantize and pack several matrices [N, K] as one, with their outputs side by side."""
-        self.outputs, groups = sum(map(len, weights)), weights[0].shape[1] // GROUP
-        # torch allocates the arrays, because its memory starts on a cache line.
-        self._weights = torch.empty(self.outputs // COLUMNS, groups, GROUP // 2, COLUMNS, 2, dtype=torch.int8).numpy()
-        self._scales = torch.empty(self.outputs // COLUMNS, groups, COLUMNS).numpy()
-        tile = 0
-        for part in (part for weight in weights for part in weight.detach().split(32 * COLUMNS)):
-            _pack(part.contiguous().float().numpy(), self._weights[tile:], self._scales[tile:])
-            tile += len(part) // COLUMNS
+    blocks: Bytes  # [T, G, bytes], as `pack` returns them
+    input_scales: Floats  # [K], as `pack` was given them
+    bias: Floats | None = None  # [N]
 
-    def split(self, *outputs: int) -> list["Linear"]:
-        """Return the parts with these numbers of outputs as layers of their own, which share this layer's memory."""
-        parts, first = [copy.copy(self) for _ in outputs], 0
-        for part, count in zip(parts, outputs, strict=True):
-            tiles, first = slice(first, first + count // COLUMNS), first + count // COLUMNS
-            part.outputs, part._weights, part._scales = count, self._weights[tiles], self._scales[tiles]
-        return parts
+    def __post_init__(self) -> None:
+        # numba would compile the kernels a second time for arrays that are not read-only, as a mapped file's are.
+        self.blocks.flags.writeable = self.input_scales.flags.writeable = False
+
+    def part(self, first: int, outputs: int) -> "Linear":
+        """Return some of the outputs as a layer of their own, which shares this layer's memory."""
+        bias = None if self.bias is None else self.bias[first : first + outputs]
+        return Linear(self.blocks[first // COLUMNS : (first + outputs) // COLUMNS], self.input_scales, bias)
 
     def __call__(self, x: Floats, onto: Floats | None = None) -> Floats:
         """Multiply x [M, K] by the weights, and return the result [M, N], added in place to `onto` if given."""
-        out = np.zeros((len(x), self.outputs), np.float32) if onto is None else onto
-        _multiply(x, self._weights, self._scales, out)
+        out = np.zeros((len(x), len(self.blocks) * COLUMNS), np.float32) if onto is None else onto
+        _multiply(POOL, x, self.input_scales, self.blocks, out)
+        if self.bias is not None:
+            out += self.bias
+        return out
+
+    def backward(self, gradient: Floats) -> Floats:
+        """Turn a gradient by the outputs [M, N] into the gradient by the inputs [M, K]."""
+        out = np.empty((len(gradient), len(self.input_scales)), np.float32)
+        _multiply_transposed(POOL, gradient, self.input_scales, self.blocks, out)
         return out
 
 
-@njit(cache=True, parallel=True)
-def _pack(weight: Floats, packed: NDArray[np.int8], scales: Floats) -> None:
-    """Round weights [N, K] to 8 bits, with a scale for each group of inputs, in the layout that `add_tile` reads."""
-    for output in prange(len(weight)):
-        tile, column, rounded = output // COLUMNS, output % COLUMNS, np.empty(GROUP, np.int8)
-        for group in range(packed.shape[1]):
-            scales[tile, group, column] = quantize(weight[output, group * GROUP :], rounded, 127.0)
-            for index in range(GROUP):
-                packed[tile, group, index // 2, column, index % 2] = rounded[index]
+@helper
+def _bits(blocks):
+    return blocks.shape[2] // COLUMNS // 8
 
 
-@njit(cache=True)
-def _quantize(x: Floats) -> tuple[NDArray[np.int16], Floats]:
-    """Round activations [M, K] to 16 bits, and return them [B, G, ROWS, GROUP] with their scales [B, G, ROWS]."""
-    blocks, groups = -(-len(x) // ROWS), x.shape[1] // GROUP
-    shorts, scales = np.empty((blocks, groups, ROWS, GROUP), np.int16), np.empty((blocks, groups, ROWS), np.float32)
-    for row in range(len(x)):
+@kernel
+def _multiply(pool, x, input_scales, blocks, out):
+    shape = -(-len(x) // ROWS), blocks.shape[1], ROWS
+    numbers, facts = np.empty((*shape, GROUP), np.int8), np.empty((*shape, 2), np.float32)
+    _round_inputs(pool, len(numbers), (x, input_scales, numbers, facts))
+    _multiply_tiles(pool, len(blocks), (numbers, facts, blocks, out))
+
+
+@in_parallel
+@kernel
+def _round_inputs(first, last, x, input_scales, numbers, facts):
+    """Rotate some blocks of rows, and round them to 8 bits with a scale for each group, as `add_tile` reads them."""
+    groups = numbers.shape[1]
+    for row in range(first * ROWS, min(last * ROWS, len(x))):
         block, place = row // ROWS, row % ROWS
         for group in range(groups):
-            scales[block, group, place] = quantize(x[row, group * GROUP :], shorts[block, group, place], 32_000.0)
-    return shorts, scales
+            rotated = hadamard(load(x, (row * groups + group) * GROUP) * load(input_scales, group * GROUP))
+            scale = largest(magnitudes(rotated)) * np.float32(1 / 127) + np.float32(1e-30)
+            whole = rounded(rotated * full(np.float32(1) / scale))
+            store(numbers, ((block * groups + group) * ROWS + place) * GROUP, whole)
+            facts[block, group, place, 0], facts[block, group, place, 1] = scale, total(whole)
 
 
-@njit(cache=True, parallel=True)
-def _multiply(x: Floats, weights: NDArray[np.int8], scales: Floats, out: Floats) -> None:
-    """Add the product of x [M, K] and the packed weights to out [M, N], with the tiles spread over the threads."""
-    shorts, x_scales = _quantize(x)
-    for tile in prange(len(weights)):
-        for block in range(len(shorts)):
+@in_parallel
+@kernel
+def _multiply_tiles(first, last, numbers, facts, blocks, out):
+    for tile in range(first, last):
+        for block in range(len(numbers)):
             add_tile(
+                _bits(blocks),
                 min(ROWS, len(out) - block * ROWS),
                 out[block * ROWS, tile * COLUMNS :].ctypes.data,
                 out.shape[1],
-                shorts[block].ctypes.data,
-                x_scales[block].ctypes.data,
-                weights[tile].ctypes.data,
-                scales[tile].ctypes.data,
-                weights.shape[1],
+                numbers[block].ctypes.data,
+                facts[block].ctypes.data,
+                blocks[tile].ctypes.data,
+                blocks.shape[1],
             )
+
+
+@kernel
+def _multiply_transposed(pool, gradient, input_scales, blocks, out):
+    _multiply_groups(pool, blocks.shape[1], (gradient, input_scales, blocks, out))
+
+
+@in_parallel
+@kernel
+def _multiply_groups(first, last, gradient, input_scales, blocks, out):
+    """Compute the gradient by some groups of inputs. This is done in floats, since a gradient's sizes vary too much."""
+    rows, weights = len(gradient), np.empty((COLUMNS, GROUP), np.float32)
+    sums = np.zeros((last - first, rows, GROUP), np.float32)
+    for tile in range(len(blocks)):
+        for group in range(first, last):
+            block = np.int64(blocks[tile, group].ctypes.data)
+            unpack_block(_bits(blocks), block, block + blocks.strides[0], weights.ctypes.data)
+            _add_product(sums[group - first], gradient, tile * COLUMNS, weights)
+    for group in range(first, last):
+        for row in range(rows):
+            unrotated = hadamard(load(sums, ((group - first) * rows + row) * GROUP))
+            store(out, row * out.shape[1] + group * GROUP, unrotated * load(input_scales, group * GROUP))
+
+
+@helper
+def _add_product(sums, gradient, first, weights):
+    """Add the gradient's columns from `first` on, times weights [COLUMNS, GROUP], to sums [M, GROUP]."""
+    row = 0
+    while ROWS_AT_ONCE == 4 and row + 4 <= len(sums):
+        a, b = load(sums, row * GROUP), load(sums, (row + 1) * GROUP)
+        c, d = load(sums, (row + 2) * GROUP), load(sums, (row + 3) * GROUP)
+        for column in range(COLUMNS):
+            line, at = load(weights, column * GROUP), np.uint64(first + column)
+            a, b = multiply_add(full(gradient[row, at]), line, a), multiply_add(full(gradient[row + 1, at]), line, b)
+            c, d = multiply_add(full(gradient[row + 2, at]), line, c), multiply_add(full(gradient[row + 3, at]), line, d)
+        for offset, vector in enumerate((a, b, c, d)):
+            store(sums, (row + offset) * GROUP, vector)
+        row += 4
+    for single in range(row, len(sums)):
+        a = load(sums, single * GROUP)
+        for column in range(COLUMNS):
+            a = multiply_add(full(gradient[single, np.uint64(first + column)]), load(weights, column * GROUP), a)
+        store(sums, single * GROUP, a)
+
+
+ROWS_AT_ONCE = 4 if COLUMNS == 32 else 1

@@ -1,98 +1,161 @@
-"""The innermost loop of a matrix product: 8-bit weights times 16-bit activations, for a few rows and columns.
+"""The innermost loops of a matrix product, which read packed weights. numba's own vectorizer would not find them.
 
-A step's time goes into reading the weights, so they are 8 bits wide. Activations keep 16, because at 8 too many top
-tokens change. numba's own vectorizer does not find x86's multiply-add for that, so this file spells the loop out
-with LLVM's builder. It is the only code that knows the processor.
+A *block* holds the weights of COLUMNS outputs for one group of 64 inputs, and then a 16-bit scale for each output. A
+*tile* is the blocks of all groups. A lane of a register holds the weights of one output for four inputs, a byte each.
+Of eight such registers, `bits` are stored in the low bits of the bytes, and the others are spread over the high bits.
 
-Shapes: M rows, N columns, G groups of inputs.
+Shapes: G groups of inputs.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from core.model.kernels.vectors import SIZE, call, spread
+from core.model.kernels import instructions
+from core.model.kernels.instructions import F32, I8, I16, I32, I64, INTS, LANES, ROWS, call, in_every_byte, spread
+from core.model.kernels.vectors import SIZE
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-SUPPORTED = "+avx2" in _FEATURES
-# 32-bit lanes in a register, the rows whose sums fit in the registers, and the multiply-add.
-LANES, ROWS, _MULTIPLY_ADD = (
-    (16, 8, "llvm.x86.avx512.pmaddw.d.512") if "+avx512bw" in _FEATURES else (8, 6, "llvm.x86.avx2.pmadd.wd")
-)
+BITS = (5, 6, 8)  # the widths of a weight that the loops are compiled for
 COLUMNS = 2 * LANES
-GROUP = SIZE  # inputs that share a scale; 64 products of 8 and 16 bits cannot overflow 32
+GROUP = SIZE
 PREFETCH = 4096  # bytes ahead in the weights
-
-_I8, _I32, _I64, _F32 = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
-_BYTES, _SHORTS = ir.VectorType(_I8, 2 * LANES), ir.VectorType(ir.IntType(16), 2 * LANES)
-_INTS, _FLOATS = ir.VectorType(_I32, LANES), ir.VectorType(_F32, LANES)
+_FLOATS = ir.VectorType(F32, LANES)
 
 
 @intrinsic
-def add_tile(_: Any, rows: Any, out: Any, width: Any, x: Any, x_scales: Any, w: Any, w_scales: Any, groups: Any) -> Any:
-    """Add one tile of x @ w to `out`, whose rows are `width` apart. Arrays come as the address of the tile's part.
+def add_tile(_: Any, bits: Any, rows: Any, out: Any, width: Any, x: Any, x_facts: Any, w: Any, groups: Any) -> Any:
+    """Add x times one tile of weights to `out`, whose rows are `width` apart. Arrays come as addresses.
 
-    out [rows, COLUMNS] float32; x [G, ROWS, GROUP] int16; x_scales [G, ROWS] float32;
-    w [G, GROUP / 2, COLUMNS, 2] int8; w_scales [G, COLUMNS] float32.
+    out is [rows, COLUMNS] float32, and x is [G, ROWS, GROUP] int8. x_facts is [G, ROWS, 2] float32, and holds the scale
+    of each group of x, and the sum of the group's bytes.
     """
 
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        done = builder.append_basic_block()
-        switch = builder.switch(arguments[0], done)
-        for count in range(1, ROWS + 1):  # a loop of its own for each, so that the sums stay in registers
-            switch.add_case(_I64(count), block := builder.append_basic_block())
-            builder.position_at_end(block)
-            _tile(builder, count, *arguments[1:])
-            builder.branch(done)
-        builder.position_at_end(done)
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        for fixed_bits in _cases(builder, values[0], BITS):
+            for fixed_rows in _cases(builder, values[1], range(1, ROWS + 1)):  # so that the sums stay in registers
+                _tile(builder, fixed_bits, fixed_rows, *values[2:])
 
     return types.void(*[types.int64] * 8), generate
 
 
-def _tile(
-    builder: Any, rows: int, out: Any, width: Any, x: Any, x_scales: Any, w: Any, w_scales: Any, groups: Any
-) -> None:
-    """Emit the instructions of `add_tile` for a fixed number of rows."""
+@intrinsic
+def unpack_block(_: Any, bits: Any, block: Any, next_block: Any, out: Any) -> Any:
+    """Write a block's weights to out [COLUMNS, GROUP] as floats, and prefetch another block. All are addresses."""
 
-    def at(address: Any, kind: Any, *steps: tuple[Any, int]) -> Any:
-        """Return a pointer of some type to an address, advanced by each of the (index, size in bytes) steps."""
-        pointer = builder.inttoptr(address, _I8.as_pointer())
-        for index, size in steps:
-            pointer = builder.gep(pointer, [builder.mul(_I64(index) if isinstance(index, int) else index, _I64(size))])
-        return builder.bitcast(pointer, kind.as_pointer())
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        for fixed_bits in _cases(builder, values[0], BITS):
+            _unpack(builder, fixed_bits, *values[1:])
 
-    def load(address: Any, kind: Any, *steps: tuple[Any, int]) -> Any:
-        return builder.load(at(address, kind, *steps), align=1)
+    return types.void(*[types.int64] * 4), generate
 
+
+def _cases(builder: Any, value: Any, numbers: Any) -> Iterator[int]:
+    """Emit a switch on a value, and yield each of its possible numbers while the builder is in that number's branch."""
+    done = builder.append_basic_block()
+    switch = builder.switch(value, done)
+    for number in numbers:
+        switch.add_case(I64(number), branch := builder.append_basic_block())
+        builder.position_at_end(branch)
+        yield number
+        builder.branch(done)
+    builder.position_at_end(done)
+
+
+def _at(builder: Any, address: Any, kind: Any, offset: int) -> Any:
+    """Emit a pointer to a value of some type, a number of bytes after an address."""
+    return builder.bitcast(builder.gep(builder.inttoptr(address, I8.as_pointer()), [I64(offset)]), kind.as_pointer())
+
+
+def _load(builder: Any, address: Any, kind: Any, offset: int) -> Any:
+    return builder.load(_at(builder, address, kind, offset), align=1)
+
+
+def _advance(builder: Any, address: Any, count: Any, size: int) -> Any:
+    """Emit the address that lies `count` times `size` bytes after another."""
+    return builder.add(address, builder.mul(count, I64(size)))
+
+
+def _prefetch(builder: Any, address: Any, first: int, length: int) -> None:
+    for offset in range(first, first + length, 64):
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, address, I8, offset), I32(0), I32(2), I32(1))
+
+
+def _weights(builder: Any, bits: int, address: Any, half: int) -> Iterator[Any]:
+    """Yield the eight registers of weights at an address, which are for 32 inputs and one half of the columns."""
+    spare = 8 - bits
+    spread_out = [INTS(None)] * spare
+    for index in range(bits):
+        stored = _load(builder, address, INTS, 4 * (index * COLUMNS + half * LANES))
+        yield builder.and_(stored, in_every_byte(2**bits - 1))
+        for other in range(spare):
+            # The high bits of all stored registers form one sequence, which holds the others one after another.
+            lowest = index * spare - other * bits  # the place in the other register of this one's lowest high bit
+            if mask := sum(1 << place for place in range(bits) if lowest <= place < lowest + spare):
+                moved = builder.lshr(stored, INTS([bits - lowest] * LANES))
+                spread_out[other] = builder.or_(spread_out[other], builder.and_(moved, in_every_byte(mask)))
+    yield from spread_out
+
+
+def _scales(builder: Any, bits: int, block: Any, half: int) -> Any:
+    """Emit the scales of one half of a block's columns. Each is stored as the upper 16 bits of a float."""
+    stored = _load(builder, block, ir.VectorType(I16, LANES), 8 * bits * COLUMNS + 2 * half * LANES)
+    return builder.bitcast(builder.shl(builder.zext(stored, INTS), INTS([16] * LANES)), _FLOATS)
+
+
+def _tile(builder: Any, bits: int, rows: int, out: Any, width: Any, x: Any, x_facts: Any, w: Any, groups: Any) -> None:
+    """Emit the instructions of `add_tile` for fixed numbers of bits and rows."""
     cells = [(row, half) for row in range(rows) for half in range(2)]
-    sums = {cell: cgutils.alloca_once(builder, _INTS) for cell in cells}
+    sums = {cell: cgutils.alloca_once(builder, INTS, zfill=False) for cell in cells}
+    results = {cell: cgutils.alloca_once_value(builder, _FLOATS(None)) for cell in cells}
     with cgutils.for_range(builder, groups) as group:
-        for total in sums.values():
-            builder.store(_INTS(None), total)
-        with cgutils.for_range(builder, _I64(GROUP // 2)) as pair:
-            here = (group.index, GROUP * COLUMNS), (pair.index, 2 * COLUMNS)
-            call(
-                builder, "llvm.prefetch.p0", ir.VoidType(), at(w, _I8, *here, (1, PREFETCH)), _I32(0), _I32(2), _I32(1)
-            )
-            weights = [builder.sext(load(w, _BYTES, *here, (half, 2 * LANES)), _SHORTS) for half in range(2)]
-            for row, half in cells:
-                inputs = load(x, _I32, (group.index, 2 * GROUP * ROWS), (row, 2 * GROUP), (pair.index, 4))
-                products = call(
-                    builder,
-                    _MULTIPLY_ADD,
-                    _INTS,
-                    weights[half],
-                    builder.bitcast(spread(builder, inputs, LANES), _SHORTS),
-                )
-                builder.store(builder.add(builder.load(sums[row, half]), products), sums[row, half])
+        block = _advance(builder, w, group.index, COLUMNS * (8 * bits + 2))
+        inputs, facts = _advance(builder, x, group.index, GROUP * ROWS), _advance(builder, x_facts, group.index, 8 * ROWS)
+        # A weight is stored with half of its range added, so each sum starts with that much taken off.
+        excess = I32(instructions.weight_offset(bits) - 2 ** (bits - 1))
         for row, half in cells:
-            x_scale = spread(builder, load(x_scales, _F32, (group.index, 4 * ROWS), (row, 4)), LANES)
-            scale = builder.fmul(x_scale, load(w_scales, _FLOATS, (group.index, 4 * COLUMNS), (half, 4 * LANES)))
-            target = at(out, _FLOATS, (width, 4 * row), (half, 4 * LANES))
-            total = builder.sitofp(builder.load(sums[row, half]), _FLOATS)
-            added = call(builder, f"llvm.fmuladd.v{LANES}f32", _FLOATS, total, scale, builder.load(target, align=1))
-            builder.store(added, target, align=1)
+            start = builder.mul(builder.fptosi(_load(builder, facts, F32, 8 * row + 4), I32), excess)
+            builder.store(spread(builder, start, LANES), sums[row, half])
+        with cgutils.for_range(builder, I64(2)) as part:
+            stored, some = _advance(builder, block, part.index, 4 * bits * COLUMNS), _advance(builder, inputs, part.index, 32)
+            _prefetch(builder, stored, PREFETCH, (4 * bits + 1) * COLUMNS)
+            for index, weights in enumerate(zip(*(_weights(builder, bits, stored, h) for h in range(2)), strict=True)):
+                for row, half in cells:
+                    four = spread(builder, _load(builder, some, I32, GROUP * row + 4 * index), LANES)
+                    added = instructions.add_products(builder, builder.load(sums[row, half]), weights[half], four, bits)
+                    builder.store(added, sums[row, half])
+        scales = [_scales(builder, bits, block, half) for half in range(2)]
+        for row, half in cells:
+            scale = builder.fmul(scales[half], spread(builder, _load(builder, facts, F32, 8 * row), LANES))
+            whole, result = builder.sitofp(builder.load(sums[row, half]), _FLOATS), results[row, half]
+            builder.store(instructions.multiply_add(builder, whole, scale, builder.load(result)), result)
+    for row, half in cells:
+        target = _at(builder, _advance(builder, out, width, 4 * row), _FLOATS, 4 * half * LANES)
+        builder.store(builder.fadd(builder.load(target, align=1), builder.load(results[row, half])), target, align=1)
+
+
+def _unpack(builder: Any, bits: int, block: Any, next_block: Any, out: Any) -> None:
+    """Emit the instructions of `unpack_block` for a fixed number of bits."""
+    sixteen_floats, sixteen_bytes = ir.VectorType(F32, 16), ir.VectorType(I8, 16)
+    by_column = cgutils.alloca_once(builder, sixteen_bytes, size=4 * COLUMNS)  # [4 runs of 16 inputs, COLUMNS]
+    by_column, scales = builder.ptrtoint(by_column, I64), builder.ptrtoint(cgutils.alloca_once(builder, _FLOATS, 2), I64)
+    _prefetch(builder, next_block, 0, COLUMNS * (8 * bits + 2))
+    for half in range(2):
+        builder.store(_scales(builder, bits, block, half), _at(builder, scales, _FLOATS, 4 * half * LANES), align=1)
+        starts = [builder.add(block, I64(part * 4 * bits * COLUMNS)) for part in range(2)]
+        registers = [each for start in starts for each in _weights(builder, bits, start, half)]
+        for run in range(4):
+            pairs = [instructions.shuffle(builder, *registers[4 * run + i :][:2], range(2 * LANES)) for i in (0, 2)]
+            turned = instructions.shuffle(builder, *pairs, [i * LANES + lane for lane in range(LANES) for i in range(4)])
+            builder.store(turned, _at(builder, by_column, turned.type, 16 * (run * COLUMNS + half * LANES)), align=1)
+    with cgutils.for_range(builder, I64(COLUMNS)) as column:
+        scale = spread(builder, _load(builder, _advance(builder, scales, column.index, 4), F32, 0), 16)
+        start = builder.fmul(scale, sixteen_floats([-(2 ** (bits - 1))] * 16))
+        source, target = _advance(builder, by_column, column.index, 16), _advance(builder, out, column.index, 4 * GROUP)
+        for run in range(4):
+            numbers = builder.uitofp(_load(builder, source, sixteen_bytes, 16 * run * COLUMNS), sixteen_floats)
+            weights = instructions.multiply_add(builder, numbers, scale, start)
+            builder.store(weights, _at(builder, target, sixteen_floats, 64 * run), align=1)

@@ -46,7 +46,8 @@ def summed_loss(
     replies = torch.tensor([reply + [PADDING] * (longest - len(reply)) for _, reply in batch], device=device)  # [B, T]
     inputs = pad(replies[:, :-1].clamp(min=0), (1, 0), value=backbone.end)  # [B, T]
     real = replies != PADDING  # [B, T]
-    with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+    # On a GPU, autocast would run the LSTMs in fp16 whatever it is asked for, and small gradients would become zero.
+    with torch.autocast("cpu", dtype, enabled=device.type == "cpu" and dtype != torch.float32):
         _, state = network.encoder(_drop(network.embedding(messages), noise))
         outputs, _ = network.decoder(_drop(network.embedding(inputs), noise), state)  # [B, T, D]
     outputs = _drop(outputs.to(dtype), noise)[real]  # [N, D]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -28,7 +29,11 @@ State = tuple[Tensor, Tensor]  # an LSTM's output and cell, each [1, B, D]
 
 
 class Seq2Seq(nn.Module):
-    """The network. The decoder starts from the encoder's last state, and both share one embedding with the output."""
+    """The network. The decoder starts from the encoder's last state, and both share one embedding with the output.
+
+    It always stays in training mode, because cuDNN computes an LSTM's gradient in no other. It has no dropout of its
+    own, so the mode changes no result.
+    """
 
     def __init__(self, vocabulary: int, width: int) -> None:
         super().__init__()
@@ -37,6 +42,12 @@ class Seq2Seq(nn.Module):
         self.decoder = nn.LSTM(width, width, batch_first=True)
         self.bias = nn.Parameter(torch.zeros(vocabulary))
         nn.init.normal_(self.embedding.weight, std=0.1)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Finish a copy by moving each LSTM's weights into one block, or cuDNN would do that again at every call."""
+        super().__setstate__(state)
+        self.encoder.flatten_parameters()
+        self.decoder.flatten_parameters()
 
     def logits(self, outputs: Tensor) -> Tensor:
         return linear(outputs, self.embedding.weight, self.bias)  # [..., D] -> [..., V]

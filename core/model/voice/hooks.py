@@ -4,8 +4,7 @@ Shapes: L voiced layers, B rows, D width.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -18,17 +17,25 @@ from core.model.backbones.protocol import RowGroup
 def voiced(layers: Sequence[nn.Module], voice: Tensor | None) -> Iterator[None]:
     """Add a voice to the outputs of the top layers while the context is open.
 
-    `voice` is [L, D] if all rows share it, or [L, B, 1, D] if each row has its own.
+    `voice` is [L, D] if all rows share it, or [L, B, 1, D] if each row has its own. A layer is hooked only once, and
+    from then on reads its vector as an input.
     """
-    with ExitStack() as hooks:
-        if voice is not None:
-            for layer, vector in zip(layers[-len(voice) :], voice, strict=True):
-                hooks.enter_context(layer.register_forward_hook(partial(_add, vector)))
+    vectors = [] if voice is None else list(zip(layers[-len(voice) :], voice, strict=True))
+    for layer, vector in vectors:
+        if "voice" not in vars(layer):
+            layer.register_forward_hook(_add_voice)
+        vars(layer)["voice"] = vector
+    try:
         yield
+    finally:
+        for layer, _ in vectors:
+            vars(layer)["voice"] = None
 
 
-def _add(vector: Tensor, _layer: nn.Module, _inputs: Any, output: Any) -> Any:
-    """Add a vector to a layer's output, or to its first output if it returns several."""
+def _add_voice(layer: nn.Module, _inputs: Any, output: Any) -> Any:
+    """Add a layer's vector, if it has one now, to its output, or to its first output if it returns several."""
+    if (vector := vars(layer)["voice"]) is None:
+        return output
     if isinstance(output, tuple):
         return (output[0] + vector.to(output[0].dtype), *output[1:])
     return output + vector.to(output.dtype)

@@ -1,0 +1,107 @@
+"""The file in the cache folder that holds a model's packed weights. Workers map it, and so share its memory.
+
+It holds named arrays, each starting on a cache line, then their index as JSON, and last the index's offset in 8 bytes.
+"""
+
+import hashlib
+import json
+import logging
+import math
+import mmap
+import os
+import shutil
+import weakref
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from core.errors import TuteeError
+from core.model.kernels.compiling import SOURCE_HASH, source_hash
+from core.model.kernels.tile import COLUMNS
+
+log = logging.getLogger(__name__)
+Arrays = Iterable[tuple[str, NDArray[Any]]]
+CODE_VERSION = SOURCE_HASH, source_hash(Path(__file__).parent), COLUMNS
+
+
+class PackedFile:
+    def __init__(self, path: Path) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        self._memory = mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ)
+        self._index = json.loads(self._memory[int.from_bytes(self._memory[-8:]) : -8])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._index
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        """Return an array, which lies in the mapped file and is read-only."""
+        offset, dtype, shape = self._index[name]
+        return np.frombuffer(self._memory, dtype, math.prod(shape), offset).reshape(shape)
+
+    def rows(self, name: str, indices: Iterable[int]) -> NDArray[Any]:
+        """Read some rows of a table. They are copied from the file, so that the table never takes up memory."""
+        offset, dtype, (_, width) = self._index[name]
+        size = width * np.dtype(dtype).itemsize
+        data = b"".join(os.pread(self._descriptor, size, offset + index * size) for index in indices)
+        return np.frombuffer(data, dtype).reshape(-1, width)
+
+
+def open_packed(model: Path, pack: Callable[[], Arrays]) -> PackedFile:
+    """Open the packed weights of the model in a folder. They are written first if the model or the code has changed."""
+    model, root = model.resolve(), user_cache_path("tutee") / "packed"
+    files = [(path.name, path.stat()) for path in (model / "config.json", *sorted(model.glob("model*.safetensors")))]
+    version = _hash((CODE_VERSION, [(name, stat.st_size, stat.st_ctime_ns) for name, stat in files]))
+    folder = root / _hash(str(model))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock"):  # A second worker waits here for the first one's result.
+            (folder / "source").write_bytes(bytes(model))
+            try:
+                return PackedFile(folder / f"{version}.weights")
+            except (FileNotFoundError, ValueError):  # The second means that the file was cut short.
+                log.info("Packing the model's weights into %s. This is done once.", folder)
+            _delete_outdated(folder)
+            _write(folder / f"{version}.weights", pack())
+            return PackedFile(folder / f"{version}.weights")
+    except OSError as error:
+        raise TuteeError(
+            f"The model's packed weights cannot be kept in {root} ({error.strerror}): make room there, or point "
+            "XDG_CACHE_HOME at another folder."
+        ) from error
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
+
+
+def _delete_outdated(folder: Path) -> None:
+    """Delete a model's earlier packings, and those of all models that no longer exist. Workers keep what they mapped."""
+    for path in folder.glob("*.weights"):
+        path.unlink()
+    for source in folder.parent.glob("*/source"):
+        if not Path(os.fsdecode(source.read_bytes())).exists():
+            shutil.rmtree(source.parent, ignore_errors=True)
+
+
+def _write(path: Path, arrays: Arrays) -> None:
+    """Write arrays one at a time. The file gets its name only when all of it is on the disk."""
+    index, partial = {}, path.with_name("partial.weights")
+    try:
+        with partial.open("wb") as file:
+            for name, array in arrays:
+                file.write(bytes(-file.tell() % 64))
+                index[name] = file.tell(), array.dtype.name, array.shape
+                file.write(np.ascontiguousarray(array).data)
+            start = file.tell()
+            file.write(json.dumps(index).encode() + start.to_bytes(8))
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

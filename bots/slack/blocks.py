@@ -146,8 +146,11 @@ def _details(overview: Overview, room: int) -> list[Block]:
     ]
     rows = max(room - len(blocks) - 2, 0)  # each list has a title
     lessons = lessons[: max(rows // 2, rows - len(answers))]
-    for title, shown in (("slack.home_answers", answers[: rows - len(lessons)]), ("slack.home_lessons", lessons)):
-        blocks += [_small_print(render(sentence(title))), *shown] if shown else []
+    for title, shown in (
+        (sentence("slack.home_answers"), answers[: rows - len(lessons)]),
+        (sentence("slack.home_lessons"), lessons),
+    ):
+        blocks += [_small_print(render(title)), *shown] if shown else []
     return blocks
 
 

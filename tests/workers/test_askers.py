@@ -15,7 +15,7 @@ from core.model.persona_model import PersonaModel
 from core.store import keys
 from core.store.queues import work
 from tests.support.chats import ChatUser
-from tests.support.faults import replayed_voice, stored_voice
+from tests.support.replay import replayed_voice, stored_voice
 from tests.workers.helpers import finish
 from workers import persona_cache, tasks
 

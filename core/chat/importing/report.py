@@ -34,29 +34,36 @@ class Report:
 def lines(report: Report, persona: Persona, *, is_dry_run: bool, on_command_line: bool) -> Iterator[Sentence]:
     """Yield the lines of a report. A dry run's say what would happen."""
     name = persona.qualified_name if on_command_line else persona.name
-    tense = "files.would" if is_dry_run else "files.did"
-    key = f"{tense}.learn" if is_dry_run or on_command_line else "files.imported"
-    summary = sentence(key, name=name, count=report.learned)
+    tense = "would" if is_dry_run else "did"
+    if is_dry_run or on_command_line:
+        summary = sentence(f"files.{tense}.learn", name=name, count=report.learned)
+    else:
+        summary = sentence("files.imported", name=name, count=report.learned)
     yield sentence("files.with_known", summary=summary, known=report.known) if report.known else summary
     if is_dry_run:
-        yield from _list("files.would.add", report.added)
-    yield from _list(f"{tense}.change", report.changed)
-    yield from _list(f"{tense}.overrule", report.overruled)
+        yield from _list(sentence("files.would.add", count=len(report.added)), report.added)
+    yield from _list(sentence(f"files.{tense}.change", count=len(report.changed)), report.changed)
+    yield from _list(sentence(f"files.{tense}.overrule", count=len(report.overruled)), report.overruled)
     if report.kept_corrections:
-        yield sentence(f"{tense}.keep", count=report.kept_corrections)
-    yield from _list(f"{tense}.retire" if report.is_synced else "files.missing_answers", report.missing_answers)
-    yield from _list(f"{tense}.detach" if report.is_synced else "files.missing_wordings", report.missing_wordings)
+        yield sentence(f"files.{tense}.keep", count=report.kept_corrections)
+    answers, wordings, is_synced = report.missing_answers, report.missing_wordings, report.is_synced
+    yield from _list(
+        sentence(f"files.{tense}.retire" if is_synced else "files.missing_answers", count=len(answers)), answers
+    )
+    yield from _list(
+        sentence(f"files.{tense}.detach" if is_synced else "files.missing_wordings", count=len(wordings)), wordings
+    )
     if report.can_sync:
         yield sentence("files.how_to_sync")
     if report.new_kind:
-        yield sentence(f"{tense}.become_{report.new_kind}", name=name)
+        yield sentence(f"files.{tense}.become_{report.new_kind}", name=name)
     if report.new_kind and not report.is_kind_chosen:
         yield sentence("files.how_to_switch_by_option" if on_command_line else "files.how_to_switch")
 
 
-def _list(title: str, turns: Sequence[Turn]) -> Iterator[Sentence]:
+def _list(title: Sentence, turns: Sequence[Turn]) -> Iterator[Sentence]:
     if turns:
-        yield sentence(title, count=len(turns))
+        yield title
     for turn in turns[:SHOWN]:
         reply = sentence("files.cell", quoted=turn.reply) if turn.reply else sentence("files.no_reply")
         yield sentence("files.row", message=sentence("files.cell", quoted=turn.message), reply=reply)

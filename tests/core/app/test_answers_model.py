@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from core.app.work.services import WorkerServices
 from core.chat.events import Said
 from core.domain.lessons import Lesson
 from core.domain.places import Moment
@@ -18,7 +19,9 @@ from core.model.shared_models import SharedModels
 from core.settings import Settings
 from tests.support.chats import ChatUser
 from tests.support.world import everything_in
-from tests.workers.helpers import finish, make_worker
+from tests.workers.helpers import finish
+from workers.tasks import Tasks
+from workers.watchdog import Watchdog
 
 QUESTIONS = ["where is the printer", "guest wifi password", "can I bring a dog", "when is payday"]
 
@@ -123,7 +126,7 @@ def models(tiny):
 @settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_answers_lists_and_exports_agree_with_a_simple_model(store, models, steps):
     store.client.flushall()
-    run, worker = Run(store), make_worker(store, models)
+    run, worker = Run(store), Tasks(WorkerServices(store), models, Watchdog())
     run.ada.says("/persona kind character")
     for step in steps:
         run.step(*step)

@@ -116,8 +116,8 @@ def _offered(candidates: Sequence[Candidate]) -> Iterator[FormattedText]:
 
 
 def _candidate_row(number: int, candidate: Candidate, reply: FormattedText) -> FormattedText:
-    key = "offer.taught_candidate" if candidate.taught else "offer.candidate"
-    return _filled(sentence(key, number=number, text=_SLOT), reply)
+    row = sentence("offer.taught_candidate" if candidate.taught else "offer.candidate", number=number, text=_SLOT)
+    return _filled(row, reply)
 
 
 def _first_lines(reply: FormattedText, lines: int, length: int) -> FormattedText:

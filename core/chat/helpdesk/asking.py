@@ -30,7 +30,7 @@ def show(context: EventContext, persona: Persona, request: Request, lookup: Look
         _hand_over_conversation(context, persona, request)
         return
     if lookup.small_talk:
-        context.tell(sentence(f"asker.{lookup.small_talk}"), audience="room")
+        context.tell(sentence("asker.greeting" if lookup.small_talk == "greeting" else "asker.thanks"), audience="room")
         return
     replies = [giving.take_turn(context, persona, variants) for variants in lookup.answers]
     for reply in dict.fromkeys(filter(None, replies)):

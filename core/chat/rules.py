@@ -99,12 +99,12 @@ def _act(context: EventContext, act: Act) -> None:
     if table.needs_persona(call) if call else not is_about_erasing:
         personas.ensure(context)
 
+    if not (is_about_erasing or (call and call.name == "persona" and call.words.lower().startswith("kind"))):
+        settings.offer_switch(context)
     if call:
         table.run(context, call)
     else:
         _do(context, act)
-    if not (is_about_erasing or context.state.open_request):
-        settings.offer_switch(context)
 
 
 def _do(context: EventContext, act: Act) -> None:

@@ -1,7 +1,7 @@
 """Lessons, and the values that they are made of."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from core.domain.text.formatting import Formatting
@@ -47,8 +47,8 @@ class Candidate:
 
     text: str
     taught: bool = False
-    answer: int = 0  # the number of the answer, if it is taught
-    formatting: Formatting = ()
+    answer: int = field(default=0, repr=False)  # the number of the answer, if it is taught
+    formatting: Formatting = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -103,4 +103,6 @@ def test_app_home_edits_an_answer_and_shows_the_new_text(live):
 def test_a_mention_is_cut_out_of_rich_text(live):
     ada = live.slack_user(channel=f"C{live.new_id()}")
     typed = block(section({"type": "user", "user_id": slack.BOT_USER}, ", is it ", BOLD, "?"))
+    ada.command(f"persona new {ada.channel}")
+    ada.command("persona kind character")
     assert f"Name{ada.id}: is it today?" in ada.mentions("is it *today*?", blocks=[typed])

@@ -28,11 +28,12 @@ def bob(request, live):
 def test_a_thumb_up_makes_the_reply_a_lesson_once(ada):
     ada.command("talk")
     answer = ada.says(STANDUP)
-    assert f"Good reply: {answer.text}\nKept as lesson 1." in ada.presses(answer, "👍")
+    reply = answer.text.removesuffix("   (improvised)")
+    assert f"Good reply: {reply}\nKept as lesson 1." in ada.presses(answer, "👍")
     assert "I have that already" in ada.presses(answer, "👍")
-    assert log(ada) == [answer.text]
+    assert log(ada) == [reply]
     ada.command("teach")
-    assert ada.says(STANDUP).taught == [answer.text]
+    assert ada.says(STANDUP).taught == [reply]
 
 
 def test_a_thumb_down_brings_other_replies_and_holds_until_it_is_undone(ada):
@@ -127,6 +128,7 @@ def test_in_a_slack_thread_a_colleague_can_react_and_a_guest_cannot(live):
         live.slack_user(channel=room, is_restricted=True),
     )
     ada.command(f"persona new {room}")
+    ada.command("persona kind character")
     ada.persona_name = f"slack:T1/{room}"
     answer = ada.mentions(STANDUP)
     thread = answer.bubbles[-1].thread

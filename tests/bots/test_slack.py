@@ -74,6 +74,7 @@ def test_a_refused_form_stays_open(team):
 
 def test_a_mention_gets_one_reply_in_its_thread_which_a_teacher_can_improve(team, live):
     ada, bob = team
+    ada.command("persona kind character")
     guest = live.slack_user(channel=ada.channel, is_restricted=True)
     first = guest.mentions("Hello", ts="100.000001")
     second = bob.mentions("Why?", thread_ts="100.000001")
@@ -92,6 +93,7 @@ def test_a_mention_gets_one_reply_in_its_thread_which_a_teacher_can_improve(team
 
 def test_people_who_may_not_teach_get_plain_replies(team, live):
     ada, _ = team
+    ada.command("persona kind character")
     ada.writes(ada.command("Hello"), "Hi there")
     for profile in ({"is_restricted": True}, {"team_id": "T2", "is_admin": True}):
         outsider = live.slack_user(channel=ada.channel, **profile)

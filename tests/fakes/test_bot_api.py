@@ -34,7 +34,8 @@ def test_the_fake_refuses_a_wrong_request(method, form, fault):
 @pytest.mark.skipif(not SPECIFICATION.exists(), reason="there is no ../shared/data/specs/api.min.json to compare with")
 @pytest.mark.parametrize(("section", "facts"), [("methods", bot_api.METHODS), ("types", bot_api.OBJECTS)])
 def test_the_facts_agree_with_the_specification(section, facts):
-    specification = json.loads(SPECIFICATION.read_text(encoding="utf-8"))[section]
+    whole = json.loads(SPECIFICATION.read_text(encoding="utf-8"))
+    specification, types = whole[section], whole["types"]
     for owner, fields in facts.items():
         published = {
             field["name"] + ("!" if field["required"] else ""): field["types"]
@@ -43,4 +44,5 @@ def test_the_facts_agree_with_the_specification(section, facts):
         assert {name for name in published if name.endswith("!")} <= fields.keys() <= published.keys(), owner
         for name, kinds in fields.items():
             spelled_out = {"Array of " * kind.count("[]") + kind.rstrip("[]") for kind in kinds.split("|")}
-            assert spelled_out <= set(published[name]), (owner, name)
+            subtypes = (each for kind in published[name] for each in types.get(kind, {}).get("subtypes", []))
+            assert spelled_out <= {*published[name], *subtypes}, (owner, name)

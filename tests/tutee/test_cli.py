@@ -144,7 +144,7 @@ def test_an_import_says_what_it_skipped_and_is_undone_as_one(live, folder):
         "Skipped 1. No reply: 1 (row 3).",
         f"To take this import back: tutee import --undo --persona {name}",
     ]
-    assert f""""{name}","Sum?","'=1+1"\n""" in live.run("export", "--persona", name, "--format", "csv").stdout
+    assert f""""{name}","Sum?","'=1+1",""" in live.run("export", "--persona", name, "--format", "csv").stdout
 
     assert "forgot the 2 lessons" in live.run("import", "--undo", "--persona", name).stdout
     left = json.loads(live.run("export", "--persona", name).stdout)

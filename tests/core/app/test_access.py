@@ -113,7 +113,7 @@ def test_erasing_spares_a_persona_that_was_imported_from_ones_export(store):
     ada, bob = ChatUser(store), ChatUser(store, "bob")
     ada.teaches("Hello", "Hi")
     ada.teaches("Wifi?", "On the fridge")
-    export = "".join(store.app.personas.export([ada.persona], "jsonl")).encode()
+    export = b"".join(store.app.personas.export([ada.persona], "jsonl"))
     bob.does(Attached(File("1", "lessons.jsonl", len(export))))
     store.run_tasks(transfer=SimpleNamespace(download=lambda _: export))
     for number in range(25):  # more imports than can be undone

@@ -192,7 +192,8 @@ def test_the_open_drill_goes_on(migrated):
 def test_the_waiting_requests_are_answered(migrated):
     states = [migrated.state(key) for key in migrated.work.waiting_chats()]
     assert [each.request.message for each in states] == ["Is anyone there?", "Hello?"]
-    assert "1. One" in person(migrated, "3").does(Proposed(states[0].request.id, CANDIDATES)).told[-1].text
+    allowed_by_settings = ChatUser(migrated, "3", Place("telegram", "3"))
+    assert "1. One" in allowed_by_settings.does(Proposed(states[0].request.id, CANDIDATES)).told[-1].text
 
 
 class Killed(BaseException):

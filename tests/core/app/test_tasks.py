@@ -142,7 +142,7 @@ def test_an_import_that_is_killed_shows_all_or_nothing_and_is_then_done_once(sto
         assert len(ada.lessons) in (0, 5)
         store.run_tasks(transfer=TRANSFER)
         assert len(ada.lessons) == store.client.zcard(keys.log(ada.persona.id)) == 5
-        assert [text for text in ada.unsent() if "new lesson" in text] == ['"slack" has 5 new lessons.']
+        assert [text.splitlines()[0] for text in ada.unsent() if "new lesson" in text] == ['"slack" has 5 new lessons.']
 
 
 def test_an_import_that_is_killed_and_not_repeated_leaves_all_or_nothing(store, monkeypatch):
@@ -168,12 +168,12 @@ def test_a_clean_up_that_is_killed_is_finished_by_the_next_process(store, monkey
         assert b"quokka" not in everything_in(store.client)
 
 
-def interrupt(monkeypatch, module, name, interruption):
+def interrupt(monkeypatch, module, name, interruption, when=lambda *_: True):
     """Run `interruption` after each page that a function yields, except within itself. Return the calls' count."""
     read, counts = getattr(module, name), Counter()
 
     def interrupted(*arguments, **options):
-        if counts["depth"]:
+        if counts["depth"] or not when(*arguments):
             yield from read(*arguments, **options)
             return
         counts["calls"] += 1
@@ -191,7 +191,11 @@ def interrupt(monkeypatch, module, name, interruption):
 def test_an_import_reads_the_log_once_while_a_colleague_teaches(store, monkeypatch):
     ada, bob = ChatUser(store, place=channel(), admin=True), ChatUser(store, "bob", channel())
     ada.imports(questions(100))
-    counts = interrupt(monkeypatch, log_pages, "read", lambda: bob.teaches("Hello", "Hi"))
+
+    def reads_whole_log(_client, _persona_id, ranges):
+        return ranges and ranges[0][0] == 1
+
+    counts = interrupt(monkeypatch, log_pages, "read", lambda: bob.teaches("Hello", "Hi"), reads_whole_log)
     assert ada.imports([Lesson("Wifi?", "On the fridge")]).added == 1
     assert counts["calls"] == 1
     monkeypatch.undo()

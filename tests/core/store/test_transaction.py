@@ -36,7 +36,7 @@ def test_an_import_and_its_undoing_count_once_and_report_it(store, lost_replies)
     operator = store.app.operator
     first = operator.import_lessons("faq", [Lesson("Wifi?", "On the fridge")])
     second = operator.import_lessons("faq", [Lesson("Room?", "007"), Lesson("Lunch?", "At noon")])
-    assert (first.added, second.added, second.known) == (1, 2, 0)
+    assert (first.added, second.added, second.report.known) == (1, 2, 0)
     assert operator.undo_import("faq") == 2
     assert [each.message for each in store.lessons(first.persona.id)] == ["Wifi?"]
     assert lost_replies

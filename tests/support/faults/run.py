@@ -1,4 +1,4 @@
-"""Runs the teachers, the faults and the backups at once, and then the audit."""
+"""Runs the teachers, a helpdesk, the faults and the backups at once, and then the audit."""
 
 import multiprocessing
 import random
@@ -17,6 +17,7 @@ from core.store import keys
 from tests.fakes.server import wait_for
 from tests.support.faults import audit
 from tests.support.faults.chats import SlackChat, TelegramChat
+from tests.support.faults.desk import Desk
 from tests.support.faults.proxy import LossyProxy
 from tests.support.faults.saboteur import Saboteur
 from tests.support.faults.teacher import Teacher
@@ -44,22 +45,28 @@ def fault_run(
     # Kernels that were just compiled round differently from those in numba's cache. So this process only fills that
     # cache, and the replay gets a process of its own, as each worker does.
     report = Report(type(SharedModels(settings).backbone).__name__)
-    teachers = _teachers(world, chats, seed, patience)
+    teachers = [Teacher(chat, random.Random(f"{seed} {n}")) for n, chat in enumerate(_chats(world, chats, patience))]
+    desk_chat, *asker_chats = _chats(world, 1 + max(chats // 4, 2), patience)
+    desk = Desk(desk_chat, asker_chats, random.Random(seed))
 
     def progress():
         return sum(teacher.counts["lessons"] for teacher in teachers) / lessons
 
-    with closing(LossyProxy(world.redis.port)) as proxy, ThreadPoolExecutor(chats + 1) as pool:
+    with closing(LossyProxy(world.redis.port)) as proxy, ThreadPoolExecutor(chats + 2 + len(desk.askers)) as pool:
         saboteur = Saboteur(
             world, proxy, random.Random(seed), workers=workers, longest_pause=longest_pause, deduplicate=deduplicate
         )
+        desk.open()
         teaching = [pool.submit(teacher.give, lessons / chats) for teacher in teachers]
 
         def is_over():
             return all(each.done() for each in teaching)
 
+        asking = [pool.submit(asker.keep_asking, is_over) for asker in desk.askers]
+        answering = pool.submit(desk.keep_answering, lambda: all(each.done() for each in asking))
+        people = [*teaching, *asking, answering]
         backing_up = pool.submit(_back_up, world.folder, proxy, teachers, backups, progress, is_over)
-        while not (saboteur.mend() and is_over() and backing_up.done()):
+        while not (saboteur.mend() and all(each.done() for each in people) and backing_up.done()):
             # Faults follow progress, so that they fall all through the run on a machine of any speed.
             if report.faults.total() < faults * min(progress() / LAST_FAULT_AT, 1):
                 report.faults[saboteur.strike()] += 1
@@ -67,9 +74,10 @@ def fault_run(
         wait_for(lambda: saboteur.mend() and _is_idle(world.store), patience, pause=0.1)
 
     report.counts = sum((teacher.counts for teacher in teachers), Counter())
-    report.counts.update({"backups": len(backing_up.result()), "lost replies": proxy.lost})
+    report.counts.update({"backups": len(backing_up.result()), "lost replies": proxy.lost, "questions": desk.questions})
     report.counts["tasks set aside"] = world.store.client.llen(keys.SET_ASIDE)
-    report.problems += [f"someone was left waiting: {each.exception()!r}" for each in teaching if each.exception()]
+    report.problems += [f"someone was left waiting: {each.exception()!r}" for each in people if each.exception()]
+    report.problems += desk.problems(world.store)
     report.problems += audit.check_store(world.store, teachers)
     report.problems += audit.check_backups(world.folder / "restored", teachers, backing_up.result())
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
@@ -79,13 +87,12 @@ def fault_run(
     return report
 
 
-def _teachers(world, count, seed, patience):
-    """Return teachers in private chats, half of them on each platform."""
-    chats = [
+def _chats(world, count, patience):
+    """Return private chats, half of them on each platform."""
+    return [
         TelegramChat(world.telegram_user(), patience) if index % 2 else SlackChat(world.slack_user(), patience)
         for index in range(count)
     ]
-    return [Teacher(chat, random.Random(f"{seed} {index}")) for index, chat in enumerate(chats)]
 
 
 def _back_up(folder, proxy, teachers, count, progress, is_over):

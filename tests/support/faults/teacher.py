@@ -40,6 +40,7 @@ class Teacher:
     def give(self, lessons):
         """Go on until that many lessons have been confirmed. Each kind of act comes once before any comes again."""
         acts = [self._type, self._type, self._pick, self._pick, self._react, self._import, self._undo, self._forget]
+        self._command("persona kind character", "is a character")
         self._type()
         while self.counts["lessons"] < lessons:
             self._rng.shuffle(acts)
@@ -81,7 +82,11 @@ class Teacher:
                     self.chat.react(self._newest_reply(), thumb)
 
             self.chat.keep_doing(give_thumb, lambda: self.chat.find("Kept as lesson|keeps me from saying"))
-            self._learned(entry := Entry(message, reply.text, "praise" if thumb == "👍" else "rejection"))
+            self._learned(
+                entry := Entry(
+                    message, reply.text.removesuffix("   (improvised)"), "praise" if thumb == "👍" else "rejection"
+                )
+            )
             self.counts["reactions"] += 1
             if thumb == "👎" and (offer := self._next_offer()):
                 self._pick_from(message, offer)

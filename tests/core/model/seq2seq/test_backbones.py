@@ -96,7 +96,7 @@ def test_voice_learning_recalls_a_lesson_and_makes_its_reply_likelier(model, tin
     for _ in range(5):
         persona_model.teach(MESSAGE, "Never with cats.")
 
-    assert persona_model.propose(MESSAGE)[0] == Candidate("Never with cats.", taught=True)
+    assert persona_model.propose(MESSAGE)[0] == Candidate("Never with cats.", taught=True, answer=1)
     assert persona_model.loss(Prompt(MESSAGE), "Never with cats.").item() < before
 
 

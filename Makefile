@@ -8,7 +8,7 @@ ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
 TORCH_SOURCE ?= --extra-index-url https://download.pytorch.org/whl/cpu --retries 1 --no-deps
 endif
 
-.PHONY: chat up seq2seq test lint bench
+.PHONY: chat up seq2seq test quick lint bench
 
 chat up: $(VENV)/installed
 	@$(BIN)/tutee $@
@@ -20,6 +20,9 @@ seq2seq: $(VENV)/installed
 
 test: lint
 	$(BIN)/pytest
+
+quick: $(VENV)/installed-dev
+	$(BIN)/pytest tests/core/chat tests/core/domain tests/core/messages tests/core/formats tests/core/store tests/fakes
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -41,7 +41,7 @@ def real_trials(data: Path, *, tuning: bool) -> list[Trial]:
     """Return the HINT3 bots as their builders taught them and halves of the COVID FAQ, with every second message."""
     off_topic = _off_topic(data, tuning=tuning)
     trials = [
-        Trial(bot, _hint3(data, bot, "train"), every_second(_hint3(data, bot, "test"), tuning), off_topic)
+        Trial(bot, read_hint3(data, bot, "train"), every_second(read_hint3(data, bot, "test"), tuning), off_topic)
         for bot in BOTS
     ]
     answers = {normalized(row["question"]): row for row in read_csv(data / "covid-faq" / "faq_covidbert.csv")}
@@ -109,11 +109,14 @@ def _tuning_sets(data: Path) -> dict[str, tuple[Wordings, Wordings]]:
     )
     sets["HWU64"] = hwu, hwu
     for bot in BOTS:
-        sets[bot] = _by_answer(_hint3(data, bot, "train")), _by_answer(every_second(_hint3(data, bot, "test"), True))
+        sets[bot] = (
+            _by_answer(read_hint3(data, bot, "train")),
+            _by_answer(every_second(read_hint3(data, bot, "test"), True)),
+        )
     return sets
 
 
-def _hint3(data: Path, bot: str, part: str) -> list[Turn]:
+def read_hint3(data: Path, bot: str, part: str) -> list[Turn]:
     """Read a HINT3 bot's messages. It has no answer texts, so each label stands in for one."""
     rows = read_csv(data / "hint3" / part / f"{bot}_{part}.csv")
     return [Turn(row["sentence"], "" if row["label"] == UNCOVERED else row["label"]) for row in rows]

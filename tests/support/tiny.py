@@ -40,12 +40,16 @@ def save_compilable_backbone(folder):
     return save_tiny_backbone(folder, **shape)
 
 
-def save_tiny_encoder(folder):
+def save_tiny_encoder(folder, width=64, layers=1):
     """Close to a bag of tokens: texts are near when they share most of theirs."""
     torch.manual_seed(0)
     tokenizer = tiny_tokenizer()
     config = BertConfig(
-        vocab_size=len(tokenizer), hidden_size=64, intermediate_size=8, num_hidden_layers=1, num_attention_heads=2
+        vocab_size=len(tokenizer),
+        hidden_size=width,
+        intermediate_size=8,
+        num_hidden_layers=layers,
+        num_attention_heads=2,
     )
     model = BertModel(config)
     with torch.no_grad():

@@ -195,6 +195,7 @@ app.command()(train)
 
 
 def main() -> None:
+    """Run the command, and turn any failure into one sentence and an exit code."""
     # By default an idle OpenMP thread spins for milliseconds, on the core that its busy partner needs on a laptop.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     for stop in (signal.SIGTERM, signal.SIGHUP):

@@ -94,6 +94,7 @@ class AnsweringTask:
         return cached.model
 
     def _record(self, claimed: ClaimedRequest, plan: Plan) -> None:
+        """Store a finished offer. After a direct reply, have the chat's next prompt read ahead."""
         request, is_sure = claimed.request, bool(plan.sure)
         is_shuffled = self._settings.shuffle and request.style != "reply"  # A plain reply is the best candidate.
         candidates = tuple(plan.offer(random.Random(request.id) if is_shuffled else None))

@@ -59,7 +59,7 @@ class Heartbeat:
             try:
                 self.beat()
             except StoreError as error:
-                log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
+                log.warning("Redis is away or full (%s). Trying again.", type(error).__name__)
             except Exception:  # Without this thread, the worker would lose every lease and never notice a hang.
                 log.exception("A heartbeat failed.")
             if self._stopping.wait(BEAT_SECONDS):

@@ -115,7 +115,7 @@ class Worker:
                     self._rq = RQWorker(self._services.claims, self._watchdog)
                     self._rq.work(logging_level="WARNING")
             except StoreError as error:
-                log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
+                log.warning("Redis is away or full (%s). Trying again.", type(error).__name__)
             except StopRequested:
                 return
             with suppress(StopRequested, StoreError):  # RQ's signal handler is still in place, and may raise either.

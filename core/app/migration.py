@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def run(store: Store) -> None:
+    """Return once the store is in the present format. Refuse while an earlier release is using it."""
     if migrating.stored_format(store.client) == 1 and migrating.is_in_use(store.client):
         raise TuteeError("An earlier release of tutee is still using this Redis: stop its bots and workers first.")
     if not migrating.begin(store.client, FORMAT_VERSION):

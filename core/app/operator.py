@@ -86,6 +86,7 @@ class Operator:
 
 
 def _find(context: EventContext, qualified_name: str, *, create: bool) -> Persona:
+    """Return the persona with a qualified name, make it if asked to, or refuse with the names that exist."""
     owner, _, name = qualified_name.strip().rpartition("/")
     owner, name = owner or OWNER, persona_name(name)
     existing = context.reader.personas(owner)

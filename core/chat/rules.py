@@ -60,6 +60,7 @@ def refuse(context: EventContext, event: Event, reason: Sentence) -> Sentence:
 
 
 def _dispatch(context: EventContext, event: Event) -> None:
+    """Deal with a worker's or an adapter's event, or pass on a person's act."""
     match event.what:
         case events.Proposed() as result:
             results.proposed(context, result)
@@ -84,6 +85,7 @@ def _dispatch(context: EventContext, event: Event) -> None:
 
 
 def _act(context: EventContext, act: Act) -> None:
+    """Check that this person may use the bot, give the chat its persona, and run their command or other act."""
     if context.reader.recent_acts(context.person.id) >= MAX_ACTS:
         raise Refusal("access.flood", limit=MAX_ACTS)
     call = table.parse(act) if isinstance(act, events.Said | events.Slashed) else None
@@ -132,6 +134,7 @@ def _do(context: EventContext, act: Act) -> None:
 
 
 def _hear(context: EventContext, words: Words) -> None:
+    """Act on typed words that are no command, by what they mean in the person's state."""
     typed = words.text.strip()
     formatting = of_part(words.text, words.formatting, typed)
     match routing.meaning_of(context, words):
@@ -163,6 +166,7 @@ def _hear(context: EventContext, words: Words) -> None:
 
 
 def _tap(context: EventContext, action: actions.Action | None, ref: str) -> None:
+    """Do what a button stands for, or refuse one that no longer works."""
     match action:
         case actions.Pick(offer_id, number):
             offer = offers.named(context, offer_id)

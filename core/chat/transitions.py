@@ -45,6 +45,7 @@ def start_waiting(state: PersonState, request: Request, sent_at: Moment | None =
 
 
 def told_of_delay(state: PersonState) -> PersonState:
+    """Note that the person has been told that no worker is running, so that they are told only once."""
     assert isinstance(state.activity, Waiting)
     return replace(state, activity=replace(state.activity, told_of_delay=True))
 
@@ -59,6 +60,7 @@ def open_offer(state: PersonState, offer: Offer) -> PersonState:
 
 
 def offer_shown(state: PersonState, ref: str, moment: Moment) -> PersonState:
+    """Note which message shows the offer, and since when. Only words typed after that can answer it."""
     assert state.offer
     return open_offer(state, replace(state.offer, shown=moment, ref=ref))
 
@@ -69,10 +71,12 @@ def found_answers(state: PersonState, persona_id: str, numbers: tuple[int, ...])
 
 
 def start_editing(state: PersonState, persona_id: str, answer: int, now: float) -> PersonState:
+    """Take the person's next words as an answer's new text."""
     return replace(close(state), activity=Editing(persona_id, answer, now), last_turn="")
 
 
 def ask_for_question(state: PersonState, reply: FormattedText, now: float) -> PersonState:
+    """Take the person's next words as the question that this reply answers."""
     return replace(close(state), activity=Quoting(reply.text, reply.formatting, now), last_turn="")
 
 
@@ -102,10 +106,12 @@ def may_sync(state: PersonState, sent: SentFile | None) -> PersonState:
 
 
 def drilled(state: PersonState, digests: tuple[str, ...]) -> PersonState:
+    """Remember the messages or items that the person's drill has been through."""
     return replace(state, drilled=digests)
 
 
 def searched(state: PersonState, words: str) -> PersonState:
+    """Remember the words of a search of the lessons, for its further pages."""
     return replace(state, search=words)
 
 
@@ -126,4 +132,5 @@ def close_question(state: PersonState, question_id: str) -> PersonState:
 
 
 def disliked(state: PersonState, turn_id: str) -> PersonState:
+    """Remember an asker's thumb down, so that a second tap is not counted."""
     return replace(state, last_disliked=turn_id)

@@ -60,6 +60,7 @@ class Answers:
         return self._answers[number]
 
     def _read(self, number: int) -> Answer | None:
+        """Work an answer out from its first wording and its changes."""
         changes = self.log.changes_of(number)
         if merge := next((each for each in changes if each.merged == number), None):
             return self.get(merge.answer)

@@ -77,6 +77,7 @@ class RuleRun:
         return Outcome(chat, self.context.effects, refusal, claims, self._has_queued_task)
 
     def _apply(self, effect: Effect) -> None:
+        """Add the writes for one effect to the transaction."""
         transaction = self._transaction
         match effect:
             case effects.Send(message, persona_id):

@@ -109,6 +109,7 @@ class Tasks:
         self._store.transact(body)
 
     def _import(self, task: ImportFile, claim: Claim, download: Callable[[File], bytes]) -> None:
+        """Download a file and import it, or with --dry-run only report what that would do."""
         from core.formats import reading  # every format's reader, which `tutee chat` and most bots never need
 
         caption = captions.read(task.caption)
@@ -133,6 +134,7 @@ class Tasks:
                 importer.add(found.lessons, found.description, options, report)
 
     def _export(self, task: ExportFile, claim: Claim, upload: Callable[[Outgoing, str, bytes], None]) -> None:
+        """Write a persona's lessons as a file, and send that to the person in private."""
         persona = self._events.look(task.place, task.person, lambda each: files.need_to_export(each, task.persona))
         data = bytearray()
         with _ONE_FILE_AT_A_TIME:

@@ -35,6 +35,7 @@ class Copies:
         return self._erasure.texts | self._hinted_messages | set(_CHANGES if self._has_lost_wordings else ())
 
     def add(self, lesson: Lesson) -> None:
+        """Note how a lesson that stays must change, or that it must go as well."""
         if lesson.rejected:
             self._rejections.append(lesson)
         elif lesson.kind in _CHANGES and self._has_lost_wordings and self._is_orphan(lesson):

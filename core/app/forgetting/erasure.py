@@ -55,6 +55,7 @@ class Erasure:
         return replace(history, exchanges=self._exchanges(history.exchanges))
 
     def state(self, state: PersonState) -> PersonState:
+        """Clean what a person has open: their request, their offer and the suggestions that they can tap."""
         match activity := state.activity:
             case Waiting(request):
                 activity = replace(activity, request=self._request(request))
@@ -73,6 +74,7 @@ class Erasure:
         return replace(entry, message=replace(message, content=self._content(message.content), buttons=buttons))
 
     def _content(self, content: Content) -> Content:
+        """Return a message's content with each erased text emptied."""
         match content:
             case outgoing.Reply(turn) | outgoing.Learned(turn):
                 if isinstance(content, outgoing.Reply) and content.introduction:

@@ -11,6 +11,7 @@ from core.store.transaction import Transaction
 
 
 def erase(transaction: Transaction, accounts: set[str]) -> None:
+    """Remove all that these accounts asked, and release the items that they have open as teachers."""
     client = transaction.client
     for persona_id in inbox.personas_with_items(client):
         opened = set()
@@ -27,6 +28,8 @@ def erase(transaction: Transaction, accounts: set[str]) -> None:
 
 
 def _close_offers(transaction: Transaction, persona_id: str, item_ids: set[str]) -> None:
+    """Close every offer that a teacher has open for one of these items."""
+
     def closed(record: Record) -> Record:
         request = record.open_request if isinstance(record, PersonState) else None
         if isinstance(record, PersonState) and request and request.inbox and request.inbox.item in item_ids:

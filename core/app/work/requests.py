@@ -128,6 +128,8 @@ class Requests:
         self._store.transact(body)
 
     def _record(self, claimed: ClaimedRequest, result: Result, *, failed: bool = False) -> None:
+        """Pass a result to the rules, or queue the request again if it may hold text that was forgotten meanwhile."""
+
         def body(transaction: Transaction) -> None:
             if not (state := _claimed_state(transaction, claimed.claim)) or not state.request:
                 return

@@ -115,6 +115,7 @@ def merge(context: EventContext, persona: Persona, into: Answer, other: Answer, 
 
 
 def _add_wording(context: EventContext, persona: Persona, answer: Answer, text: str) -> None:
+    """Have a message get this answer from now on, in place of any that it got before."""
     _need_not_retired(answer)
     draft = Lesson(teaching.validate_text(text), answer.text, answer=answer.number, formatting=answer.formatting)
     before = [each.answer for each in context.reader.answers(persona).given_for(draft)]

@@ -60,6 +60,7 @@ def invite(context: EventContext) -> tuple[InvitedAs, str]:
 
 
 def invite_command(context: EventContext, words: str) -> None:
+    """Run `/invite`, `/invite list` or `/invite remove ID`."""
     if context.me != OWNER or context.place.shared:
         raise Refusal("access.owner_invites")
     verb, _, account = words.lower().partition(" ")

@@ -30,6 +30,7 @@ def disable_where(context: EventContext, has_lost_access: Callable[[str], bool])
 
 
 def groups_command(context: EventContext, words: str) -> None:
+    """Run `/groups`, `/groups disable ID` or `/groups enable ID`."""
     if context.me != OWNER or context.place.shared:
         raise Refusal("groups.owner_only")
     groups = {group.place.room: group for group in all_groups(context)}

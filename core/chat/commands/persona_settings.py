@@ -20,6 +20,7 @@ from core.domain.sentences import Refusal, Sentence, sentence
 
 
 def persona_command(context: EventContext, words: str, mentioned: tuple[Person, ...]) -> None:
+    """Run `/persona` with one of its verbs. Any other word is the name of a persona to switch to."""
     verb, rest = _split(words)
     if not verb:
         _list(context, rest)
@@ -102,6 +103,7 @@ def free_name(context: EventContext, owner: str, text: str) -> str:
 
 
 def _describe(context: EventContext, text: str) -> None:
+    """Show the persona's description, set it, or with a dash clear it."""
     persona, text = context.persona, " ".join(text.split())
     if not text:
         current = sentence("verbatim", text=persona.description) if persona.description else None
@@ -128,6 +130,7 @@ def _rename(context: EventContext, text: str) -> None:
 
 
 def _delete(context: EventContext, text: str) -> None:
+    """Ask whether to delete a persona, or delete it at once if "yes" follows its name."""
     name, _, answer = text.partition(" ")
     persona = _look_up(context, name) if name else context.persona
     if answer.strip().lower() == "yes":

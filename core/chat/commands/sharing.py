@@ -23,6 +23,7 @@ def switch(context: EventContext, persona: Persona, *told: Sentence) -> None:
 
 
 def share(context: EventContext, words: str) -> None:
+    """Make a code to use or to teach, open a channel's persona to its workspace, or list the codes."""
     persona, right = context.persona, words.strip().lower()
     need_owner(context, persona, "share")
     if right == "workspace":

@@ -13,6 +13,7 @@ MAX_BARS, SMALLEST_BAR, WIDTH = 8, 5, 10
 
 
 def stats_command(context: EventContext) -> None:
+    """Show how a helpdesk's askers fared, and chart how often teachers chose the first candidate."""
     persona = context.persona
     need_teacher(context, persona, "see_progress")
     first = persona.last - LATEST + 1

@@ -123,6 +123,7 @@ def _start(context: EventContext, _: Call) -> None:
 
 
 def _help(context: EventContext, call: Call) -> None:
+    """List the commands that work for this person here."""
     if (audience := _audience(context)) is For.ASKERS:
         _start(context, call)
         context.tell(sentence("asker.help"))
@@ -144,6 +145,7 @@ def _teach(context: EventContext, call: Call) -> None:
 
 
 def _set_mode(context: EventContext, mode: Mode) -> None:
+    """Switch the chat's mode, and say what that means for this person."""
     need_full_member(context)
     if mode == "talk" or offers.is_drilling(context):
         offers.close(context)
@@ -167,6 +169,7 @@ def _undo(context: EventContext, call: Call) -> None:
 
 
 def _drill(context: EventContext, call: Call) -> None:
+    """Run `/drill` or `/drill stop`. A helpdesk's drill goes through its inbox."""
     if call.words.lower() == "stop":
         offers.stop_drill(context)
         return

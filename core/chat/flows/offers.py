@@ -162,6 +162,7 @@ def _typed(text: str, formatting: Formatting) -> Candidate:
 
 
 def skip(context: EventContext, tapped: str = "") -> None:
+    """Close whatever this person has open, and learn nothing. A drill goes on to its next message."""
     if isinstance(context.state.activity, Editing | Quoting):
         close(context)
         context.tell(sentence("confirm.nothing_changed"))
@@ -205,6 +206,7 @@ def close_if_replacing(context: EventContext, rejected: Turn) -> None:
 
 
 def _learn(context: EventContext, offer: Offer, chosen: Candidate, *, typed: bool = False, tapped: str = "") -> None:
+    """Make a lesson of the chosen reply, confirm it, and go on with the conversation or the drill."""
     request = offer.request
     if not (persona := personas.find(context, request.persona)):
         raise Refusal("offer.persona_gone_before_lesson")

@@ -70,6 +70,8 @@ def reacted(context: EventContext, event: Reacted) -> None:
 
 
 def _withdraw(context: EventContext, persona: Persona, event: Reacted) -> None:
+    """Forget the lesson that came from a reaction which its person has now taken off."""
+
     def came_from_it(lesson: Lesson) -> bool:
         return lesson.feedback == THUMBS[event.up] and context.is_me(lesson.teacher) and lesson.turn.id == event.turn
 

@@ -39,6 +39,7 @@ def proposed(context: EventContext, result: Proposed) -> None:
 
 
 def _show_candidates(context: EventContext, persona: Persona, request: Request, result: Proposed) -> None:
+    """Show a worker's candidates as the request's style asks: as a list for a program, one reply, or an offer."""
     candidates, sure = _present_candidates(context, persona, result)
     is_helpdesk = askers.is_helpdesk(context, persona)
     sure = sure and not (is_helpdesk and not candidates[0].taught)

@@ -106,6 +106,7 @@ def tell_of_consequences(context: EventContext, persona: Persona, lesson: Lesson
 
 
 def _ask_about_other_wordings(context: EventContext, persona: Persona, lesson: Lesson, old: Answer) -> None:
+    """Ask whether a correction or a rejection also holds for the old answer's other wordings, if it has any."""
     wordings = context.reader.answers(persona).wordings(old)
     others = list(islice((x for x in wordings if normalized(x.message) != normalized(lesson.message)), COUNTED))
     if not others or (lesson.rejected and old.is_retired):

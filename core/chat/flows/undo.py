@@ -51,6 +51,7 @@ def may_forget(context: EventContext, persona: Persona, lesson: Lesson) -> bool:
 def forget(
     context: EventContext, persona: Persona, number: int, tapped: str = "", *, spare_exchange: bool = False
 ) -> Lesson:
+    """Forget one lesson if this person may, and tell them where its reply is still in use."""
     need_teacher(context, persona, "forget")
     if not (lesson := context.reader.lesson(persona, number)):
         raise Refusal("undo.no_such_lesson", name=persona.name, number=number)
@@ -116,6 +117,7 @@ def send_as_message(context: EventContext, persona: Persona, number: int, tapped
 
 
 def forget_command(context: EventContext, words: str) -> None:
+    """Run `/forget N`, `/forget all` or `/forget all yes`."""
     persona, words = context.persona, " ".join(words.lower().lstrip("#").split())
     if words.isdecimal() and len(words) < 10:
         forget(context, persona, int(words))

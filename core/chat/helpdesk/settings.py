@@ -13,6 +13,7 @@ from core.domain.sentences import Refusal, sentence
 
 
 def kind_command(context: EventContext, words: str) -> None:
+    """Run `/persona kind helpdesk` or `/persona kind character`. With anything else, say which it is."""
     persona = context.persona
     match words.strip().lower().replace(" ", "").replace("-", ""):
         case "helpdesk":

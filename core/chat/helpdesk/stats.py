@@ -14,6 +14,7 @@ WEEKS, TOP = 8, 3
 
 
 def show(context: EventContext, persona: Persona, weeks: Mapping[int, Week]) -> None:
+    """Tell the person the counts for the latest weeks, and the most given and most disliked answers."""
     questions = (item for item in inbox.waiting(context, persona) if item.kind == "question")
     left = Counter(week_of(asking.at) for item in questions for asking in item.askings)
     lines = [sentence("helpdesk_stats.title", name=persona.name)]
@@ -26,6 +27,7 @@ def show(context: EventContext, persona: Persona, weeks: Mapping[int, Week]) -> 
 
 
 def _week(start: int, week: Week, left: int) -> Iterator[Sentence]:
+    """Yield a week's line of counts, and one for the median wait if any asker heard back."""
     counts = Counter(week.outcomes)
     yield sentence(
         "helpdesk_stats.week",

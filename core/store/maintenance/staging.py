@@ -140,6 +140,7 @@ class Staging:
         self._batch, self._batch_bytes = [], 0
 
     def _write_batch(self, transaction: Transaction) -> None:
+        """Write the waiting entries under their staged keys, with the indexes that follow from them."""
         transaction.needs_room = True
         writes, lessons = transaction.writes, defaultdict(list)
         writes.set(self._staged(keys.FORMAT), FORMAT_VERSION)

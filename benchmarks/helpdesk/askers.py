@@ -1,6 +1,6 @@
 """Times an asker's reply through the Telegram fake, with the default model, while the worker is idle and busy.
 
-python -m benchmarks.askers [--wordings 10000] [--questions 40]
+python -m benchmarks.helpdesk.askers [--wordings 10000] [--questions 40]
 """
 
 import itertools

@@ -1,6 +1,6 @@
 """Measures how askers' messages are read, how the inbox groups questions, and how fast a search and a review are.
 
-    python -m benchmarks.lookups DATA [small-talk] [courtesies] [two-questions] [twins] [speed] [--tuning]
+    python -m benchmarks.helpdesk.lookups DATA [small-talk] [courtesies] [two-questions] [twins] [speed] [--tuning]
 
 DATA holds hint3/ and clinc150/. The word lists and thresholds were chosen on the half that --tuning shows.
 """

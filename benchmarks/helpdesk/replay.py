@@ -1,6 +1,6 @@
 """Replays the HINT3 bots' messages to a helpdesk with a scripted teacher, and plots how often a person is needed.
 
-python -m benchmarks.replay DATA
+python -m benchmarks.helpdesk.replay DATA
 """
 
 import random

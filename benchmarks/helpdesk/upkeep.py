@@ -1,6 +1,6 @@
 """Times the commands that look after answers, through the Telegram fake, in a persona with many wordings.
 
-python -m benchmarks.upkeep [--wordings 100000]
+python -m benchmarks.helpdesk.upkeep [--wordings 100000]
 """
 
 import random
@@ -10,7 +10,7 @@ from statistics import median
 import typer
 
 from benchmarks import page
-from benchmarks.askers import FORMS, faq
+from benchmarks.helpdesk.askers import FORMS, faq
 from benchmarks.interfaces import until_shown
 from benchmarks.measuring import new_world
 from tests.support.tiny import save_tiny_encoder

@@ -39,7 +39,7 @@ def faults() -> None:
     with new_world(tiny=True) as world:
         control = fault_run(world, chats=10, lessons=200, faults=0, backups=2, deduplicate=False, patience=10)
     runs = report, control
-    assert all(each.backbone == "CompiledBackbone" for each in runs), "the compiled kernels need an x86 processor"
+    assert all(each.backbone == "CompiledBackbone" for each in runs), "the compiled kernels need AVX2 or ARM"
     rows = [[name.capitalize(), *(f"{each.counts[name]:,}" for each in runs)] for name in COUNTED]
     rows.append(["Faults", *(each.faults.total() for each in runs)])
     rows.append(["Largest weight error", *(f"{each.weight_error:g}" for each in runs)])

@@ -2,7 +2,7 @@
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
-from transformers import BertConfig, BertModel, LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, BertConfig, BertModel, LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 WORDS = """the a you we they it is are was will can do not yes no maybe good bad great nice idea time day night lunch
 pizza coffee tea bed work home train book film music rain sun cat dog friend join like love want have think know go
@@ -38,6 +38,21 @@ def save_compilable_backbone(folder):
     """Save the smallest Llama whose shape the compiled kernels take."""
     shape = {"vocab_size": 512, "hidden_size": 128, "num_attention_heads": 2, "num_key_value_heads": 1}
     return save_tiny_backbone(folder, **shape)
+
+
+def save_tiny_architecture(folder, model_type, seed=0, **options):
+    """Save a model of any type, of a shape that the kernels take, whose gains and biases are random too."""
+    torch.manual_seed(seed)
+    shape = {"vocab_size": 512, "hidden_size": 128, "intermediate_size": 192, "num_hidden_layers": 3}
+    shape |= {"num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 1024}
+    shape |= {"initializer_range": 0.08, "pad_token_id": 0, "bos_token_id": 0, "eos_token_id": 0}
+    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(model_type, **shape | options))
+    with torch.no_grad():
+        for vector in (each for each in model.parameters() if each.dim() == 1):
+            vector += 0.3 * torch.randn_like(vector)
+    model.save_pretrained(folder)
+    tiny_tokenizer().save_pretrained(folder)
+    return folder
 
 
 def save_tiny_encoder(folder, width=64, layers=1):

@@ -1,7 +1,6 @@
 """Real processes under faults, and what an operator sees of them."""
 
 import json
-import platform
 import signal
 import subprocess
 import time
@@ -21,7 +20,7 @@ def test_nothing_confirmed_is_lost_or_doubled_whatever_fails(world):
     assert report.problems == []
     assert report.counts["lessons"] >= 120 and len(report.faults) == 22
     assert all(report.counts[each] for each in ("reactions", "imports", "undos", "forgets", "backups", "lost replies"))
-    assert report.backbone == "CompiledBackbone" or platform.machine() != "x86_64"
+    assert report.backbone == "CompiledBackbone"
 
 
 def test_the_fault_run_fails_without_deduplication(world):

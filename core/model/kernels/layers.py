@@ -48,6 +48,6 @@ def compile_linears(network: nn.Module) -> None:
     layers = {name: layer for name, layer in network.named_modules() if isinstance(layer, nn.Linear)}
     if SUPPORTED and not any(each.in_features % GROUP or each.out_features % COLUMNS for each in layers.values()):
         for name, layer in layers.items():
-            signs = random_signs(layer.in_features)
-            bias = None if layer.bias is None else layer.bias.detach().numpy().copy()
-            network.set_submodule(name, CompiledLinear(Linear(pack(layer.weight.detach().numpy(), signs, 8), signs, bias)))
+            weight, signs = layer.weight.detach().numpy(), random_signs(layer.in_features)
+            bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach().clone()
+            network.set_submodule(name, CompiledLinear(Linear(pack(weight, signs, 8), 0 * signs, signs, bias.numpy())))

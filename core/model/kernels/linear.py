@@ -3,39 +3,40 @@
 Shapes: M rows, K inputs, N outputs, G groups of inputs, T tiles of outputs, B blocks of rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.model.kernels.compiling import helper, kernel
-from core.model.kernels.instructions import ROWS
+from core.model.kernels.instructions import LANES, ROWS
 from core.model.kernels.packing import Bytes, Floats
 from core.model.kernels.threads import POOL, in_parallel
-from core.model.kernels.tile import COLUMNS, GROUP, add_tile, unpack_block
+from core.model.kernels.tile import COLUMNS, GROUP, multiply_tile, unpack_block
 from core.model.kernels.vectors import full, hadamard, largest, load, magnitudes, multiply_add, rounded, store, total
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Linear:
+    """Computes `((x - input_offsets) * input_scales) @ weights.T + bias`."""
+
     blocks: Bytes  # [T, G, bytes], as `pack` returns them
+    input_offsets: Floats  # [K]
     input_scales: Floats  # [K], as `pack` was given them
-    bias: Floats | None = None  # [N]
+    bias: Floats  # [N]
 
     def __post_init__(self) -> None:
-        # numba would compile the kernels a second time for arrays that are not read-only, as a mapped file's are.
-        self.blocks.flags.writeable = self.input_scales.flags.writeable = False
+        for array in vars(self).values():  # A mapped file's arrays are read-only, and numba compiles for each kind.
+            array.flags.writeable = False
 
     def part(self, first: int, outputs: int) -> "Linear":
         """Return some of the outputs as a layer of their own, which shares this layer's memory."""
-        bias = None if self.bias is None else self.bias[first : first + outputs]
-        return Linear(self.blocks[first // COLUMNS : (first + outputs) // COLUMNS], self.input_scales, bias)
+        tiles = slice(first // COLUMNS, (first + outputs) // COLUMNS)
+        return replace(self, blocks=self.blocks[tiles], bias=self.bias[first : first + outputs])
 
     def __call__(self, x: Floats, onto: Floats | None = None) -> Floats:
-        """Multiply x [M, K] by the weights, and return the result [M, N], added in place to `onto` if given."""
-        out = np.zeros((len(x), len(self.blocks) * COLUMNS), np.float32) if onto is None else onto
-        _multiply(POOL, x, self.input_scales, self.blocks, out)
-        if self.bias is not None:
-            out += self.bias
+        """Apply the layer to x [M, K], and return the result [M, N], added in place to `onto` if given."""
+        out = np.empty((len(x), len(self.bias)), np.float32) if onto is None else onto
+        _multiply(POOL, x, self.blocks, self.input_offsets, self.input_scales, self.bias, out, onto is not None)
         return out
 
     def backward(self, gradient: Floats) -> Floats:
@@ -51,22 +52,23 @@ def _bits(blocks):
 
 
 @kernel
-def _multiply(pool, x, input_scales, blocks, out):
+def _multiply(pool, x, blocks, offsets, scales, bias, out, adds):
     shape = -(-len(x) // ROWS), blocks.shape[1], ROWS
     numbers, facts = np.empty((*shape, GROUP), np.int8), np.empty((*shape, 2), np.float32)
-    _round_inputs(pool, len(numbers), (x, input_scales, numbers, facts))
-    _multiply_tiles(pool, len(blocks), (numbers, facts, blocks, out))
+    _round_inputs(pool, len(numbers), (x, offsets, scales, numbers, facts))
+    _multiply_tiles(pool, len(blocks), (numbers, facts, blocks, bias, out, adds))
 
 
 @in_parallel
 @kernel
-def _round_inputs(first, last, x, input_scales, numbers, facts):
-    """Rotate some blocks of rows, and round them to 8 bits with a scale for each group, as `add_tile` reads them."""
+def _round_inputs(first, last, x, offsets, scales, numbers, facts):
+    """Rotate some blocks of rows, and round them to 8 bits with a scale for each group, as `multiply_tile` reads them."""
     groups = numbers.shape[1]
     for row in range(first * ROWS, min(last * ROWS, len(x))):
         block, place = row // ROWS, row % ROWS
         for group in range(groups):
-            rotated = hadamard(load(x, (row * groups + group) * GROUP) * load(input_scales, group * GROUP))
+            centred = load(x, (row * groups + group) * GROUP) - load(offsets, group * GROUP)
+            rotated = hadamard(centred * load(scales, group * GROUP))
             scale = largest(magnitudes(rotated)) * np.float32(1 / 127) + np.float32(1e-30)
             whole = rounded(rotated * full(np.float32(1) / scale))
             store(numbers, ((block * groups + group) * ROWS + place) * GROUP, whole)
@@ -75,18 +77,15 @@ def _round_inputs(first, last, x, input_scales, numbers, facts):
 
 @in_parallel
 @kernel
-def _multiply_tiles(first, last, numbers, facts, blocks, out):
+def _multiply_tiles(first, last, numbers, facts, blocks, bias, out, adds):
     for tile in range(first, last):
         for block in range(len(numbers)):
-            add_tile(
+            multiply_tile(
                 _bits(blocks),
                 min(ROWS, len(out) - block * ROWS),
-                out[block * ROWS, tile * COLUMNS :].ctypes.data,
-                out.shape[1],
-                numbers[block].ctypes.data,
-                facts[block].ctypes.data,
-                blocks[tile].ctypes.data,
-                blocks.shape[1],
+                (np.int64(numbers[block].ctypes.data), np.int64(facts[block].ctypes.data)),
+                (np.int64(blocks[tile].ctypes.data), blocks.shape[1], np.int64(bias[tile * COLUMNS :].ctypes.data)),
+                (np.int64(out[block * ROWS, tile * COLUMNS :].ctypes.data), out.shape[1], np.int64(adds)),
             )
 
 
@@ -116,7 +115,7 @@ def _multiply_groups(first, last, gradient, input_scales, blocks, out):
 def _add_product(sums, gradient, first, weights):
     """Add the gradient's columns from `first` on, times weights [COLUMNS, GROUP], to sums [M, GROUP]."""
     row = 0
-    while ROWS_AT_ONCE == 4 and row + 4 <= len(sums):
+    while LANES == 16 and row + 4 <= len(sums):  # Only the widest registers have room for four rows.
         a, b = load(sums, row * GROUP), load(sums, (row + 1) * GROUP)
         c, d = load(sums, (row + 2) * GROUP), load(sums, (row + 3) * GROUP)
         for column in range(COLUMNS):
@@ -131,6 +130,3 @@ def _add_product(sums, gradient, first, weights):
         for column in range(COLUMNS):
             a = multiply_add(full(gradient[single, np.uint64(first + column)]), load(weights, column * GROUP), a)
         store(sums, single * GROUP, a)
-
-
-ROWS_AT_ONCE = 4 if COLUMNS == 32 else 1

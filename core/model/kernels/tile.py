@@ -27,19 +27,21 @@ _FLOATS = ir.VectorType(F32, LANES)
 
 
 @intrinsic
-def add_tile(_: Any, bits: Any, rows: Any, out: Any, width: Any, x: Any, x_facts: Any, w: Any, groups: Any) -> Any:
-    """Add x times one tile of weights to `out`, whose rows are `width` apart. Arrays come as addresses.
+def multiply_tile(_: Any, bits: Any, rows: Any, inputs: Any, tile: Any, outputs: Any) -> Any:
+    """Multiply some rows by one tile of weights. The last three arguments are tuples, with arrays as addresses.
 
-    out is [rows, COLUMNS] float32, and x is [G, ROWS, GROUP] int8. x_facts is [G, ROWS, 2] float32, and holds the scale
-    of each group of x, and the sum of the group's bytes.
+    `inputs` holds x [G, ROWS, GROUP] in int8, and the floats [G, ROWS, 2] with each group's scale and sum.
+    `tile` holds the blocks, G, and the bias [COLUMNS].
+    `outputs` holds the floats [rows, COLUMNS], the distance between their rows, and 1 if they are to be added to.
     """
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        tuples = [cgutils.unpack_tuple(builder, each) for each in values[2:]]
         for fixed_bits in _cases(builder, values[0], BITS):
             for fixed_rows in _cases(builder, values[1], range(1, ROWS + 1)):  # so that the sums stay in registers
-                _tile(builder, fixed_bits, fixed_rows, *values[2:])
+                _tile(builder, fixed_bits, fixed_rows, *tuples)
 
-    return types.void(*[types.int64] * 8), generate
+    return types.void(types.int64, types.int64, inputs, tile, outputs), generate
 
 
 @intrinsic
@@ -106,21 +108,25 @@ def _scales(builder: Any, bits: int, block: Any, half: int) -> Any:
     return builder.bitcast(builder.shl(builder.zext(stored, INTS), INTS([16] * LANES)), _FLOATS)
 
 
-def _tile(builder: Any, bits: int, rows: int, out: Any, width: Any, x: Any, x_facts: Any, w: Any, groups: Any) -> None:
-    """Emit the instructions of `add_tile` for fixed numbers of bits and rows."""
+def _tile(builder: Any, bits: int, rows: int, inputs: Any, tile: Any, outputs: Any) -> None:
+    """Emit the instructions of `multiply_tile` for fixed numbers of bits and rows."""
+    (x, x_facts), (w, groups, bias), (out, width, adds) = inputs, tile, outputs
     cells = [(row, half) for row in range(rows) for half in range(2)]
     sums = {cell: cgutils.alloca_once(builder, INTS, zfill=False) for cell in cells}
-    results = {cell: cgutils.alloca_once_value(builder, _FLOATS(None)) for cell in cells}
+    biases = [_load(builder, bias, _FLOATS, 4 * half * LANES) for half in range(2)]
+    results = {(row, half): cgutils.alloca_once_value(builder, biases[half]) for row, half in cells}
     with cgutils.for_range(builder, groups) as group:
         block = _advance(builder, w, group.index, COLUMNS * (8 * bits + 2))
-        inputs, facts = _advance(builder, x, group.index, GROUP * ROWS), _advance(builder, x_facts, group.index, 8 * ROWS)
+        numbers = _advance(builder, x, group.index, GROUP * ROWS)
+        facts = _advance(builder, x_facts, group.index, 8 * ROWS)
         # A weight is stored with half of its range added, so each sum starts with that much taken off.
         excess = I32(instructions.weight_offset(bits) - 2 ** (bits - 1))
         for row, half in cells:
             start = builder.mul(builder.fptosi(_load(builder, facts, F32, 8 * row + 4), I32), excess)
             builder.store(spread(builder, start, LANES), sums[row, half])
         with cgutils.for_range(builder, I64(2)) as part:
-            stored, some = _advance(builder, block, part.index, 4 * bits * COLUMNS), _advance(builder, inputs, part.index, 32)
+            stored = _advance(builder, block, part.index, 4 * bits * COLUMNS)
+            some = _advance(builder, numbers, part.index, 32)
             _prefetch(builder, stored, PREFETCH, (4 * bits + 1) * COLUMNS)
             for index, weights in enumerate(zip(*(_weights(builder, bits, stored, h) for h in range(2)), strict=True)):
                 for row, half in cells:
@@ -134,7 +140,8 @@ def _tile(builder: Any, bits: int, rows: int, out: Any, width: Any, x: Any, x_fa
             builder.store(instructions.multiply_add(builder, whole, scale, builder.load(result)), result)
     for row, half in cells:
         target = _at(builder, _advance(builder, out, width, 4 * row), _FLOATS, 4 * half * LANES)
-        builder.store(builder.fadd(builder.load(target, align=1), builder.load(results[row, half])), target, align=1)
+        before = builder.select(cgutils.is_true(builder, adds), builder.load(target, align=1), _FLOATS(None))
+        builder.store(builder.fadd(before, builder.load(results[row, half])), target, align=1)
 
 
 def _unpack(builder: Any, bits: int, block: Any, next_block: Any, out: Any) -> None:

@@ -4,32 +4,24 @@ Shapes: B rows, L layers, D width, J key heads, E head size, S parts, R reply to
 """
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
 from core.model.backbones.causal import CausalBackbone, CausalContinuation
-from core.model.backbones.compiled.llama import Llama
+from core.model.backbones.compiled.llama import Llama, describe
 from core.model.backbones.compiled.network import empty_network, fill_network
 from core.model.backbones.compiled.packed_file import open_packed
-from core.model.backbones.compiled.weights import Checkpoint, packed_arrays
+from core.model.backbones.compiled.packer import pack_model
+from core.model.backbones.compiled.sample_chat import SAMPLE_CHAT
 from core.model.backbones.prompt_cache import Parts
 from core.model.backbones.protocol import Prompt, RowGroup
 from core.model.kernels.attention import LENGTH
-from core.model.kernels.threads import Integers
 from core.model.voice.hooks import voices_per_row
-
-
-def _describe(rows: Sequence[Parts]) -> Integers:
-    """Describe each row's parts for `attend` [B, S, 3]. A row with fewer parts than others starts with empty ones."""
-    table = np.zeros((len(rows), max(map(len, rows)), 3), np.int64)
-    for line, parts in zip(table, rows, strict=True):
-        line[-len(parts) :] = [(part.data_ptr(), part.stride(1) // part.shape[3], part.shape[2]) for part in parts]
-    return table
 
 
 class CompiledRows:
@@ -44,7 +36,7 @@ class CompiledRows:
         replies = llama.new_part(steps, (len(group_of),))
         # The table holds only addresses, so the parts are kept here even if the cache of prompts drops them.
         self._parts = [[*prompts[group], reply] for group, reply in zip(group_of, replies, strict=True)]
-        self._table = _describe(self._parts)
+        self._table = describe(self._parts)
         self._voices = None if (voices := voices_per_row(groups)) is None else voices.numpy()  # [the top layers, B, D]
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
@@ -60,8 +52,8 @@ class CompiledBackbone(CausalBackbone):
 
     def __init__(self, folder: Path, config: Any, tokenizer: PreTrainedTokenizerBase, max_tokens: int) -> None:
         network = empty_network(config)
-        file = open_packed(folder, lambda: packed_arrays(Checkpoint(folder), network))
-        self._llama = Llama(file, config, network.model.rotary_emb)
+        file = open_packed(folder, partial(pack_model, folder, network, tokenizer.encode(SAMPLE_CHAT, verbose=False)))
+        self._llama = Llama(file, network)
         fill_network(network, self._llama, file)
         super().__init__(network, tokenizer, max_tokens)
 
@@ -78,8 +70,4 @@ class CompiledBackbone(CausalBackbone):
         return CompiledRows(self._llama, prompts, start, groups, steps)
 
     def _read(self, known: Parts, tokens: list[int]) -> Tensor:
-        part = self._llama.new_part(len(tokens))
-        table = _describe([[*known, part]]).repeat(len(tokens), axis=0)
-        table[:, -1, LENGTH] = range(1, len(tokens) + 1)
-        self._llama.run(tokens, table, only_store=True)
-        return part
+        return self._llama.read(known, tokens, only_store=True)[0]

@@ -1,26 +1,50 @@
-"""The forward pass of a Llama and its relatives, over the kernels. It computes what transformers does, but no gradients.
+"""The forward pass of a Llama and its relatives, over the kernels. It computes what transformers does, but no gradient.
 
 Shapes: M rows, L layers, D width, H query heads, J key heads, E head size, S parts, T tokens, V vocabulary.
 """
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from core.model.backbones.compiled.architectures import head_size
-from core.model.backbones.compiled.packed_file import PackedFile
-from core.model.backbones.compiled.weights import EMBEDDINGS, PRODUCTS, exact_head
+from core.model.backbones.prompt_cache import Parts
 from core.model.interruptions import allow_interruption
-from core.model.kernels.attention import attend, padded_size
-from core.model.kernels.linear import Linear
+from core.model.kernels.attention import LENGTH, attend, padded_size
 from core.model.kernels.operations import highest, norm_heads, rms_norm, rotate, swiglu
 from core.model.kernels.packing import Floats
 from core.model.kernels.threads import Integers
 
-EXACT_LOGITS = 8
+EXACT_LOGITS = 16
+EMBEDDINGS, HEAD = "model.embed_tokens.weight", "lm_head.weight"
+# The matrices of a layer that read the same input are packed as one product, whose outputs are theirs side by side.
+PRODUCTS = {
+    "qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "out": ("self_attn.o_proj",),
+    "gate_and_up": ("mlp.gate_proj", "mlp.up_proj"),
+    "down": ("mlp.down_proj",),
+}
+Product = Callable[..., Floats]  # takes the arguments of a `Linear`
+
+
+class WeightSource(Protocol):
+    """A model's weights, under the names that transformers gives them."""
+
+    def __contains__(self, name: str) -> bool: ...
+
+    def __getitem__(self, name: str) -> Floats:
+        """Return the gain of a norm."""
+
+    def rows(self, name: str, indices: Iterable[int]) -> NDArray[Any]:
+        """Return some rows of the embeddings or of the output layer, in bf16."""
+
+    def product(self, modules: Sequence[str]) -> Product:
+        """Return the linear modules that read one input, as one function."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,40 +55,42 @@ class Layer:
     mlp_gain: Floats
     head_gains: Floats | None  # [H + J, E], in a model that normalizes each head's queries and keys, as Qwen 3 does
     has_positions: bool  # SmolLM3 leaves them out of every fourth layer
-    qkv: Linear
-    out: Linear
-    gate_and_up: Linear
-    down: Linear
+    qkv: Product
+    out: Product
+    gate_and_up: Product
+    down: Product
 
     @classmethod
-    def read(cls, file: PackedFile, config: Any, index: int) -> "Layer":
+    def read(cls, weights: WeightSource, config: Any, index: int) -> "Layer":
         name, head_gains = f"model.layers.{index}", None
-        if f"{name}.self_attn.q_norm.weight" in file:
-            gains = [file[f"{name}.self_attn.{each}_norm.weight"] for each in "qk"]
+        if f"{name}.self_attn.q_norm.weight" in weights:
+            gains = [weights[f"{name}.self_attn.{each}_norm.weight"] for each in "qk"]
             head_gains = np.repeat(gains, [config.num_attention_heads, config.num_key_value_heads], axis=0)
-        biases = {product: [f"{name}.{each}.bias" for each in modules] for product, modules in PRODUCTS.items()}
         return cls(
-            file[f"{name}.input_layernorm.weight"],
-            file[f"{name}.post_attention_layernorm.weight"],
+            weights[f"{name}.input_layernorm.weight"],
+            weights[f"{name}.post_attention_layernorm.weight"],
             head_gains,
             config.model_type != "smollm3" or bool(config.no_rope_layers[index]),
-            **{product: _linear(file, f"{name}.{product}", biases[product]) for product in PRODUCTS},
+            **{key: weights.product([f"{name}.{each}" for each in modules]) for key, modules in PRODUCTS.items()},
         )
 
 
-def _linear(file: PackedFile, name: str, biases: list[str]) -> Linear:
-    """Return a packed product, with the biases of its matrices if the model has them."""
-    found = [file[each] for each in biases if each in file]
-    return Linear(file[f"{name}.blocks"], file[f"{name}.input_scales"], np.concatenate(found) if found else None)
+def describe(rows: Sequence[Parts]) -> Integers:
+    """Describe each row's parts for `attend` [M, S, 3]. A row with fewer parts than others starts with empty ones."""
+    table = np.zeros((len(rows), max(map(len, rows)), 3), np.int64)
+    for line, parts in zip(table, rows, strict=True):
+        line[-len(parts) :] = [(part.data_ptr(), part.stride(1) // part.shape[3], part.shape[2]) for part in parts]
+    return table
 
 
 class Llama:
-    def __init__(self, file: PackedFile, config: Any, rotary: Any) -> None:
-        """`rotary` is the module of transformers that has worked out the positions' frequencies."""
-        self._file, self._exact_head = file, exact_head(config)
-        self.layers = [Layer.read(file, config, index) for index in range(config.num_hidden_layers)]
-        self.head, self._gain = _linear(file, "head", []), file["model.norm.weight"]
-        self.head_size = head_size(config)
+    def __init__(self, weights: WeightSource, network: Any) -> None:
+        """The network from transformers gives the configuration and the positions' frequencies. It may be empty."""
+        config, rotary = network.config, network.model.rotary_emb
+        self._weights, self._exact_head = weights, EMBEDDINGS if config.tie_word_embeddings else HEAD
+        self.layers = [Layer.read(weights, config, index) for index in range(config.num_hidden_layers)]
+        self.head = weights.product([self._exact_head.removesuffix(".weight")])
+        self.head_size, self._gain = head_size(config), weights["model.norm.weight"]
         self._queries: int = config.num_attention_heads
         self._keys: int = config.num_key_value_heads
         self._epsilon: float = config.rms_norm_eps
@@ -80,13 +106,20 @@ class Llama:
         """Return the tokens' vectors [M, D]."""
         return self._table_rows(EMBEDDINGS, tokens)
 
-    def run(self, tokens: list[int], parts: Integers, voice: Floats | None = None, *, only_store: bool = False) -> Floats:
+    def read(self, known: Parts, tokens: list[int], *, only_store: bool = False) -> tuple[Tensor, Floats]:
+        """Run tokens that follow a known start, and return their keys and values, and the last layer's output."""
+        part = self.new_part(len(tokens))
+        table = describe([[*known, part]]).repeat(len(tokens), axis=0)
+        table[:, -1, LENGTH] = range(1, len(tokens) + 1)
+        return part, self.run(tokens, table, only_store=only_store)
+
+    def run(self, tokens: list[int], parts: Integers, voice: Floats | None = None, only_store: bool = False) -> Floats:
         """Run all layers on one token for each row, and return the last layer's output [M, D].
 
         `parts` [M, S, 3] says where each row's keys and values are, as in `attend`. `voice` holds a vector [M, D] for
-        each of the top layers, which is added to its output. With `only_store`, the result is not needed.
+        each of the top layers, which is added to its output. With `only_store`, the last layer is left unfinished.
         """
-        x, positions = self.embed(tokens), parts[..., -1].sum(1, dtype=np.float32) - 1
+        x, positions = self.embed(tokens), parts[..., LENGTH].sum(1, dtype=np.float32) - 1
         angles = positions[:, None] * self._frequencies
         cos, sin = self._amplitude * np.cos(angles), self._amplitude * np.sin(angles)  # [M, E / 2]
         for index, layer in enumerate(self.layers):
@@ -112,11 +145,10 @@ class Llama:
         """
         x = rms_norm(x, self._gain, self._epsilon)
         logits = self.head(x)
-        best = highest(logits, EXACT_LOGITS)  # [M, EXACT_LOGITS]
-        exact = self._table_rows(self._exact_head, best.ravel().tolist()).reshape(*best.shape, -1)
-        np.put_along_axis(logits, best, np.einsum("mkd,md->mk", exact, x), axis=1)
+        for row, inputs, best in zip(logits, x, highest(logits, EXACT_LOGITS), strict=True):
+            row[best] = np.einsum("kd,d->k", self._table_rows(self._exact_head, best.tolist()), inputs)
         return torch.from_numpy(logits)
 
     def _table_rows(self, name: str, tokens: list[int]) -> Floats:
         """Read rows of a table in bf16, whose numbers are the upper halves of floats."""
-        return np.left_shift(self._file.rows(name, tokens), 16, dtype=np.uint32).view(np.float32)
+        return np.left_shift(self._weights.rows(name, tokens), 16, dtype=np.uint32).view(np.float32)

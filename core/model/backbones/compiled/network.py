@@ -1,15 +1,15 @@
 """Builds a network from transformers around the packed weights, for gradients. It holds no copy of them."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
-from core.model.backbones.compiled.llama import Llama
+from core.model.backbones.compiled.llama import PRODUCTS, Llama
 from core.model.backbones.compiled.packed_file import PackedFile
-from core.model.backbones.compiled.weights import PRODUCTS
 from core.model.kernels.layers import CompiledLinear
+from core.model.kernels.linear import Linear
 
 
 class Embeddings(nn.Module):
@@ -33,7 +33,7 @@ def empty_network(config: Any) -> Any:
 
 def fill_network(network: Any, llama: Llama, file: PackedFile) -> None:
     """Make an empty network compute with the same weights as the Llama."""
-    network.model.embed_tokens, network.lm_head = Embeddings(llama), CompiledLinear(llama.head)
+    network.model.embed_tokens, network.lm_head = Embeddings(llama), CompiledLinear(cast(Linear, llama.head))
     for module, layer in zip(network.model.layers, llama.layers, strict=True):
         for product, names in PRODUCTS.items():
             first = 0

@@ -11,7 +11,9 @@ import mmap
 import os
 import shutil
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +23,12 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from core.errors import TuteeError
+from core.model.backbones.compiled.packer import Write
 from core.model.kernels.compiling import SOURCE_HASH, source_hash
+from core.model.kernels.linear import Linear
 from core.model.kernels.tile import COLUMNS
 
 log = logging.getLogger(__name__)
-Arrays = Iterable[tuple[str, NDArray[Any]]]
 CODE_VERSION = SOURCE_HASH, source_hash(Path(__file__).parent), COLUMNS
 
 
@@ -51,8 +54,12 @@ class PackedFile:
         data = b"".join(os.pread(self._descriptor, size, offset + index * size) for index in indices)
         return np.frombuffer(data, dtype).reshape(-1, width)
 
+    def product(self, modules: Sequence[str]) -> Linear:
+        """Return the linear modules that were packed together."""
+        return Linear(*(self[f"{modules[0]}.packed.{field.name}"] for field in fields(Linear)))
 
-def open_packed(model: Path, pack: Callable[[], Arrays]) -> PackedFile:
+
+def open_packed(model: Path, pack: Callable[[Write], None]) -> PackedFile:
     """Open the packed weights of the model in a folder. They are written first if the model or the code has changed."""
     model, root = model.resolve(), user_cache_path("tutee") / "packed"
     files = [(path.name, path.stat()) for path in (model / "config.json", *sorted(model.glob("model*.safetensors")))]
@@ -67,7 +74,7 @@ def open_packed(model: Path, pack: Callable[[], Arrays]) -> PackedFile:
             except (FileNotFoundError, ValueError):  # The second means that the file was cut short.
                 log.info("Packing the model's weights into %s. This is done once.", folder)
             _delete_outdated(folder)
-            _write(folder / f"{version}.weights", pack())
+            _write(folder / f"{version}.weights", pack)
             return PackedFile(folder / f"{version}.weights")
     except OSError as error:
         raise TuteeError(
@@ -85,19 +92,23 @@ def _delete_outdated(folder: Path) -> None:
     for path in folder.glob("*.weights"):
         path.unlink()
     for source in folder.parent.glob("*/source"):
-        if not Path(os.fsdecode(source.read_bytes())).exists():
-            shutil.rmtree(source.parent, ignore_errors=True)
+        with suppress(OSError):  # Another worker may be deleting it too.
+            if not Path(os.fsdecode(source.read_bytes())).exists():
+                shutil.rmtree(source.parent)
 
 
-def _write(path: Path, arrays: Arrays) -> None:
-    """Write arrays one at a time. The file gets its name only when all of it is on the disk."""
+def _write(path: Path, pack: Callable[[Write], None]) -> None:
+    """Have `pack` write arrays into a file, which gets its name only when all of it is on the disk."""
     index, partial = {}, path.with_name("partial.weights")
     try:
         with partial.open("wb") as file:
-            for name, array in arrays:
+
+            def write(name: str, array: NDArray[Any]) -> None:
                 file.write(bytes(-file.tell() % 64))
                 index[name] = file.tell(), array.dtype.name, array.shape
                 file.write(np.ascontiguousarray(array).data)
+
+            pack(write)
             start = file.tell()
             file.write(json.dumps(index).encode() + start.to_bytes(8))
             file.flush()

@@ -71,6 +71,10 @@ def test_any_message_gets_five_different_candidates(model, message):
     assert len({normalized(candidate.text) for candidate in load(model).new_persona().propose(message)}) == 5
 
 
+def test_the_seq2seq_learns_in_training_mode_which_cudnn_needs(seq2seq):
+    assert all(module.training for module in load(seq2seq).weights().backbone.network.modules())
+
+
 def test_a_paper_lesson_is_one_adam_step_on_all_of_one_personas_weights(seq2seq):
     shared = load(seq2seq, learning_rate=0.005)
     persona_model = shared.new_persona()

@@ -62,7 +62,7 @@ class CausalBackbone(LocalBackbone):
         self._reply_room = min(TAUGHT_TOKENS, window // 2)
         self._prompt_room = window // 2 - 1
         self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
-        self._prompts, self._memory = PromptCache(self._read), CacheMemory()
+        self._prompts, self._memory = PromptCache(), CacheMemory()
 
     def tokens(self, prompt: Prompt) -> list[int]:
         """Return the tokens of a prompt's transcript, shortened to half of the model's window."""
@@ -77,15 +77,16 @@ class CausalBackbone(LocalBackbone):
     def prepare(self, prompt: Prompt) -> None:
         """Cache a prompt's keys and values, so that a prompt which starts the same way is quicker."""
         if self._caches_prompts:
-            self._prompts.parts(self.tokens(prompt)[:-1])
+            self._prompts.parts(self.tokens(prompt)[:-1], self._read)
 
     def start_decoding(self, groups: Sequence[RowGroup], steps: int) -> Rows:
         """Decode all groups in one batch if their prompts can be cached, and otherwise one after another."""
         if not self._caches_prompts:
             return super().start_decoding(groups, steps)
         prompts = [self.tokens(group.prompt) for group in groups]
-        parts = [self._prompts.parts(tokens[:-1]) for tokens in prompts]
-        return self._rows(parts, [tokens[-1] for tokens in prompts], groups, steps)
+        parts = [self._prompts.parts(tokens[:-1], self._read) for tokens in prompts]
+        starts = [tokens[-1] for tokens in prompts]
+        return PaddedRows(self._model, self.layers, self._memory, parts, starts, groups, steps)
 
     def encode(self, reply: str) -> list[int]:
         # The reply is tokenized after its label, as in a transcript, because tokenizers treat a leading space
@@ -111,10 +112,6 @@ class CausalBackbone(LocalBackbone):
         if any(type(layer) not in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers):
             return False
         return len({getattr(each, "shape", None) for layer in layers for each in (layer.keys, layer.values)}) == 1
-
-    def _rows(self, prompts: list[Parts], start: list[int], groups: Sequence[RowGroup], steps: int) -> Rows:
-        """Return the rows of some groups, given each group's cached prompt and the token that follows it."""
-        return PaddedRows(self._model, self.layers, self._memory, prompts, start, groups, steps)
 
     def _read(self, known: Parts, tokens: list[int]) -> Tensor:
         """Return the keys and values [L, 2J, T, E] of some tokens that follow a cached start."""

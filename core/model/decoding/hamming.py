@@ -32,6 +32,7 @@ FIRST_PENALTY = 30.0  # the paper's lambda, "tuned to aggressively promote diver
 LATER_PENALTY = 1.0
 SPARE_ROWS = 2
 MAX_ROUNDS = 12
+TOKEN_BLOCK = 128
 # The steps between two checks for finished rows. A check copies results to the host, which leaves a GPU idle.
 CHECK_EVERY = {"cpu": 1, "cuda": 4, "mps": 4}
 
@@ -136,7 +137,7 @@ class HammingSearch:
         """Return the log-probabilities [B, V] of each row's next token, with minus infinity for forbidden tokens."""
         written = self._tokens[rows, :step]  # [B, T]
         logits = self._decoder.step(written[:, -1] if step else self._decoder.start[rows], rows)
-        log_probs = logits.float().log_softmax(-1) + self._ban
+        log_probs = logits.float().log_softmax(-1).add_(self._ban)
         if step == 0:
             log_probs.masked_fill_(self._banned_openings[self._group[rows]], -math.inf)
         forbid_loops(log_probs, written)
@@ -145,7 +146,7 @@ class HammingSearch:
     def _choose(self, rows: Tensor, log_probs: Tensor, penalty: float) -> Tensor:
         """Arrange the rows' best tokens by group for `choose_diverse`, and return the token [B] that each row takes."""
         # At most K - 1 tokens carry a penalty, so a row's choice is among its K best.
-        scores, options = log_probs.topk(self._group_size)  # [B, S]
+        scores, options = best_tokens(log_probs, self._group_size)  # [B, S]
         # Rows may end at the same step without a penalty, and a row that has ended takes no token from the others.
         counted = ~(self._backbone.ends[options] | self._ended[rows, None])  # [B, S]
         places = self._group[rows], self._rank[rows]
@@ -172,6 +173,19 @@ class HammingSearch:
                 tokens = tuple(self._tokens[row, : lengths[row]].tolist())
                 text, log_likelihood = self._backbone.decode(tokens), float(self._log_likelihoods[row])
                 yield GeneratedReply(self._unfinished.pop(row), text, log_likelihood, ended[row], tokens)
+
+
+def best_tokens(log_probs: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Return what `log_probs.topk(count)` does for [B, V], several times as fast on a CPU.
+
+    The best tokens lie in the blocks with the highest maxima, and torch finds a maximum much faster than a top few.
+    """
+    if log_probs.shape[1] % TOKEN_BLOCK or log_probs.shape[1] < count * TOKEN_BLOCK:
+        return log_probs.topk(count)
+    blocks = log_probs.unflatten(1, (-1, TOKEN_BLOCK)).amax(2).topk(count).indices  # [B, S]
+    tokens = (blocks[..., None] * TOKEN_BLOCK + torch.arange(TOKEN_BLOCK, device=blocks.device)).flatten(1)
+    scores, places = log_probs.gather(1, tokens).topk(count)
+    return scores, tokens.gather(1, places)
 
 
 def choose_diverse(log_probs: Tensor, options: Tensor, counted: Tensor, penalty: float) -> Tensor:

@@ -124,6 +124,13 @@ def test_the_batched_search_is_the_papers_algorithm(plain, monkeypatch, check_ev
         assert reply.log_likelihood == pytest.approx(log_probs[range(len(tokens)), tokens].sum().item(), abs=1e-3)
 
 
+@pytest.mark.parametrize("size", [100, 256, 4096, 4100])
+def test_the_best_tokens_are_those_of_topk(size):
+    log_probs = torch.randn(3, size, generator=torch.Generator().manual_seed(size))
+    log_probs[0, :5] += 10  # several in one block
+    assert all(map(torch.equal, hamming.best_tokens(log_probs, 7), log_probs.topk(7)))
+
+
 def test_a_loop_is_broken_at_its_fourth_token():
     log_probs = torch.zeros(2, 6)
     hamming.forbid_loops(log_probs, torch.tensor([[1, 2, 3, 4, 1, 2, 3], [1, 2, 3, 4, 5, 2, 3]]))

@@ -4,10 +4,12 @@ Shapes: B rows, L layers, D width, J key heads, E head size, S parts, R reply to
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
@@ -21,30 +23,40 @@ from core.model.backbones.compiled.sample_chat import SAMPLE_CHAT
 from core.model.backbones.prompt_cache import Parts
 from core.model.backbones.protocol import Prompt, RowGroup
 from core.model.kernels.attention import LENGTH
+from core.model.kernels.packing import Floats
 from core.model.voice.hooks import voices_per_row
+
+
+@dataclass(frozen=True, slots=True)
+class StartedPrompt:
+    """A prompt that has been read up to and with its last token, which is the first that the voice acts on."""
+
+    last_token: int
+    parts: Parts
+    output: Floats  # [D], of the last layer for the last token
 
 
 class CompiledRows:
     """Rows that the compiled Llama decodes. A group shares its prompt's keys, and finished rows are skipped."""
 
-    def __init__(
-        self, llama: Llama, prompts: list[Parts], start: list[int], groups: Sequence[RowGroup], steps: int
-    ) -> None:
-        group_of = [index for index, group in enumerate(groups) for _ in range(group.rows)]  # [B]
-        self.start = torch.tensor(start)[group_of]
-        self._llama, self._steps, self._step = llama, steps, 0
-        replies = llama.new_part(steps, (len(group_of),))
-        # The table holds only addresses, so the parts are kept here even if the cache of prompts drops them.
-        self._parts = [[*prompts[group], reply] for group, reply in zip(group_of, replies, strict=True)]
-        self._table = describe(self._parts)
+    def __init__(self, llama: Llama, prompts: list[StartedPrompt], groups: Sequence[RowGroup], steps: int) -> None:
+        self._llama, self._prompts, self._steps, self._step = llama, prompts, steps, -1
+        self._group_of = np.repeat(np.arange(len(groups)), [group.rows for group in groups])  # [B]
+        self.start = torch.tensor([prompts[group].last_token for group in self._group_of])
+        self._replies = llama.new_part(steps, (len(self.start),))  # The table holds only its addresses.
+        rows = zip(self._group_of, self._replies, strict=True)
+        self._table = describe([[*prompts[group].parts, reply] for group, reply in rows])
         self._voices = None if (voices := voices_per_row(groups)) is None else voices.numpy()  # [the top layers, B, D]
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
+        """Return the rows' next logits [B, V]. The first step's tokens are `start`, and were read with the prompts."""
         self._step += 1
         assert self._step <= self._steps, "a further token would be written outside the rows' memory"
+        if self._step == 0:
+            return self._llama.logits(np.stack([each.output for each in self._prompts]))[self._group_of[rows.numpy()]]
         table, voice = self._table[rows.numpy()], None if self._voices is None else self._voices[:, rows.numpy()]
         table[:, -1, LENGTH] = self._step
-        return self._llama.logits(self._llama.run(tokens.tolist(), table, voice))  # [B, V]
+        return self._llama.logits(self._llama.run(tokens.tolist(), table, voice))
 
 
 class CompiledBackbone(CausalBackbone):
@@ -56,6 +68,8 @@ class CompiledBackbone(CausalBackbone):
         self._llama = Llama(file, network)
         fill_network(network, self._llama, file)
         super().__init__(network, tokenizer, max_tokens)
+        # This compiles or loads the kernels, and caches the text that every prompt starts with.
+        self._llama.logits(self._start(RowGroup(Prompt(""), None, 1)).output[None])
 
     def prefill(self, prompt: Prompt) -> CausalContinuation:
         """Return a continuation for transformers that starts from the prompt's cached keys and values.
@@ -63,11 +77,28 @@ class CompiledBackbone(CausalBackbone):
         The voice acts only on the reply, so the prompt needs no gradient. A lesson's offer has usually just cached it.
         """
         *head, last = self.tokens(prompt)
-        parts = [part[..., : self._llama.head_size] for part in self._prompts.parts(head)]
+        parts = [part[..., : self._llama.head_size] for part in self._prompts.parts(head, self._read)]
         return CausalContinuation(self._model, self._cache_of(parts), last)
 
-    def _rows(self, prompts: list[Parts], start: list[int], groups: Sequence[RowGroup], steps: int) -> CompiledRows:
-        return CompiledRows(self._llama, prompts, start, groups, steps)
+    def start_decoding(self, groups: Sequence[RowGroup], steps: int) -> CompiledRows:
+        return CompiledRows(self._llama, [self._start(group) for group in groups], groups, steps)
+
+    def _start(self, group: RowGroup) -> StartedPrompt:
+        """Read a group's prompt. Its last token goes along with the others, which saves one pass over the weights."""
+        *head, last = self.tokens(group.prompt)
+        voice = None if group.voice is None else group.voice.detach()[:, None].numpy()
+        results = []
+
+        def read_with_last(known: Parts, tokens: list[int]) -> Tensor:
+            part, outputs = self._llama.read(known, [*tokens, last], voice)
+            results.append((part[:, :, -1:], outputs[-1]))
+            return part[:, :, :-1]
+
+        parts = self._prompts.parts(head, read_with_last)
+        if not results:
+            read_with_last(parts, [])
+        ((last_part, output),) = results
+        return StartedPrompt(last, [*parts, last_part], output)
 
     def _read(self, known: Parts, tokens: list[int]) -> Tensor:
-        return self._llama.read(known, tokens, only_store=True)[0]
+        return self._llama.read(known, tokens)[0]

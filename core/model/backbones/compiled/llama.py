@@ -106,18 +106,18 @@ class Llama:
         """Return the tokens' vectors [M, D]."""
         return self._table_rows(EMBEDDINGS, tokens)
 
-    def read(self, known: Parts, tokens: list[int], *, only_store: bool = False) -> tuple[Tensor, Floats]:
+    def read(self, known: Parts, tokens: list[int], voice: Floats | None = None) -> tuple[Tensor, Floats]:
         """Run tokens that follow a known start, and return their keys and values, and the last layer's output."""
         part = self.new_part(len(tokens))
         table = describe([[*known, part]]).repeat(len(tokens), axis=0)
         table[:, -1, LENGTH] = range(1, len(tokens) + 1)
-        return part, self.run(tokens, table, only_store=only_store)
+        return part, self.run(tokens, table, voice)
 
-    def run(self, tokens: list[int], parts: Integers, voice: Floats | None = None, only_store: bool = False) -> Floats:
+    def run(self, tokens: list[int], parts: Integers, voice: Floats | None = None) -> Floats:
         """Run all layers on one token for each row, and return the last layer's output [M, D].
 
-        `parts` [M, S, 3] says where each row's keys and values are, as in `attend`. `voice` holds a vector [M, D] for
-        each of the top layers, which is added to its output. With `only_store`, the last layer is left unfinished.
+        `parts` [M, S, 3] says where each row's keys and values are, as in `attend`. `voice` holds, for each of the top
+        layers, the vectors to add to the last rows of its output.
         """
         x, positions = self.embed(tokens), parts[..., LENGTH].sum(1, dtype=np.float32) - 1
         angles = positions[:, None] * self._frequencies
@@ -129,13 +129,10 @@ class Llama:
                 norm_heads(heads, layer.head_gains, self._epsilon)
             if layer.has_positions:
                 rotate(heads, self._queries + self._keys, cos, sin)
-            found, from_top = attend(heads, self._queries, parts, index), len(self.layers) - index
-            if only_store and from_top == 1:
-                break
-            layer.out(found, onto=x)
+            layer.out(attend(heads, self._queries, parts, index), onto=x)
             layer.down(swiglu(layer.gate_and_up(rms_norm(x, layer.mlp_gain, self._epsilon))), onto=x)
-            if voice is not None and from_top <= len(voice):
-                x += voice[-from_top]
+            if voice is not None and (from_top := len(self.layers) - index) <= len(voice):
+                x[-voice.shape[1] :] += voice[-from_top]
         return x
 
     def logits(self, x: Floats) -> Tensor:

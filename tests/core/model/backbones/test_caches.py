@@ -34,11 +34,11 @@ def test_a_prompt_gets_its_own_keys_whatever_was_read_or_dropped_before(prompts,
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(prompt_cache, "CACHE_BYTES", room)
-        cache = PromptCache(read)
+        cache = PromptCache()
         for index, prompt in enumerate(prompts):
             expected = keys_of([read([], prompt)])
             counts.clear()
-            assert keys_of(cache.parts(prompt)) == expected
+            assert keys_of(cache.parts(prompt, read)) == expected
             kept = prompts[:index] if room == 10_000 else prompts[:index][-1:]
             assert sum(counts) <= len(prompt) - max((shared_length(prompt, each) for each in kept), default=0)
 

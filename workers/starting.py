@@ -1,4 +1,4 @@
-"""Loads a worker's models. Askers are answered from memory meanwhile, since a backbone can take minutes to get ready."""
+"""Loads a worker's models. Askers are answered from memory meanwhile, since a backbone can take minutes."""
 
 import logging
 import sys

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM, DynamicCache, LogitsProcessor
 
+from core.model.backbones.prompt_cache import shared_length
 from core.model.backbones.protocol import TrainableBackbone
 from core.model.decoding.hamming import FIRST_PENALTY, LATER_PENALTY
-from core.model.backbones.prompt_cache import shared_length
 from core.model.device import usable_cores
 from core.model.voice.hooks import voiced
 

@@ -3,7 +3,6 @@
 Shapes: T tokens of all replies, V vocabulary.
 """
 
-import os.path
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,15 +11,18 @@ from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
 from core.domain.lessons import Turn
-from core.model.backbones.causal import CausalBackbone
+from core.model.backbones.continuing import TranscriptBackbone
+from core.model.backbones.prompt_cache import shared_length
 from core.model.backbones.protocol import Prompt, RowGroup
 
 Sample = tuple[Prompt, list[int], list[int]]  # a prompt, its tokens, and the tokens of its reply
 
 
-def samples(backbone: CausalBackbone, turns: Sequence[Turn]) -> list[Sample]:
+def samples(backbone: TranscriptBackbone, turns: Sequence[Turn]) -> list[Sample]:
     prompts = [Prompt(turn.message) for turn in turns]
-    return [(each, backbone.tokens(each), backbone.encode(turn.reply)) for each, turn in zip(prompts, turns, strict=True)]
+    return [
+        (each, backbone.tokens(each), backbone.encode(turn.reply)) for each, turn in zip(prompts, turns, strict=True)
+    ]
 
 
 @torch.no_grad()
@@ -36,7 +38,8 @@ def exact_logits(folder: Path, chosen: Sequence[Sample]) -> Tensor:
         layer.forward = lambda x, layer=layer: nn.functional.linear(
             x, layer.weight.float(), None if layer.bias is None else layer.bias.float()
         )
-    start = os.path.commonprefix([prompt[:-1] for _, prompt, _ in chosen])
+    first = chosen[0][1]
+    start = first[: min(shared_length(first, prompt[:-1]) for _, prompt, _ in chosen)]
     entries = [(token, position, 0, False) for position, token in enumerate(start)]
     for owner, (_, prompt, reply) in enumerate(chosen, 1):
         own = enumerate([*prompt, *reply[:-1]])
@@ -48,7 +51,7 @@ def exact_logits(folder: Path, chosen: Sequence[Sample]) -> Tensor:
 
 
 @torch.no_grad()
-def decoded_logits(backbone: CausalBackbone, chosen: Sequence[Sample]) -> Tensor:
+def decoded_logits(backbone: TranscriptBackbone, chosen: Sequence[Sample]) -> Tensor:
     """Return the same logits [T, V] as a backbone computes them while it decodes."""
     lengths = torch.tensor([len(reply) for *_, reply in chosen])
     rows = backbone.start_decoding([RowGroup(prompt, None, 1) for prompt, *_ in chosen], int(lengths.max()))

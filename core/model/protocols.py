@@ -32,6 +32,7 @@ class Generator(Protocol):
 
     def prepare(self, prompt: Prompt) -> None:
         """Do any work that speeds up a later prompt which starts like this one. By default there is none."""
+        return
 
 
 class DamagedCheckpoint(Exception):

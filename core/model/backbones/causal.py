@@ -1,4 +1,4 @@
-"""A backbone for a causal language model from transformers, which replies by continuing a transcript.
+"""A backbone for a causal language model that runs through transformers.
 
 Shapes: B rows, L layers, J key heads, T tokens, E head size, V vocabulary.
 """
@@ -10,19 +10,14 @@ from functools import cached_property
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import DynamicCache, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from core.errors import TuteeError
-from core.model.backbones import transcript
-from core.model.backbones.base import LocalBackbone
+from core.model.backbones.continuing import TranscriptBackbone
 from core.model.backbones.padded import CacheMemory, PaddedRows
-from core.model.backbones.prompt_cache import Parts, PromptCache
+from core.model.backbones.prompt_cache import Parts
 from core.model.backbones.protocol import Prompt, RowGroup, Rows
-from core.model.backbones.special_tokens import ends_and_banned
-
-TAUGHT_TOKENS = 64  # the voice is trained on at most this many tokens from the start of a reply
 
 
 @dataclass(slots=True)
@@ -43,30 +38,10 @@ class CausalContinuation:
         return logits  # [B, T, V]
 
 
-class CausalBackbone(LocalBackbone):
-    labels: tuple[str, ...] = (transcript.PERSON, transcript.BOT)
-
+class CausalBackbone(TranscriptBackbone):
     def __init__(self, network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, max_tokens: int) -> None:
-        config = network.config.get_text_config()
-        self.network: nn.Module = network
-        self._model, self._tokenizer = network, tokenizer
-        self.width: int = config.hidden_size
-        self.layers: Sequence[nn.Module] = next(
-            list(module)
-            for module in network.modules()
-            if isinstance(module, nn.ModuleList) and len(module) == config.num_hidden_layers
-        )
-        window = getattr(config, "max_position_embeddings", 2048)
-        if max_tokens > window // 2:
-            raise TuteeError(f"This model's window is {window} tokens: set TUTEE_MAX_TOKENS to {window // 2} or less.")
-        self._reply_room = min(TAUGHT_TOKENS, window // 2)
-        self._prompt_room = window // 2 - 1
-        self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
-        self._prompts, self._memory = PromptCache(), CacheMemory()
-
-    def tokens(self, prompt: Prompt) -> list[int]:
-        """Return the tokens of a prompt's transcript, shortened to half of the model's window."""
-        return transcript.fit_to_window(prompt, self._tokenize, self._prompt_room)
+        super().__init__(network, tokenizer, max_tokens, network.device)
+        self._model, self._memory = network, CacheMemory()
 
     def prefill(self, prompt: Prompt) -> CausalContinuation:
         """Read the whole prompt. A cached one rounds by what was read before it, so a replayed step would differ."""
@@ -88,16 +63,6 @@ class CausalBackbone(LocalBackbone):
         starts = [tokens[-1] for tokens in prompts]
         return PaddedRows(self._model, self.layers, self._memory, parts, starts, groups, steps)
 
-    def encode(self, reply: str) -> list[int]:
-        # The reply is tokenized after its label, as in a transcript, because tokenizers treat a leading space
-        # differently.
-        label = f"{transcript.BOT}:"
-        tokens = self._tokenize(f"{label} {transcript.one_line(reply)}\n", bare=True)
-        return tokens[len(self._tokenize(label, bare=True)) :][: self._reply_room]
-
-    def decode(self, tokens: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(list(tokens), skip_special_tokens=True)).partition("\n")[0]
-
     @property
     def _caches_prompts(self) -> bool:
         """Whether the weights are frozen, and all that the model keeps of a prompt is its keys and values."""
@@ -115,18 +80,9 @@ class CausalBackbone(LocalBackbone):
 
     def _read(self, known: Parts, tokens: list[int]) -> Tensor:
         """Return the keys and values [L, 2J, T, E] of some tokens that follow a cached start."""
-        cache = self._cache_of(known)
+        cache = DynamicCache()
+        for index, layer in enumerate(zip(*known, strict=True)):
+            keys, values = torch.cat(layer, dim=1)[None].chunk(2, dim=1)  # [1, J, T, E] each
+            cache.update(keys, values, index)
         self._model.base_model(input_ids=torch.tensor([tokens], device=self.ends.device), cache=cache, use_cache=True)
         return torch.stack([torch.cat((keys[0], values[0]))[:, -len(tokens) :] for keys, values, _ in cache])
-
-    def _cache_of(self, parts: Parts) -> DynamicCache:
-        """Return a cache for transformers that holds a prompt's keys and values."""
-        cache = DynamicCache()
-        for index, layer in enumerate(zip(*parts, strict=True)):
-            keys, values = torch.cat(layer, dim=1)[None].to(self._model.dtype).chunk(2, dim=1)  # [1, J, T, E] each
-            cache.update(keys, values, index)
-        return cache
-
-    def _tokenize(self, text: str, *, bare: bool = False) -> list[int]:
-        """Tokenize a text, in which special tokens count as plain text. `bare` leaves out the model's start token."""
-        return list(self._tokenizer.encode(text, add_special_tokens=not bare, split_special_tokens=True, verbose=False))

@@ -95,7 +95,7 @@ class Rows(Protocol):
 class TrainableBackbone(Backbone, Protocol):
     """A backbone whose weights are in this process, so that it also gives logits and gradients."""
 
-    network: nn.Module  # holds every weight
+    network: nn.Module  # holds every weight, or only its shape if the weights are packed
     layers: Sequence[nn.Module]  # the layers that `feed` runs, from the bottom up; the voice adds to their outputs
     width: int  # the size of each layer's output
     ends: Tensor  # [V] bool: the tokens that end a reply

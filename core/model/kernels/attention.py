@@ -8,10 +8,10 @@ Shapes: M rows, L layers, H query heads, J key heads, E head size, S parts, T to
 
 import numpy as np
 
+from core.model.kernels.arrays import Floats, Integers, Vector
 from core.model.kernels.compiling import helper, kernel
 from core.model.kernels.operations import exp
-from core.model.kernels.packing import Floats
-from core.model.kernels.threads import POOL, Integers, in_parallel
+from core.model.kernels.threads import POOL, in_parallel
 from core.model.kernels.vectors import (
     SIZE,
     clipped,
@@ -41,20 +41,28 @@ def attend(heads: Floats, queries: int, parts: Integers, layer: int) -> Floats:
     own token becomes the last one of its last part.
     """
     size = heads.shape[2]
-    if padding := padded_size(size) - size:
-        heads = np.pad(heads, ((0, 0), (0, 0), (0, padding)))
-    found = _attend(POOL, heads, queries, parts, layer, size**-0.5)
-    return (np.ascontiguousarray(found[..., :size]) if padding else found).reshape(len(heads), -1)
+    return unpadded(_attend(POOL, padded(heads), queries, parts, layer, size**-0.5), size).reshape(len(heads), -1)
+
+
+def padded(heads: Floats) -> Floats:
+    """Pad each head with zeros to whole vectors."""
+    padding = -heads.shape[2] % SIZE
+    return np.pad(heads, ((0, 0), (0, 0), (0, padding))) if padding else heads
+
+
+def unpadded(heads: Floats, size: int) -> Floats:
+    """Cut each head back to its own size."""
+    return np.ascontiguousarray(heads[..., :size])
 
 
 @helper
-def _address(parts, row, part, line, width):
+def _address(parts: Integers, row: int, part: int, line: int, width: int) -> int:
     """Return where a part keeps its first token for one head of one layer. `line` counts through L and 2J."""
     return parts[row, part, ADDRESS] + 2 * line * parts[row, part, ROOM] * width
 
 
 @kernel
-def _attend(pool, heads, queries, parts, layer, scale):
+def _attend(pool: Integers, heads: Floats, queries: int, parts: Integers, layer: int, scale: float) -> Floats:
     (rows, count, width), own = heads.shape, parts.shape[1] - 1
     stored = count - queries  # 2J
     for row in range(rows):
@@ -75,23 +83,25 @@ def _attend(pool, heads, queries, parts, layer, scale):
 
 @in_parallel
 @kernel
-def _attend_with_heads(first, last, heads, parts, layer, scale, longest, out):
+def _attend_with_heads(
+    first: int, last: int, heads: Floats, parts: Integers, layer: int, scale: float, longest: int, out: Floats
+) -> None:
     """Do some tasks, each of which is one query head of one row."""
     rows, queries, width = out.shape
     keys, scores = (heads.shape[1] - queries) // 2, np.empty(longest + SIZE, np.float32)
     for task in range(first, last):
         head, row = task // rows, task % rows
         line = 2 * keys * layer + head * keys // queries
-        tokens = _score(heads, (row * heads.shape[1] + head) * width, parts, row, line, scores)
-        share = full(1 / _exponentiate(scores, tokens, scale))
+        tokens = score(heads, (row * heads.shape[1] + head) * width, parts, row, line, scores)
+        share = full(1 / exponentiate(scores, tokens, scale))
         for lane in range(0, width, SIZE):
-            found = _weighted_values(scores, parts, row, line + keys, width, lane)
+            found = weighted_sum(scores, parts, row, line + keys, width, lane)
             store(out, (row * queries + head) * width + lane, found * share)
 
 
 @helper
-def _score(heads, query, parts, row, line, scores):
-    """Write the products of a row's keys with the query that starts at an index of `heads`, and return their count."""
+def score(heads: Floats, query: int, parts: Integers, row: int, line: int, scores: Floats) -> np.int64:
+    """Write the products of what a row has stored in a line with the head at an index, and return their count."""
     width = heads.shape[2]
     for lane in range(0, width, SIZE):
         vector, token = load(heads, query + lane), np.uint64(0)
@@ -105,7 +115,7 @@ def _score(heads, query, parts, row, line, scores):
 
 
 @helper
-def _exponentiate(scores, tokens, scale):
+def exponentiate(scores: Floats, tokens: int, scale: float) -> np.float32:
     """Turn scores into the numerators of their softmax, and return its denominator."""
     for index in range(tokens, tokens + SIZE):
         scores[index] = -np.inf
@@ -120,8 +130,8 @@ def _exponentiate(scores, tokens, scale):
 
 
 @helper
-def _weighted_values(weights, parts, row, line, width, lane):
-    """Return one vector of the sum of a row's values, each times its weight."""
+def weighted_sum(weights: Floats, parts: Integers, row: int, line: int, width: int, lane: int) -> Vector:
+    """Return one vector of the sum of what a row has stored in a line, each token times its weight."""
     found, token = full(0), np.uint64(0)
     for part in range(parts.shape[1]):
         address = _address(parts, row, part, line, width) + 2 * lane

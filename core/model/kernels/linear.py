@@ -3,13 +3,13 @@
 Shapes: M rows, K inputs, N outputs, G groups of inputs, T tiles of outputs, B blocks of rows.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from core.model.kernels.arrays import Bytes, Floats, Integers, SignedBytes
 from core.model.kernels.compiling import helper, kernel
 from core.model.kernels.instructions import LANES, ROWS
-from core.model.kernels.packing import Bytes, Floats
 from core.model.kernels.threads import POOL, in_parallel
 from core.model.kernels.tile import COLUMNS, GROUP, multiply_tile, unpack_block
 from core.model.kernels.vectors import full, hadamard, largest, load, magnitudes, multiply_add, rounded, store, total
@@ -28,15 +28,10 @@ class Linear:
         for array in vars(self).values():  # A mapped file's arrays are read-only, and numba compiles for each kind.
             array.flags.writeable = False
 
-    def part(self, first: int, outputs: int) -> "Linear":
-        """Return some of the outputs as a layer of their own, which shares this layer's memory."""
-        tiles = slice(first // COLUMNS, (first + outputs) // COLUMNS)
-        return replace(self, blocks=self.blocks[tiles], bias=self.bias[first : first + outputs])
-
-    def __call__(self, x: Floats, onto: Floats | None = None) -> Floats:
-        """Apply the layer to x [M, K], and return the result [M, N], added in place to `onto` if given."""
-        out = np.empty((len(x), len(self.bias)), np.float32) if onto is None else onto
-        _multiply(POOL, x, self.blocks, self.input_offsets, self.input_scales, self.bias, out, onto is not None)
+    def __call__(self, x: Floats, plus: Floats | None = None) -> Floats:
+        """Apply the layer to x [M, K], and return the result [M, N], with `plus` added if given."""
+        out = np.empty((len(x), len(self.bias)), np.float32) if plus is None else plus.copy()
+        _multiply(POOL, x, self.blocks, self.input_offsets, self.input_scales, self.bias, out, plus is not None)
         return out
 
     def backward(self, gradient: Floats) -> Floats:
@@ -47,12 +42,14 @@ class Linear:
 
 
 @helper
-def _bits(blocks):
+def _bits(blocks: Bytes) -> int:
     return blocks.shape[2] // COLUMNS // 8
 
 
 @kernel
-def _multiply(pool, x, blocks, offsets, scales, bias, out, adds):
+def _multiply(
+    pool: Integers, x: Floats, blocks: Bytes, offsets: Floats, scales: Floats, bias: Floats, out: Floats, adds: bool
+) -> None:
     shape = -(-len(x) // ROWS), blocks.shape[1], ROWS
     numbers, facts = np.empty((*shape, GROUP), np.int8), np.empty((*shape, 2), np.float32)
     _round_inputs(pool, len(numbers), (x, offsets, scales, numbers, facts))
@@ -61,8 +58,10 @@ def _multiply(pool, x, blocks, offsets, scales, bias, out, adds):
 
 @in_parallel
 @kernel
-def _round_inputs(first, last, x, offsets, scales, numbers, facts):
-    """Rotate some blocks of rows, and round them to 8 bits with a scale for each group, as `multiply_tile` reads them."""
+def _round_inputs(
+    first: int, last: int, x: Floats, offsets: Floats, scales: Floats, numbers: SignedBytes, facts: Floats
+) -> None:
+    """Rotate some blocks of rows, and round them to 8 bits with a scale for each group, for `multiply_tile`."""
     groups = numbers.shape[1]
     for row in range(first * ROWS, min(last * ROWS, len(x))):
         block, place = row // ROWS, row % ROWS
@@ -77,7 +76,9 @@ def _round_inputs(first, last, x, offsets, scales, numbers, facts):
 
 @in_parallel
 @kernel
-def _multiply_tiles(first, last, numbers, facts, blocks, bias, out, adds):
+def _multiply_tiles(
+    first: int, last: int, numbers: SignedBytes, facts: Floats, blocks: Bytes, bias: Floats, out: Floats, adds: bool
+) -> None:
     for tile in range(first, last):
         for block in range(len(numbers)):
             multiply_tile(
@@ -90,13 +91,13 @@ def _multiply_tiles(first, last, numbers, facts, blocks, bias, out, adds):
 
 
 @kernel
-def _multiply_transposed(pool, gradient, input_scales, blocks, out):
+def _multiply_transposed(pool: Integers, gradient: Floats, input_scales: Floats, blocks: Bytes, out: Floats) -> None:
     _multiply_groups(pool, blocks.shape[1], (gradient, input_scales, blocks, out))
 
 
 @in_parallel
 @kernel
-def _multiply_groups(first, last, gradient, input_scales, blocks, out):
+def _multiply_groups(first: int, last: int, gradient: Floats, input_scales: Floats, blocks: Bytes, out: Floats) -> None:
     """Compute the gradient by some groups of inputs. This is done in floats, since a gradient's sizes vary too much."""
     rows, weights = len(gradient), np.empty((COLUMNS, GROUP), np.float32)
     sums = np.zeros((last - first, rows, GROUP), np.float32)
@@ -112,7 +113,7 @@ def _multiply_groups(first, last, gradient, input_scales, blocks, out):
 
 
 @helper
-def _add_product(sums, gradient, first, weights):
+def _add_product(sums: Floats, gradient: Floats, first: int, weights: Floats) -> None:
     """Add the gradient's columns from `first` on, times weights [COLUMNS, GROUP], to sums [M, GROUP]."""
     row = 0
     while LANES == 16 and row + 4 <= len(sums):  # Only the widest registers have room for four rows.
@@ -121,7 +122,10 @@ def _add_product(sums, gradient, first, weights):
         for column in range(COLUMNS):
             line, at = load(weights, column * GROUP), np.uint64(first + column)
             a, b = multiply_add(full(gradient[row, at]), line, a), multiply_add(full(gradient[row + 1, at]), line, b)
-            c, d = multiply_add(full(gradient[row + 2, at]), line, c), multiply_add(full(gradient[row + 3, at]), line, d)
+            c, d = (
+                multiply_add(full(gradient[row + 2, at]), line, c),
+                multiply_add(full(gradient[row + 3, at]), line, d),
+            )
         for offset, vector in enumerate((a, b, c, d)):
             store(sums, (row + offset) * GROUP, vector)
         row += 4

@@ -5,12 +5,24 @@ Shapes: M rows, D width, H query heads, J key heads, E head size.
 
 import numpy as np
 
+from core.model.kernels.arrays import Floats, Integers, Vector
 from core.model.kernels.compiling import helper, kernel
-from core.model.kernels.vectors import SIZE, clipped, full, largest, load, multiply_add, power_of_two, rounded, store, total
+from core.model.kernels.vectors import (
+    SIZE,
+    clipped,
+    full,
+    largest,
+    load,
+    multiply_add,
+    power_of_two,
+    rounded,
+    store,
+    total,
+)
 
 
 @helper
-def exp(x):
+def exp(x: Vector) -> Vector:
     """Approximate e ** x for a vector, to a few parts in a million."""
     power = clipped(x, -80, 80) * full(1.442695041)
     whole = rounded(power)
@@ -21,7 +33,7 @@ def exp(x):
 
 
 @kernel
-def rms_norm(x, gain, epsilon):
+def rms_norm(x: Floats, gain: Floats, epsilon: float) -> Floats:
     """Divide each row of x [M, D] by its root mean square, and multiply it by the gain [D]."""
     out, width = np.empty_like(x), len(gain)
     for start in range(0, x.size, width):
@@ -35,7 +47,7 @@ def rms_norm(x, gain, epsilon):
 
 
 @kernel
-def swiglu(gate_and_up):
+def swiglu(gate_and_up: Floats) -> Floats:
     """Return silu(gate) * up, where each row holds the gate in its first half and `up` in its second."""
     width = gate_and_up.shape[1] // 2
     out = np.empty((len(gate_and_up), width), np.float32)
@@ -47,8 +59,9 @@ def swiglu(gate_and_up):
 
 
 @kernel
-def norm_heads(heads, gains, epsilon):
-    """Apply `rms_norm` in place to the queries and keys in heads [M, H + 2J, E], with their gains [H + J, E]."""
+def norm_heads(heads: Floats, gains: Floats, epsilon: float) -> Floats:
+    """Return heads [M, H + 2J, E] with `rms_norm` applied to the queries and keys, whose gains are [H + J, E]."""
+    heads = heads.copy()
     for row in range(len(heads)):
         for head in range(len(gains)):
             values, squares = heads[row, head], 0.0
@@ -57,10 +70,11 @@ def norm_heads(heads, gains, epsilon):
             factor = np.float32(1 / np.sqrt(squares / len(values) + epsilon))
             for i in range(len(values)):
                 values[i] *= factor * gains[head, i]
+    return heads
 
 
 @kernel
-def rotate(heads, count, cos, sin):
+def rotate(heads: Floats, count: int, cos: Floats, sin: Floats) -> None:
     """Apply rotary positions in place to the first `count` of heads [M, H + 2J, E]. cos and sin are [M, E / 2]."""
     half = cos.shape[1]
     for row in range(len(heads)):
@@ -72,7 +86,7 @@ def rotate(heads, count, cos, sin):
 
 
 @kernel
-def highest(x, count):
+def highest(x: Floats, count: int) -> Integers:
     """Return the indices [M, count] of the highest numbers in each row of x [M, D], which is much longer than that."""
     indices, width = np.zeros((len(x), count), np.int64), x.shape[1]
     for row in range(len(x)):

@@ -7,23 +7,21 @@ Shapes: K inputs, N outputs, G groups of inputs, T tiles of outputs.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from core.model.kernels.arrays import Bytes, Floats, Integers, Vector
 from core.model.kernels.compiling import helper, kernel
 from core.model.kernels.threads import POOL, in_parallel
 from core.model.kernels.tile import COLUMNS, GROUP
 from core.model.kernels.vectors import clipped, full, hadamard, largest, load, rounded, store, total
 
-Floats = NDArray[np.float32]
-Bytes = NDArray[np.uint8]
 TRIED_SCALES = 12
 
 
-def aligned(shape: tuple[int, ...], dtype: type) -> NDArray:  # type: ignore[type-arg]
+def aligned(shape: tuple[int, ...]) -> Bytes:
     """Allocate an uninitialized array that starts on a cache line."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = int(np.prod(shape))
     memory = np.empty(size + 64, np.uint8)
-    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+    return memory[-memory.ctypes.data % 64 :][:size].reshape(shape)
 
 
 def random_signs(inputs: int) -> Floats:
@@ -33,19 +31,19 @@ def random_signs(inputs: int) -> Floats:
 
 def pack(weight: Floats, input_scales: Floats, bits: int) -> Bytes:
     """Pack weights [N, K] as blocks [T, G, bytes], for a layer that first multiplies its inputs by some scales [K]."""
-    blocks = aligned((len(weight) // COLUMNS, weight.shape[1] // GROUP, COLUMNS * (8 * bits + 2)), np.uint8)
+    blocks = aligned((len(weight) // COLUMNS, weight.shape[1] // GROUP, COLUMNS * (8 * bits + 2)))
     _pack(POOL, np.ascontiguousarray(weight), 1 / (GROUP * input_scales), bits, blocks)
     return blocks
 
 
 @kernel
-def _pack(pool, weight, factors, bits, blocks):
+def _pack(pool: Integers, weight: Floats, factors: Floats, bits: int, blocks: Bytes) -> None:
     _pack_tiles(pool, len(blocks), (weight, factors, bits, blocks))
 
 
 @in_parallel
 @kernel
-def _pack_tiles(first, last, weight, factors, bits, blocks):
+def _pack_tiles(first: int, last: int, weight: Floats, factors: Floats, bits: int, blocks: Bytes) -> None:
     numbers, middle = np.empty(GROUP, np.uint8), np.float32(2 ** (bits - 1))
     for output in range(first * COLUMNS, last * COLUMNS):
         column = output % COLUMNS
@@ -59,14 +57,14 @@ def _pack_tiles(first, last, weight, factors, bits, blocks):
 
 
 @helper
-def _in_steps(weights, scale, middle):
+def _in_steps(weights: Vector, scale: np.float32, middle: np.float32) -> Vector:
     """Return the whole numbers from `-middle` to `middle - 1` whose multiples of a scale are nearest to the weights."""
     return clipped(rounded(weights * full(np.float32(1) / scale)), -middle, middle - 1)
 
 
 @helper
-def _best_scale(weights, middle):
-    """Try some 16-bit scales that put the largest weight near the end of the range, and return the one that errs least."""
+def _best_scale(weights: Vector, middle: np.float32) -> np.float32:
+    """Return the best of some 16-bit scales that put the largest weight near the end of the range."""
     highest, lowest = largest(weights), -largest(full(0) - weights)
     extreme = highest if highest > -lowest else lowest - np.float32(1e-30)
     best, least_error = np.float32(np.nan), np.float32(np.inf)
@@ -81,7 +79,7 @@ def _best_scale(weights, middle):
 
 
 @helper
-def _write_numbers(numbers, bits, block, column):
+def _write_numbers(numbers: Bytes, bits: int, block: Bytes, column: int) -> None:
     """Write one column's 64 numbers into a block."""
     spare = 8 - bits
     for part in range(2):

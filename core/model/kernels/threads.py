@@ -2,7 +2,7 @@
 
 OpenMP waits for all its threads after each loop. Beside another busy program, one of them is often off its core, and
 the hundreds of loops in a step then take several times as long as on one thread. Here the calling thread works through
-the tasks itself, and helper threads take some whenever they are running. Between tasks, they offer their core to others.
+the tasks itself, and helper threads take some whenever they are running. Between tasks, they give way to others.
 """
 
 import os
@@ -14,14 +14,15 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
+from core.model.kernels.arrays import Integers
 from core.model.kernels.compiling import helper, kernel
 from core.model.kernels.instructions import I64
 
-Integers = NDArray[np.int64]
 # The places in the state that the threads share. Those that change at different times are on different cache lines.
-_UNCLAIMED, _FUNCTION, _ARGUMENTS, _TASKS, _FINISHED, _IN_USE, _THREADS, _SLEEPERS, _PIPE = 0, 1, 2, 3, 16, 32, 48, 49, 50
+_UNCLAIMED, _FUNCTION, _ARGUMENTS, _TASKS = range(4)
+_FINISHED, _IN_USE = 16, 32
+_THREADS, _SLEEPERS, _PIPE = range(48, 51)
 LOOKS_PER_YIELD = 2000  # how often an idle thread looks at the state before it offers its core to others
 YIELDS_BEFORE_SLEEP = 2000
 

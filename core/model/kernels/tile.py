@@ -16,7 +16,20 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from core.model.kernels import instructions
-from core.model.kernels.instructions import F32, I8, I16, I32, I64, INTS, LANES, ROWS, call, in_every_byte, spread
+from core.model.kernels.instructions import (
+    F32,
+    I8,
+    I16,
+    I32,
+    I64,
+    INTS,
+    LANES,
+    ROWS,
+    call,
+    in_every_byte,
+    shuffle,
+    spread,
+)
 from core.model.kernels.vectors import SIZE
 
 BITS = (5, 6, 8)  # the widths of a weight that the loops are compiled for
@@ -148,15 +161,20 @@ def _unpack(builder: Any, bits: int, block: Any, next_block: Any, out: Any) -> N
     """Emit the instructions of `unpack_block` for a fixed number of bits."""
     sixteen_floats, sixteen_bytes = ir.VectorType(F32, 16), ir.VectorType(I8, 16)
     by_column = cgutils.alloca_once(builder, sixteen_bytes, size=4 * COLUMNS)  # [4 runs of 16 inputs, COLUMNS]
-    by_column, scales = builder.ptrtoint(by_column, I64), builder.ptrtoint(cgutils.alloca_once(builder, _FLOATS, 2), I64)
+    by_column, scales = (
+        builder.ptrtoint(by_column, I64),
+        builder.ptrtoint(cgutils.alloca_once(builder, _FLOATS, 2), I64),
+    )
     _prefetch(builder, next_block, 0, COLUMNS * (8 * bits + 2))
     for half in range(2):
         builder.store(_scales(builder, bits, block, half), _at(builder, scales, _FLOATS, 4 * half * LANES), align=1)
         starts = [builder.add(block, I64(part * 4 * bits * COLUMNS)) for part in range(2)]
         registers = [each for start in starts for each in _weights(builder, bits, start, half)]
         for run in range(4):
-            pairs = [instructions.shuffle(builder, *registers[4 * run + i :][:2], range(2 * LANES)) for i in (0, 2)]
-            turned = instructions.shuffle(builder, *pairs, [i * LANES + lane for lane in range(LANES) for i in range(4)])
+            low, high = (
+                shuffle(builder, registers[i], registers[i + 1], range(2 * LANES)) for i in (4 * run, 4 * run + 2)
+            )
+            turned = shuffle(builder, low, high, [i * LANES + lane for lane in range(LANES) for i in range(4)])
             builder.store(turned, _at(builder, by_column, turned.type, 16 * (run * COLUMNS + half * LANES)), align=1)
     with cgutils.for_range(builder, I64(COLUMNS)) as column:
         scale = spread(builder, _load(builder, _advance(builder, scales, column.index, 4), F32, 0), 16)

@@ -45,7 +45,7 @@ class Seq2Seq(nn.Module):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Finish a copy by moving each LSTM's weights into one block, or cuDNN would do that again at every call."""
-        super().__setstate__(state)
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
         self.encoder.flatten_parameters()
         self.decoder.flatten_parameters()
 

@@ -32,6 +32,12 @@ def voiced(layers: Sequence[nn.Module], voice: Tensor | None) -> Iterator[None]:
             vars(layer)["voice"] = None
 
 
+def current_voice(layers: Sequence[nn.Module]) -> Tensor | None:
+    """Return the voice that `voiced` has set, for a backbone that computes without calling its layers' modules."""
+    vectors = [vector for layer in layers if (vector := vars(layer).get("voice")) is not None]
+    return torch.stack(vectors) if vectors else None
+
+
 def _add_voice(layer: nn.Module, _inputs: Any, output: Any) -> Any:
     """Add a layer's vector, if it has one now, to its output, or to its first output if it returns several."""
     if (vector := vars(layer)["voice"]) is None:

@@ -93,6 +93,13 @@ def test_the_compiled_llama_gives_the_same_bits_whatever_is_cached_or_batched(co
     assert torch.equal(written_logits(compiled.start_decoding(groups, 4), replies.repeat(2, 1))[1], alone)
 
 
+def test_the_compiled_llama_gives_a_forked_reply_the_logits_of_a_whole_one(compiled):
+    continuation, tokens = compiled.prefill(PROMPTS[0]), torch.tensor([[300, 310, 320], [300, 330, 340]])
+    whole = continuation.fork(2).feed(tokens)
+    continuation.feed(tokens[:1, :1])
+    assert torch.equal(continuation.fork(2).feed(tokens[:, 1:]), whole[:, 1:])
+
+
 def algorithm_1(backbone, prompt, voice, count, steps):
     """HammingDBS as printed: one forward pass for each row and token."""
     replies = [[] for _ in range(count)]

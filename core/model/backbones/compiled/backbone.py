@@ -1,4 +1,4 @@
-"""A causal backbone that reads prompts and decodes with the compiled Llama. Gradients go through transformers.
+"""A causal backbone that runs on the compiled Llama.
 
 Shapes: B rows, L layers, D width, J key heads, E head size, S parts, R reply tokens, V vocabulary.
 """
@@ -12,18 +12,18 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import PreTrainedTokenizerBase
+from transformers import AutoModelForCausalLM, PreTrainedTokenizerBase
 
-from core.model.backbones.causal import CausalBackbone, CausalContinuation
+from core.model.backbones.compiled.continuation import CompiledContinuation
 from core.model.backbones.compiled.llama import Llama, describe
-from core.model.backbones.compiled.network import empty_network, fill_network
 from core.model.backbones.compiled.packed_file import open_packed
 from core.model.backbones.compiled.packer import pack_model
 from core.model.backbones.compiled.sample_chat import SAMPLE_CHAT
+from core.model.backbones.continuing import TranscriptBackbone
 from core.model.backbones.prompt_cache import Parts
 from core.model.backbones.protocol import Prompt, RowGroup
+from core.model.kernels.arrays import Floats
 from core.model.kernels.attention import LENGTH
-from core.model.kernels.packing import Floats
 from core.model.voice.hooks import voices_per_row
 
 
@@ -59,26 +59,24 @@ class CompiledRows:
         return self._llama.logits(self._llama.run(tokens.tolist(), table, voice))
 
 
-class CompiledBackbone(CausalBackbone):
-    _caches_prompts = True
-
+class CompiledBackbone(TranscriptBackbone):
     def __init__(self, folder: Path, config: Any, tokenizer: PreTrainedTokenizerBase, max_tokens: int) -> None:
-        network = empty_network(config)
-        file = open_packed(folder, partial(pack_model, folder, network, tokenizer.encode(SAMPLE_CHAT, verbose=False)))
-        self._llama = Llama(file, network)
-        fill_network(network, self._llama, file)
-        super().__init__(network, tokenizer, max_tokens)
+        with torch.device("meta"):  # This network's parameters have names and shapes, but no memory.
+            network = AutoModelForCausalLM.from_config(config, dtype=torch.float32)
+        network.model.rotary_emb = type(network.model.rotary_emb)(config)
+        super().__init__(network, tokenizer, max_tokens, torch.device("cpu"))
+        sample = tokenizer.encode(SAMPLE_CHAT, verbose=False)
+        self._llama = Llama(open_packed(folder, partial(pack_model, folder, network, sample)), network)
         # This compiles or loads the kernels, and caches the text that every prompt starts with.
         self._llama.logits(self._start(RowGroup(Prompt(""), None, 1)).output[None])
 
-    def prefill(self, prompt: Prompt) -> CausalContinuation:
-        """Return a continuation for transformers that starts from the prompt's cached keys and values.
-
-        The voice acts only on the reply, so the prompt needs no gradient. A lesson's offer has usually just cached it.
-        """
+    def prefill(self, prompt: Prompt) -> CompiledContinuation:
+        """Start from the prompt's cached keys and values. A lesson's offer has usually just put them there."""
         *head, last = self.tokens(prompt)
-        parts = [part[..., : self._llama.head_size] for part in self._prompts.parts(head, self._read)]
-        return CausalContinuation(self._model, self._cache_of(parts), last)
+        return CompiledContinuation(self._llama, self.layers, [list(self._prompts.parts(head, self._read))], last)
+
+    def prepare(self, prompt: Prompt) -> None:
+        self._prompts.parts(self.tokens(prompt)[:-1], self._read)
 
     def start_decoding(self, groups: Sequence[RowGroup], steps: int) -> CompiledRows:
         return CompiledRows(self._llama, [self._start(group) for group in groups], groups, steps)

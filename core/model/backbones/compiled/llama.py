@@ -1,4 +1,4 @@
-"""The forward pass of a Llama and its relatives, over the kernels. It computes what transformers does, but no gradient.
+"""The forward pass of a Llama and its relatives, over the kernels. It computes what transformers does.
 
 Shapes: M rows, L layers, D width, H query heads, J key heads, E head size, S parts, T tokens, V vocabulary.
 """
@@ -15,10 +15,9 @@ from torch import Tensor
 from core.model.backbones.compiled.architectures import head_size
 from core.model.backbones.prompt_cache import Parts
 from core.model.interruptions import allow_interruption
+from core.model.kernels.arrays import Floats, Integers
 from core.model.kernels.attention import LENGTH, attend, padded_size
 from core.model.kernels.operations import highest, norm_heads, rms_norm, rotate, swiglu
-from core.model.kernels.packing import Floats
-from core.model.kernels.threads import Integers
 
 EXACT_LOGITS = 16
 EMBEDDINGS, HEAD = "model.embed_tokens.weight", "lm_head.weight"
@@ -75,6 +74,21 @@ class Layer:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """What one layer has computed for some rows, as far as a gradient needs it."""
+
+    layer: int
+    parts: Integers
+    cos: Floats
+    sin: Floats
+    layer_input: Floats
+    raw_heads: Floats
+    heads: Floats  # with their norm and their positions
+    mlp_input: Floats
+    gate_and_up: Floats
+
+
 def describe(rows: Sequence[Parts]) -> Integers:
     """Describe each row's parts for `attend` [M, S, 3]. A row with fewer parts than others starts with empty ones."""
     table = np.zeros((len(rows), max(map(len, rows)), 3), np.int64)
@@ -90,49 +104,55 @@ class Llama:
         self._weights, self._exact_head = weights, EMBEDDINGS if config.tie_word_embeddings else HEAD
         self.layers = [Layer.read(weights, config, index) for index in range(config.num_hidden_layers)]
         self.head = weights.product([self._exact_head.removesuffix(".weight")])
-        self.head_size, self._gain = head_size(config), weights["model.norm.weight"]
-        self._queries: int = config.num_attention_heads
-        self._keys: int = config.num_key_value_heads
-        self._epsilon: float = config.rms_norm_eps
+        self.head_size, self.gain = head_size(config), weights["model.norm.weight"]
+        self.queries: int = config.num_attention_heads
+        self.keys: int = config.num_key_value_heads
+        self.epsilon: float = config.rms_norm_eps
         self._frequencies: Floats = rotary.inv_freq.float().numpy()  # [E / 2]
         self._amplitude = float(rotary.attention_scaling)
 
     def new_part(self, tokens: int, rows: tuple[int, ...] = ()) -> Tensor:
         """Allocate room for the keys and values of some tokens, as `attend` keeps them."""
-        shape = len(self.layers), 2 * self._keys, tokens, padded_size(self.head_size)
+        shape = len(self.layers), 2 * self.keys, tokens, padded_size(self.head_size)
         return torch.empty(*rows, *shape, dtype=torch.float16)
 
     def embed(self, tokens: list[int]) -> Floats:
         """Return the tokens' vectors [M, D]."""
         return self._table_rows(EMBEDDINGS, tokens)
 
-    def read(self, known: Parts, tokens: list[int], voice: Floats | None = None) -> tuple[Tensor, Floats]:
+    def read(
+        self, known: Parts, tokens: list[int], voice: Floats | None = None, traces: list[Trace] | None = None
+    ) -> tuple[Tensor, Floats]:
         """Run tokens that follow a known start, and return their keys and values, and the last layer's output."""
         part = self.new_part(len(tokens))
         table = describe([[*known, part]]).repeat(len(tokens), axis=0)
         table[:, -1, LENGTH] = range(1, len(tokens) + 1)
-        return part, self.run(tokens, table, voice)
+        return part, self.run(tokens, table, voice, traces)
 
-    def run(self, tokens: list[int], parts: Integers, voice: Floats | None = None) -> Floats:
+    def run(
+        self, tokens: list[int], parts: Integers, voice: Floats | None = None, traces: list[Trace] | None = None
+    ) -> Floats:
         """Run all layers on one token for each row, and return the last layer's output [M, D].
 
         `parts` [M, S, 3] says where each row's keys and values are, as in `attend`. `voice` holds, for each of the top
-        layers, the vectors to add to the last rows of its output.
+        layers, the vectors to add to the last rows of its output. Those layers' traces are appended to `traces`.
         """
         x, positions = self.embed(tokens), parts[..., LENGTH].sum(1, dtype=np.float32) - 1
         angles = positions[:, None] * self._frequencies
         cos, sin = self._amplitude * np.cos(angles), self._amplitude * np.sin(angles)  # [M, E / 2]
         for index, layer in enumerate(self.layers):
             allow_interruption()
-            heads = layer.qkv(rms_norm(x, layer.attention_gain, self._epsilon)).reshape(len(x), -1, self.head_size)
-            if layer.head_gains is not None:
-                norm_heads(heads, layer.head_gains, self._epsilon)
+            raw_heads = layer.qkv(rms_norm(x, layer.attention_gain, self.epsilon)).reshape(len(x), -1, self.head_size)
+            heads = raw_heads if layer.head_gains is None else norm_heads(raw_heads, layer.head_gains, self.epsilon)
             if layer.has_positions:
-                rotate(heads, self._queries + self._keys, cos, sin)
-            layer.out(attend(heads, self._queries, parts, index), onto=x)
-            layer.down(swiglu(layer.gate_and_up(rms_norm(x, layer.mlp_gain, self._epsilon))), onto=x)
+                rotate(heads, self.queries + self.keys, cos, sin)
+            layer_input, mlp_input = x, layer.out(attend(heads, self.queries, parts, index), plus=x)
+            gate_and_up = layer.gate_and_up(rms_norm(mlp_input, layer.mlp_gain, self.epsilon))
+            x = layer.down(swiglu(gate_and_up), plus=mlp_input)
             if voice is not None and (from_top := len(self.layers) - index) <= len(voice):
                 x[-voice.shape[1] :] += voice[-from_top]
+                if traces is not None:
+                    traces.append(Trace(index, parts, cos, sin, layer_input, raw_heads, heads, mlp_input, gate_and_up))
         return x
 
     def logits(self, x: Floats) -> Tensor:
@@ -140,7 +160,7 @@ class Llama:
 
         The highest few are computed again from the exact weights, since their order decides the token.
         """
-        x = rms_norm(x, self._gain, self._epsilon)
+        x = rms_norm(x, self.gain, self.epsilon)
         logits = self.head(x)
         for row, inputs, best in zip(logits, x, highest(logits, EXACT_LOGITS), strict=True):
             row[best] = np.einsum("kd,d->k", self._table_rows(self._exact_head, best.tolist()), inputs)
@@ -148,4 +168,4 @@ class Llama:
 
     def _table_rows(self, name: str, tokens: list[int]) -> Floats:
         """Read rows of a table in bf16, whose numbers are the upper halves of floats."""
-        return np.left_shift(self._weights.rows(name, tokens), 16, dtype=np.uint32).view(np.float32)
+        return (self._weights.rows(name, tokens).astype(np.uint32) << 16).view(np.float32)

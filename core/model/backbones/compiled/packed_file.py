@@ -88,7 +88,7 @@ def _hash(value: object) -> str:
 
 
 def _delete_outdated(folder: Path) -> None:
-    """Delete a model's earlier packings, and those of all models that no longer exist. Workers keep what they mapped."""
+    """Delete a model's earlier packings, and those of all models that no longer exist. Mapped files stay usable."""
     for path in folder.glob("*.weights"):
         path.unlink()
     for source in folder.parent.glob("*/source"):

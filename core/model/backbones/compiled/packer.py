@@ -18,8 +18,9 @@ from safetensors import safe_open
 from torch import Tensor
 
 from core.model.backbones.compiled.llama import EMBEDDINGS, HEAD, Llama, Product
+from core.model.kernels.arrays import Floats
 from core.model.kernels.linear import Linear
-from core.model.kernels.packing import Floats, pack, random_signs
+from core.model.kernels.packing import pack, random_signs
 
 LAYER_BITS = 6
 HEAD_BITS = 6
@@ -66,7 +67,7 @@ class Packer:
         """Return a function that packs and writes the modules' matrices as one, and then multiplies by them."""
         return partial(self._pack_and_multiply, modules)
 
-    def _pack_and_multiply(self, modules: Sequence[str], x: Floats, onto: Floats | None = None) -> Floats:
+    def _pack_and_multiply(self, modules: Sequence[str], x: Floats, plus: Floats | None = None) -> Floats:
         pieces = [piece for each in modules for piece in self.tensor(f"{each}.weight").split(ROWS_AT_ONCE)]
         mean, variance = _mean_and_variance(x)
         is_head = f"{modules[0]}.weight" in (EMBEDDINGS, HEAD)
@@ -82,7 +83,7 @@ class Packer:
         linear = Linear(np.concatenate(blocks), mean, scales, bias)
         for field, array in vars(linear).items():
             self._write(f"{modules[0]}.packed.{field}", array)
-        return linear(x, onto)
+        return linear(x, plus)
 
 
 def _as_table(rows: Tensor) -> NDArray[Any]:

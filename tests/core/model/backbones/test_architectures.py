@@ -42,10 +42,12 @@ def assert_decodes_like(backbone, exact, tolerance):
 
 
 def gradient_of(backbone):
-    voice, continuation = voice_for(backbone, 0).requires_grad_(), backbone.prefill(PROMPTS[1])
+    """Return a gradient by a voice. The reply is long, so that much of it passes through the reply's own keys."""
+    voice, continuation = voice_for(backbone, 0).requires_grad_(), backbone.prefill(PROMPTS[0])
+    tokens = torch.arange(300, 370)[None]
     with voiced(backbone.layers, voice):
-        continuation.feed(torch.tensor([[continuation.start, 300]]))[0].log_softmax(-1)[:, 310].sum().backward()
-    return voice.grad.flatten()
+        continuation.feed(tokens)[0].log_softmax(-1)[:, 310].sum().backward()
+    return voice.grad
 
 
 @pytest.mark.parametrize("name", COMPILED)
@@ -56,7 +58,8 @@ def test_the_compiled_model_has_the_logits_and_gradients_of_transformers(name, t
     compiled, exact = (load_backbone(folder, CPU, torch.float32, 8, compiled=each) for each in (True, False))
     assert isinstance(compiled, CompiledBackbone)
     assert_decodes_like(compiled, exact, 0.04)
-    assert torch.cosine_similarity(gradient_of(compiled), gradient_of(exact), dim=0) > 0.998
+    expected = gradient_of(exact)
+    assert ((gradient_of(compiled) - expected).norm(dim=1) < 0.03 * expected.norm(dim=1)).all()
 
 
 @pytest.mark.parametrize("reason", NOT_COMPILED)

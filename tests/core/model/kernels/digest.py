@@ -32,8 +32,7 @@ def operations():
     x, gain = numbers(3, 128), numbers(128, seed=1)
     normed = x / np.sqrt((x * x).mean(1, keepdims=True) + 0.1) * gain
     yield rms_norm(x, gain, 0.1), normed, 1e-6
-    norm_heads(heads := x[:, None].copy(), gain[None], 0.1)
-    yield heads[:, 0], normed, 1e-6
+    yield norm_heads(x.reshape(3, 1, 128), gain.reshape(1, 128), 0.1)[:, 0], normed, 1e-6
     yield swiglu(x), x[:, :64] * x[:, 64:] / (1 + np.exp(-x[:, :64])), 1e-5
     yield highest(wide := numbers(3, 1000), 5), np.argsort(-wide)[:, :5], 0
     cos, sin = numbers(2, 3, 64, seed=2)

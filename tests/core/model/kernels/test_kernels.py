@@ -42,7 +42,7 @@ def test_a_product_is_close_and_a_row_does_not_depend_on_the_others(bits, rows, 
     result = linear(x)
     assert (np.linalg.norm(result - exact, axis=1) < 2.0 ** (2 - bits) * np.linalg.norm(exact, axis=1)).all()
     assert np.array_equal(linear(x[-1:]), result[-1:])
-    assert np.array_equal(linear(x, onto=exact.copy()), exact + result)
+    assert np.array_equal(linear(x, plus=exact), exact + result)
 
 
 def test_zeros_give_zeros_and_what_is_not_a_number_stays_so():

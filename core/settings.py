@@ -46,7 +46,7 @@ class Settings(BaseSettings):
     encoder: Commas = Field(
         default=(
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-            "sentence-transformers/all-MiniLM-L6-v2",
+            "sentence-transformers/all-mpnet-base-v2",
         ),
         min_length=1,
     )

@@ -25,9 +25,9 @@ TRIALS = 42  # drawn from each data set
 HIDDEN, STEPS, BATCH, RATE, DECAY = 16, 6000, 1024, 0.03, 3e-5
 REPEATS = {**dict.fromkeys(BOTS, 8), COVID: 3}  # a message to a real persona counts this many times
 UNCOVERED, OFF_TOPIC = MAX_ANSWERS, MAX_ANSWERS + 1  # the labels that are no answer's place
-# What each threshold may let through on the tuning part. New messages fare a little worse, so these leave room.
-WRONG_AT_ONCE = 0.02  # of all messages, for either HINT3 bot
-OFF_TOPIC_SUGGESTED = 0.275  # of the off-topic messages, for any real persona
+# What each threshold may let through on the tuning part, for the persona that fares worst.
+WRONG_AT_ONCE = 0.03  # of all messages, for either HINT3 bot
+OFF_TOPIC_SUGGESTED = 0.3  # of the off-topic messages, for any real persona
 
 
 @dataclass(frozen=True, slots=True)

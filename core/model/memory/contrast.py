@@ -19,13 +19,14 @@ def differs_in_meaning(message: str, wordings: Sequence[str], cosine: float, enc
 
     The nearest wording comes first, and `cosine` is its cosine to the message.
     """
+    names = {normalized(word) for word in WORD.findall(wordings[0])[1:] if word[0].isupper() and len(word) > 2}
     message, wordings = normalized(message), [normalized(wording) for wording in wordings]
     ours, theirs = WORD.findall(message), [WORD.findall(wording) for wording in wordings]
     return (
         _has_other_figures(message, wordings)
         or _has_other_symbols(message, wordings)
         or _swaps_two_words(ours, theirs[0])
-        or (cosine < SYNONYM_COSINE and _replaces_one_word(ours, theirs))
+        or _replaces_one_word(ours, theirs, cosine, names)
         or _differs_in_negation(ours, theirs[0], encoder)
     )
 
@@ -64,15 +65,18 @@ def _swaps_two_words(ours: list[str], theirs: list[str]) -> bool:
     return len(places) == 2 and places[1] - places[0] > 1 and sorted(ours) == sorted(theirs)
 
 
-def _replaces_one_word(ours: list[str], theirs: list[list[str]]) -> bool:
-    """Say whether the only change replaces a word that every wording has, as "Sunday" replaces "Monday"."""
+def _replaces_one_word(ours: list[str], theirs: list[list[str]], cosine: float, names: set[str]) -> bool:
+    """Say whether the only change replaces a word that every wording has, as "Sunday" replaces "Monday".
+
+    A synonym or a typo does not count, unless it replaces a name: encoders find "Marta" much like "Marla".
+    """
     places = _differing_places(ours, theirs[0])
     if len(places) != 1 or len(ours) == 1:
         return False
     new, old = ours[places[0]], theirs[0][places[0]]
     # typos rarely hit the first letter, as in "mein" and "dein"
     mistyped = is_one_edit_apart(new, old) and new[0] == old[0]
-    return all(old in words for words in theirs) and not mistyped
+    return all(old in words for words in theirs) and (old in names or not (mistyped or cosine >= SYNONYM_COSINE))
 
 
 def _differs_in_negation(ours: list[str], theirs: list[str], encoder: Encoder) -> bool:

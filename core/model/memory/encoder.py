@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import torch
@@ -64,6 +65,14 @@ class Encoder:
     def unreadable_share(self, vector: Tensor) -> float:
         """Return the share of the models that could not read the text behind a vector."""
         return sum(not part.any() for part in vector.split(self._widths)) / len(self._parts)
+
+    def last_readable(self, vector: Tensor) -> slice:
+        """Return the dimensions of the last model that could read the text behind a vector.
+
+        By default that is the English model for the Latin script, which tells English texts apart better than both do.
+        """
+        parts = [slice(*ends) for ends in pairwise(accumulate(self._widths, initial=0))]
+        return next((part for part in reversed(parts) if vector[part].any()), parts[0])
 
     def familiarity(self, word: str) -> float:
         """Return the share of the models that have a word as a single token, as they do for common words."""

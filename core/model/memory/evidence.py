@@ -18,11 +18,13 @@ from torch.nn.functional import normalize, pad
 
 from core.domain.lessons import Lesson
 from core.domain.text.plain import normalized
+from core.model.memory.encoder import Encoder
 from core.model.memory.log import AnswerKey, answer_key
 from core.model.memory.words import WORD
 
 MAX_ANSWERS = 8  # the most answers that go on to the confidence model
 MAX_LETTERS = 400  # only the start of a longer text is compared by its letters
+STEM = 5  # letters
 RIDGE = 0.1
 LETTERS_SHARE = 0.25  # the weight of the letters in the main regression, beside that of the vectors
 NARROW = 3  # how much faster the second regression's kernel falls, so that it heeds only close wordings
@@ -38,12 +40,9 @@ class Evidence:
 
 
 def gather_evidence(
-    message: str, vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor, unreadable_share: float
+    message: str, vector: Tensor, lessons: Sequence[Lesson], neighbours: Tensor, encoder: Encoder
 ) -> Evidence:
-    """Measure the answers of some lessons against a message. The lessons and their vectors [M, D] come nearest first.
-
-    `unreadable_share` is the share of the encoder's models that could not read the message.
-    """
+    """Measure some lessons' answers against a message. The lessons and their vectors [M, D] come nearest first."""
     rows_of: dict[AnswerKey, list[int]] = defaultdict(list)
     for row, lesson in enumerate(lessons):
         rows_of[answer_key(lesson)].append(row)
@@ -57,6 +56,7 @@ def gather_evidence(
 
     weights, explained = _regress(torch.lerp(by_meaning, by_letters, LETTERS_SHARE))
     narrow_weights, _ = _regress(by_meaning, NARROW)
+    by_one_model = (part := normalize(meanings[:, encoder.last_readable(vector)])) @ part.T  # [M + 1, M + 1]
     score, nearest = teaches @ weights, _to_nearest(by_meaning, teaches)  # [A]
     measures = torch.stack(
         [
@@ -65,14 +65,26 @@ def gather_evidence(
             nearest,
             _to_nearest(by_letters, teaches),
             _to_centre(meanings, teaches),
+            teaches @ _regress(by_one_model)[0],
+            _to_nearest(by_one_model, teaches),
+            _found_in_text(message, [lessons[rows[0]] for rows in groups]),
             _to_centre(_without_rewording(meanings, teaches), teaches),
         ],
         dim=1,
     )
-    shared = [explained, math.log1p(len(WORD.findall(message))), math.log(len(groups)), unreadable_share]
+    shared = [
+        explained,
+        math.log1p(len(WORD.findall(message))),
+        math.log(len(groups)),
+        encoder.unreadable_share(vector),
+    ]
     counts = teaches.sum(1, keepdim=True).log()  # [A, 1]
     features = torch.cat([measures, _margins(measures), counts, torch.tensor(shared).expand(len(groups), -1)], dim=1)
-    best = (score + nearest).argsort(descending=True, stable=True)[:MAX_ANSWERS].tolist()
+    best = (
+        (score + nearest + _to_nearest(by_one_model, teaches))
+        .argsort(descending=True, stable=True)[:MAX_ANSWERS]
+        .tolist()
+    )
     return Evidence([[lessons[row] for row in groups[each]] for each in best], nearest[best].tolist(), features[best])
 
 
@@ -80,6 +92,17 @@ def letter_similarity(one: str, other: str) -> float:
     """Return the cosine between two texts' sets of letter trigrams."""
     ours, theirs = normalize(_trigrams([one, other]))
     return float(ours @ theirs)
+
+
+def _found_in_text(message: str, answers: Sequence[Lesson]) -> Tensor:
+    """Return the share [A] of the message's words that each answer's text or nearest wording holds.
+
+    A word counts by its start, so that its ending does not matter, and counts less the more answers hold it.
+    """
+    stems = list({word[:STEM] for word in WORD.findall(message[:MAX_LETTERS].lower()) if len(word) > 2})
+    texts = [f"{each.message[:MAX_LETTERS]} {each.reply}".lower() for each in answers]
+    holds = torch.tensor([[float(stem in text) for stem in stems] for text in texts])  # [A, stems]
+    return holds @ normalize(torch.log((len(texts) + 2) / (holds.sum(0) + 1)), p=1, dim=0)
 
 
 def _trigrams(texts: Sequence[str]) -> Tensor:

@@ -28,6 +28,7 @@ NEIGHBOURS = 64  # the most lessons that the regression is fitted to
 MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room for other replies
 MAX_MATCHES = 4
 OFFERED_PROBABILITY = 0.03  # a less likely answer is not worth the place of a generated candidate
+RUNNER_UP = 0.1  # once one answer is suggested, another costs the asker little, and needs this share of the relevance
 PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
 SAME_LETTERS = 0.8  # with an encoder that the confidence model does not know, being sure takes this letter similarity
 COSINE_TOLERANCE = 0.005  # two cosines in 16 bits count as equal if they differ by less
@@ -181,7 +182,7 @@ class Memory:
         if not (neighbours and vector.any()):
             return None
         lessons, vectors = list(neighbours.values()), self._vectors[list(neighbours)].float()
-        return gather_evidence(message, vector.float(), lessons, vectors, self._encoder.unreadable_share(vector))
+        return gather_evidence(message, vector.float(), lessons, vectors, self._encoder)
 
     def _similar_matches(
         self, message: str, vector: Tensor, neighbours: dict[int, Lesson], *, may_be_sure: bool
@@ -191,9 +192,10 @@ class Memory:
             return
         passed_over = self._passed_over(vector, neighbours)
         judged = zip(self._confidence.judge(evidence.features), evidence.wordings, evidence.cosines, strict=True)
+        least_relevance = float(self._confidence.suggested)
         for (probability, relevance), wordings, cosine in sorted(judged, key=lambda each: each[0], reverse=True):
             nearest, key = wordings[0], answer_key(wordings[0])
-            is_relevant = relevance >= float(self._confidence.suggested)
+            is_relevant = relevance >= least_relevance
             is_unwanted = key in passed_over or self._is_nearer_to_refusal(vector, nearest, cosine)
             if is_unwanted or not (is_relevant or probability >= OFFERED_PROBABILITY):
                 continue
@@ -203,6 +205,8 @@ class Memory:
             suggested = sure or is_relevant
             yield key, Match(nearest.reply, sure, nearest.answer, nearest.message, probability, variants, suggested)
             may_be_sure = False
+            if is_relevant:
+                least_relevance = RUNNER_UP * float(self._confidence.suggested)
 
     def _passed_over(self, vector: Tensor, neighbours: dict[int, Lesson]) -> set[AnswerKey]:
         """Find the answers that a teacher passed over for a message nearer to this one than their own wordings are."""

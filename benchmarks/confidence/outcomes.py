@@ -12,6 +12,7 @@ from core.domain.lookups import MAX_SUGGESTIONS
 from core.model.memory import Match
 from core.model.memory.confidence import Confidence
 from core.model.memory.encoder import Encoder
+from core.model.memory.recall import alternatives
 
 REFUSED = 0.95  # the share of uncovered messages that every system must refuse when they are compared
 
@@ -38,11 +39,9 @@ class Outcomes:
     def right_at_once_or_suggested(self) -> float:
         return fmean(right in _shown(matches) for right, matches in self.asked if right)
 
-    def right_among_first(self) -> float:
-        """Return the share of covered messages whose answer ranks high enough to be suggested, whatever is shown."""
-        return fmean(
-            right in [match.reply for match in matches[:MAX_SUGGESTIONS]] for right, matches in self.asked if right
-        )
+    def right_without_alternatives(self) -> float:
+        """Return the same share, without the answers that are only named beside a wrong one."""
+        return fmean(right in (_at_once(matches) or _shown(matches)) for right, matches in self.asked if right)
 
     def wrong_at_once(self) -> float:
         """Return the share of all messages, covered or not, that get a wrong answer at once."""
@@ -91,5 +90,6 @@ def _at_once(matches: list[Match]) -> list[str]:
 
 
 def _shown(matches: list[Match]) -> list[str]:
-    """Return the answer that an asker gets at once, or else those that are suggested."""
-    return _at_once(matches) or [match.reply for match in matches if match.is_worth_suggesting][:MAX_SUGGESTIONS]
+    """Return the answer that an asker gets at once with those named beside it, or else those that are suggested."""
+    others = alternatives(matches) if _at_once(matches) else matches
+    return _at_once(matches) + [match.reply for match in others if match.is_worth_suggesting][:MAX_SUGGESTIONS]

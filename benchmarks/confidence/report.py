@@ -17,7 +17,7 @@ SYSTEMS = {"dialogflow": "Dialogflow", "luis": "LUIS", "rasa": "Rasa", "haptik":
 MEASURES = {
     "Covered: the right answer at once": Outcomes.right_at_once,
     "Covered: the right answer at once or among three suggestions": Outcomes.right_at_once_or_suggested,
-    "Covered: the right answer among the first three matches": Outcomes.right_among_first,
+    "The same, without the suggestions under an answer": Outcomes.right_without_alternatives,
     "Uncovered: no answer at once": Outcomes.refused,
     "All: a wrong answer at once": Outcomes.wrong_at_once,
     "Off topic: a suggestion or an answer": Outcomes.off_topic_shown,

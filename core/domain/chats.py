@@ -156,6 +156,7 @@ class OpenQuestion:
     answer: int = 0  # the answer that it reports, or is proposed as a wording for
     suggestions: tuple[Suggestion, ...] = ()
     is_in_inbox: bool = False
+    is_answered: bool = False  # it got an answer at once, and the suggestions stand under that
 
 
 @dataclass(frozen=True, slots=True)

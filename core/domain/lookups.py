@@ -21,5 +21,5 @@ class Lookup:
     # turns for it.
     answers: tuple[tuple[int, ...], ...] = ()
     unanswered: str = ""  # the question that is left: the whole message, a part of it, or nothing
-    suggestions: tuple[Suggestion, ...] = ()  # for that question, the best first
+    suggestions: tuple[Suggestion, ...] = ()  # for that question, or else other answers that may have been meant
     small_talk: SmallTalk | None = None  # then the message holds no question, and nothing was taught for it

@@ -14,7 +14,7 @@ from core.chat.helpdesk import askers, inbox
 from core.chat.roles import belongs_to_team
 from core.domain import actions
 from core.domain.chats import Exchange, OpenQuestion, Request
-from core.domain.inbox import Asking, ItemKind
+from core.domain.inbox import Asking, ItemKind, Outcome
 from core.domain.lookups import Lookup, Suggestion
 from core.domain.outgoing import Button, Notice
 from core.domain.personas import Persona
@@ -33,11 +33,13 @@ def show(context: EventContext, persona: Persona, request: Request, lookup: Look
         context.tell(sentence("asker.greeting" if lookup.small_talk == "greeting" else "asker.thanks"), audience="room")
         return
     replies = [giving.take_turn(context, persona, variants) for variants in lookup.answers]
+    unanswered = lookup.unanswered or ("" if replies and all(replies) else request.message)
+    suggestions = tuple(each for each in lookup.suggestions if giving.as_candidate(context, persona, each.answer))
     for reply in dict.fromkeys(filter(None, replies)):
-        giving.give(context, persona, request.message, reply)
+        buttons = () if unanswered else _alternatives(context, persona, request.message, suggestions)
+        giving.give(context, persona, request.message, reply, more_buttons=buttons)
         context.do(CountOutcome(persona.id, "answered", context.now))
-    if unanswered := lookup.unanswered or ("" if replies and all(replies) else request.message):
-        suggestions = tuple(x for x in lookup.suggestions if giving.as_candidate(context, persona, x.answer))
+    if unanswered:
         question = OpenQuestion(context.new_token(), persona.id, unanswered, context.now, suggestions=suggestions)
         opening = [sentence("asker.about", quoted=unanswered)] if any(replies) or _needs_quote(context) else []
         context.do(CountOutcome(persona.id, "unknown", context.now))
@@ -45,6 +47,20 @@ def show(context: EventContext, persona: Persona, request: Request, lookup: Look
             _suggest(context, persona, question, opening)
         else:
             _fetch_teacher(context, persona, question, [*opening, _not_known(persona)])
+
+
+def _alternatives(
+    context: EventContext, persona: Persona, message: str, suggestions: tuple[Suggestion, ...]
+) -> tuple[Button, ...]:
+    """Return a button for each other question that an answered message may have meant."""
+    if not suggestions:
+        return ()
+    question = OpenQuestion(context.new_token(), persona.id, message, context.now, suggestions=suggestions)
+    context.state = transitions.keep_question(context.state, replace(question, is_answered=True))
+    return tuple(
+        Button(sentence("asker.alternative", quoted=each.wording), actions.ChooseSuggestion(question.id, number))
+        for number, each in enumerate(suggestions, 1)
+    )
 
 
 def _needs_quote(context: EventContext) -> bool:
@@ -91,7 +107,7 @@ def _give_suggestion(
         return False
     if question.is_in_inbox:
         inbox.withdraw(context, persona, question.message)
-    context.do(CountOutcome(persona.id, "handed_over" if question.is_in_inbox else "unknown", question.at, -1))
+    context.do(CountOutcome(persona.id, _counted_as(question), question.at, -1))
     context.do(CountOutcome(persona.id, "suggested", question.at))
     wording = OpenQuestion(context.new_token(), persona.id, question.message, question.at, "wording", reply.answer)
     buttons: tuple[Button, ...] = ()
@@ -101,6 +117,7 @@ def _give_suggestion(
     else:
         context.state = transitions.keep_question(context.state, wording)
         buttons = (Button(sentence("asker.send_wording"), actions.SendToTeachers(wording.id), "send"),)
+    tapped = "" if question.is_answered else tapped  # the first answer stays
     introduction = sentence("asker.answer_for", quoted=chosen.wording)
     giving.give(
         context, persona, question.message, reply, introduction=introduction, more_buttons=buttons, replaces=tapped
@@ -189,9 +206,14 @@ def _enter(context: EventContext, persona: Persona, question: OpenQuestion, dela
     asking = Asking(context.person, place, question.message, question.at, _is_public(context, persona))
     inbox.add(context, persona, question.kind, asking, question.answer, delay)
     if question.kind == "question" and not question.is_in_inbox:
-        context.do(CountOutcome(persona.id, "unknown", question.at, -1))
+        context.do(CountOutcome(persona.id, _counted_as(question), question.at, -1))
         context.do(CountOutcome(persona.id, "handed_over", question.at))
     return replace(question, is_in_inbox=True)
+
+
+def _counted_as(question: OpenQuestion) -> Outcome:
+    """Return the outcome under which a question has been counted so far."""
+    return "handed_over" if question.is_in_inbox else "answered" if question.is_answered else "unknown"
 
 
 def _is_public(context: EventContext, persona: Persona) -> bool:

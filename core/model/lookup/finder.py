@@ -14,6 +14,7 @@ from core.model.knowledge import Knowledge
 from core.model.lookup.courtesies import small_talk, wants_human, without_courtesies
 from core.model.lookup.questions import Completion, complete, leans_on_another, questions_in, sentences_of
 from core.model.memory import Match
+from core.model.memory.recall import alternatives
 
 T = TypeVar("T")
 LIKELY = 0.5  # the probability from which a question is taken to be covered by an answer that is given anyway
@@ -67,8 +68,9 @@ class Finder:
 
     def _look_up_one(self, question: str) -> Lookup:
         matches = self._recall(question)
-        answer = sure_answer(matches)
-        return Lookup((answer,)) if answer else Lookup((), question, self._suggestions(matches))
+        if answer := sure_answer(matches):
+            return Lookup((answer,), suggestions=self._suggestions(alternatives(matches)))
+        return Lookup((), question, self._suggestions(matches))
 
     def _look_up_each(self, message: str) -> Lookup | None:
         """Look up the questions of a message one by one, or return None if it is better looked up as a whole."""

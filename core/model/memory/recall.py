@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
+from core.domain.lookups import MAX_SUGGESTIONS
 from core.domain.text.plain import normalized
 from core.model.memory.confidence import Confidence
 from core.model.memory.context import SAME_FOLLOW_UP, SAME_TURN, required_turns, turn_before
@@ -28,6 +29,7 @@ NEIGHBOURS = 64  # the most lessons that the regression is fitted to
 MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room for other replies
 MAX_MATCHES = 4
 OFFERED_PROBABILITY = 0.03  # a less likely answer is not worth the place of a generated candidate
+ALTERNATIVE_PROBABILITY = 0.05  # from this on, an answer is named beside the one that is given
 RUNNER_UP = 0.1  # once one answer is suggested, another costs the asker little, and needs this share of the relevance
 PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
 SAME_LETTERS = 0.8  # with an encoder that the confidence model does not know, being sure takes this letter similarity
@@ -50,6 +52,13 @@ class Match:
     def is_worth_offering(self) -> bool:
         """Whether a teacher should see it in place of a generated candidate."""
         return self.probability >= OFFERED_PROBABILITY
+
+
+def alternatives(matches: Sequence[Match]) -> list[Match]:
+    """Return the answers to name beside one that memory is sure of. A message that was taught as it is has none."""
+    if not (matches and matches[0].sure and matches[0].probability < 1):
+        return []
+    return [match for match in matches[1:MAX_SUGGESTIONS] if match.probability >= ALTERNATIVE_PROBABILITY]
 
 
 class Memory:

@@ -1,6 +1,7 @@
 """What an asker of a helpdesk gets."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -61,6 +62,13 @@ def test_a_tapped_suggestion_gives_its_answer_and_proposes_a_wording_that_teache
     assert said(bob.presses(suggested, "1.")).endswith("On the second floor.")
     assert len(admin.lessons) == 2 and "chose answer 1" in said(admin.command("inbox"))
     assert admin.waiting == ["print stuff"]
+
+
+def test_a_likely_other_question_stands_under_an_answer_and_counts_as_a_suggestion(admin, bob):
+    answered = bob.asks("print code", replace(PRINTER, suggestions=unsure("").suggestions[1:]))
+    assert labels(answered) == ["👍", "👎", "Or: What is the wifi password?"]
+    assert said(bob.presses(answered, "Or:")).endswith("Ask at reception.")
+    assert "1 asked, 0 answered at once, 1 by a suggestion" in said(admin.command("stats"))
 
 
 def test_a_suggestion_can_be_chosen_by_its_digit_and_stays_private(admin, bob):

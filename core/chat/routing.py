@@ -14,6 +14,7 @@ from core.domain.chats import OPEN_SECONDS, Editing, Exchange, Offer, Quoting, S
 from core.domain.lookups import MAX_SUGGESTIONS
 from core.domain.places import Moment
 from core.domain.sentences import Refusal
+from core.domain.text.phrases import is_complaint
 
 RECENT_SECONDS = 3600  # after that, words are about a reply only if they are sent in answer to it
 
@@ -98,6 +99,8 @@ def meaning_of(context: EventContext, words: Words) -> Meaning:
         return _meaning_in_offer(context, offer, text, takes_feedback)
     maybe_feedback_on = ""
     if takes_feedback and is_asker and (exchange := _subject(context, words)):
+        if is_complaint(text):
+            return Verdict(exchange, up=False)
         # Any other remark may hold a new question, such as "no, on Windows".
         if (found := feedback.read(text, exchange.turn)) and found.kind in ("praise", "rejection"):
             return Verdict(exchange, found.kind == "praise")

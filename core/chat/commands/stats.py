@@ -20,7 +20,7 @@ def stats_command(context: EventContext) -> None:
     lessons = context.reader.search(persona, lambda lesson: bool(lesson.candidates), LATEST, first=first)[::-1]
     if weeks := context.reader.weeks(persona):
         helpdesk_stats.show(context, persona, weeks)
-        if not lessons:
+        if len(lessons) < SMALLEST_BAR:
             return
     if not lessons:
         raise Refusal("stats.nothing", name=persona.name)

@@ -28,9 +28,26 @@ _GENERAL_WORDS = frozenset(
 )
 _WORD = re.compile(r"[\w']+")
 
+# All that an asker writes when an answer was of no use. The grammar of teachers' feedback knows "that's wrong".
+_COMPLAINTS = (
+    r"((that|this|it) )?(still )?(didn'?t|did not|doesn'?t|does not) (help|work|answer)( me| my question)?",
+    r"((that|this|it)('?s| is| was) )?(not (helpful|what i (asked|meant))|unhelpful|no help)",
+    r"(das )?((hilft|funktioniert|stimmt) (mir )?nicht|hat nicht (geholfen|funktioniert))",
+    r"(eso )?no (me )?(ayuda|ayudó|sirve|sirvió|funcionó)",
+    r"(ça )?(ne m'aide pas|ne marche pas|n'a pas (marché|aidé))",
+    r"(isso )?não (me )?(ajuda|ajudou|funcionou)",
+    r"(это )?не (помогло|помогает|сработало|то)",
+)
+_COMPLAINT = re.compile(rf"((no|sorry|thanks|but|hm+),? )*({'|'.join(_COMPLAINTS)})")
+
 
 def is_listed_follow_up(message: str) -> bool:
     return normalized(message) in _NORMALIZED_FOLLOW_UPS
+
+
+def is_complaint(message: str) -> bool:
+    """Say whether a message only says that the answer before it did not help."""
+    return len(message) < 80 and bool(_COMPLAINT.fullmatch(normalized(message).replace("’", "'")))
 
 
 def is_general_reply(reply: str) -> bool:

@@ -46,12 +46,14 @@ def without_courtesies(message: str) -> str:
 
 
 def small_talk(message: str) -> SmallTalk | None:
-    """Say whether a message is nothing but a greeting, or nothing but thanks. Pleas may stand beside either."""
+    """Say whether a message is nothing but a greeting or thanks. A bare "help" or "I have a question" is a greeting."""
     words = words_of(message)
     phrases = {phrase for run in _runs(message, words, 0) if run.end == len(words) for phrase in run.phrases}
     if phrases & vocabulary.THANKS:
         return "thanks"
     if phrases & _GREETINGS:
+        return "greeting"
+    if phrases & vocabulary.CALLS_FOR_HELP:
         return "greeting"
     return "thanks" if phrases & _THANKS and not phrases & vocabulary.ASIDES else None
 

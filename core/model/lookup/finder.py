@@ -12,7 +12,14 @@ from core.domain.text.phrases import is_listed_follow_up
 from core.domain.text.plain import normalized
 from core.model.knowledge import Knowledge
 from core.model.lookup.courtesies import small_talk, wants_human, without_courtesies
-from core.model.lookup.questions import Completion, complete, leans_on_another, questions_in, sentences_of
+from core.model.lookup.questions import (
+    Completion,
+    asks_together,
+    complete,
+    leans_on_another,
+    questions_in,
+    sentences_of,
+)
 from core.model.memory import Match
 from core.model.memory.recall import alternatives
 
@@ -121,6 +128,11 @@ class Finder:
         if answer := sure_answer([match for match in trusted if match.reply != last_reply]):
             return Lookup((answer,))
         matches = _in_turns([match for match in matches if match.reply != last_reply] for matches in readings)
+        given = [match.wording for match in self._recall(completion.previous) if match.reply == last_reply]
+        earlier = " ".join([completion.previous, *given])
+        fitting = {x.answer: x for x in matches if asks_together(x.wording, completion.follow_up, earlier)}
+        if len(fitting) == 1 and self._may_suggest(match := fitting.popitem()[1]):
+            return Lookup((match.variants or (match.answer,),))
         return Lookup((), completion.question, self._suggestions(matches))
 
     def _suggestions(self, matches: Iterable[Match]) -> tuple[Suggestion, ...]:

@@ -14,6 +14,9 @@ MAX_FRAGMENT_WORDS = 4
 SENTENCE_END = re.compile(r"(?<=[?？])\s*(?=[^\W\d]|[¿¡])|(?<=[.!?])\s+|\s*\n\s*")
 LIST_MARK = re.compile(r"^(?:[-*•]|\d[.)])(?:\s+|$)")
 _OPENERS = vocabulary.QUESTION_WORDS | vocabulary.ASKING_VERBS
+_SMALL_WORDS = _OPENERS.union(
+    vocabulary.PREPOSITIONS, vocabulary.FIRST_PERSON, vocabulary.ARTICLES, *vocabulary.FOLLOW_UP_OPENINGS
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,8 @@ class Completion:
 
     question: str  # makes sense to someone who reads nothing else
     fragment: str  # the follow-up's own words, if they could also be a new question, as in "and the wifi password?"
+    follow_up: str
+    previous: str
 
 
 def sentences_of(message: str) -> list[str]:
@@ -60,7 +65,7 @@ def complete(follow_up: str, previous: str) -> Completion | None:
     """
     joined = " ".join(f"{each}?" if each[-1:].isalnum() else each for each in (previous, follow_up))
     if is_listed_follow_up(follow_up):
-        return Completion(joined, "")
+        return Completion(joined, "", follow_up, previous)
     words = words_of(follow_up)
     keys = tuple(word.key for word in words)
     opening = max((len(each) for each in vocabulary.FOLLOW_UP_OPENINGS if keys[: len(each)] == each), default=0)
@@ -71,10 +76,23 @@ def complete(follow_up: str, previous: str) -> Completion | None:
         return None
     fragment = follow_up[words[opening].start :].rstrip(" ?!.")
     if rest[0] not in vocabulary.PREPOSITIONS:
-        return Completion(joined, fragment) if opening else None
+        return Completion(joined, fragment, follow_up, previous) if opening else None
     if not opening and (len(rest) == 1 or not follow_up.endswith("?") or not _OPENERS.isdisjoint(rest)):
         return None
-    return Completion(_with_phrase(previous, fragment, rest[0]), "")
+    return Completion(_with_phrase(previous, fragment, rest[0]), "", follow_up, previous)
+
+
+def asks_together(wording: str, follow_up: str, earlier: str) -> bool:
+    """Say whether a wording holds a follow-up's own words, and otherwise only words of the questions before it.
+
+    "How do I print on Windows?" does, for "what about Windows?" after "How do I print on a Mac?".
+    """
+    taught, new, old = (_telling_words(text) for text in (wording, follow_up, earlier))
+    return bool(new - old) and new <= taught <= new | old and bool(taught - new)
+
+
+def _telling_words(text: str) -> set[str]:
+    return set(keys_of(text)) - _SMALL_WORDS
 
 
 def _with_phrase(question: str, phrase: str, preposition: str) -> str:

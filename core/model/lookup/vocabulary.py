@@ -58,6 +58,8 @@ WEAK_GREETINGS = _phrases("""
     morning, evening, good day, aloha, ahoy, how are you, how are you doing, how are you today, how are you doing today
     how r u, how are things, how's it going, how is it going, how's everything, how is everything, how have you been
     what's up, sup, anyone there, is anyone there, anybody there, are you there, hope you're well, hope you are well
+    what can you do, what can I ask, what can I ask you, what do you know, was kannst du, qué puedes hacer
+    que sais-tu faire, o que você faz, что ты умеешь
     I hope you are well, nice to meet you, wie geht's, wie geht es dir, wie geht es ihnen, buenas, qué tal, cómo estás
     cómo está, ça va, comment ça va, comment allez-vous, tudo bem, tudo bom, e aí, как дела, как ты
 """)
@@ -105,6 +107,11 @@ ASIDES = _phrases("""
     é urgente, é muito urgente, ajuda, uma pergunta, uma dúvida, tenho uma dúvida, desculpe, desculpa, com licença
     это срочно, очень срочно, помогите, вопрос, у меня вопрос, есть вопрос, извините
 """)
+# With nothing else in the message, these of the asides only open a conversation.
+CALLS_FOR_HELP = _phrases("""
+    help, help me, question, quick question, I have a question, hilfe, ich habe eine frage, ayuda, tengo una pregunta
+    j'ai une question, ajuda, tenho uma dúvida, помогите, у меня вопрос, есть вопрос
+""")
 # After one of these, a courtesy is what the question is about, as in "How do I say thanks".
 QUOTING_WORDS = _words("""
     say says saying said mean means word phrase spell translate for is
@@ -126,6 +133,7 @@ ASKING_VERBS = _words("""
     puis peut peux pouvez est posso pode podemos tem há можно могу есть нужно
 """)
 FIRST_PERSON = _words("I I'm I've I'd my we our ich mein meine je j'ai mon eu meu minha mi necesito quiero я мне мой")
+ARTICLES = _words("a an the der die das dem den ein eine einem einen el la los las un una le les une o os um uma")
 SUBJECTS = _words("you there it the man es wir ce on ли")
 CONJUNCTIONS = _words("and also plus und außerdem y además et aussi e também и а ещё также")
 # Pronouns by which a question leans on the one before it.

@@ -109,7 +109,7 @@ def test_a_translation_has_all_that_askers_read_with_the_same_blanks(language):
 
 
 @pytest.mark.parametrize(
-    ("language", "expected"), [("pt-BR", "De nada."), ("DE", "Gern geschehen."), ("../x", "You're welcome.")]
+    ("language", "expected"), [("pt-BR", "De nada."), ("DE", "Gern geschehen."), ("../x", "Any time.")]
 )
 def test_a_person_reads_their_own_language_or_else_english(language, expected):
     assert render_for(sentence("asker.thanks"), Place("slack", "U1"), Person("slack:U1", language=language)) == expected

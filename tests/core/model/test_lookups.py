@@ -69,8 +69,10 @@ def test_a_follow_up_finds_the_answer_for_its_case(faq):
     assert faq.look_up("and the guest wifi password?", AFTER_MAC) == Lookup((WIFI,))
     lookup = faq.look_up("and on my phone?", [*AFTER_MAC, Turn("and on windows?", "Install OpenVPN.")])
     assert (lookup.answers, lookup.unanswered) == ((), "how do I set up the VPN on my phone?")
-    lookup = faq.look_up("what about windows?", AFTER_MAC)
-    assert lookup.answers == (WINDOWS,) or lookup.suggestions[0].answer in WINDOWS
+    assert faq.look_up("what about windows?", AFTER_MAC) == Lookup((WINDOWS,))
+    in_other_words = [Turn("vpn setup for my macbook", AFTER_MAC[0].reply)]
+    assert faq.look_up("and on windows?", in_other_words).answers == (WINDOWS,)
+    assert not faq.look_up("and on windows?", [Turn("Where is the printer?", faq.answers.get(*PRINTER).text)]).answers
 
 
 def test_only_what_would_be_given_is_suggested_and_each_question_once(faq):

@@ -52,7 +52,8 @@ def test_a_question_that_only_looks_like_a_courtesy_stays_whole(message):
     [
         ("greeting", ["hi", "Hey there, how are you?", "Guten Morgen!", "hola", "Salut", "Olá, tudo bem?", "Привет"]),
         ("thanks", ["thanks", "ok thank you 🙏", "Danke schön", "¡Gracias!", "Merci beaucoup", "valeu", "Спасибо!"]),
-        (None, ["help", "urgent", "please", "yes", "?"]),
+        ("greeting", ["help", "What can you do?", "I have a question"]),
+        (None, ["urgent", "please", "yes", "?"]),
     ],
 )
 def test_small_talk(kind, messages):

@@ -110,7 +110,7 @@ def test_a_wish_for_a_human_hands_over_the_question_before_it(admin, bob):
     assert admin.waiting == ["printer?"]
 
 
-@pytest.mark.parametrize("how", ["button", "emoji", "words"])
+@pytest.mark.parametrize("how", ["button", "emoji", "that's wrong", "No, that didn’t help.", "не помогло"])
 def test_an_askers_thumb_down_is_a_report_and_never_a_lesson(admin, bob, how):
     bob = bob.at(public("1"))
     answered = bob.asks("printer?", PRINTER)
@@ -121,7 +121,7 @@ def test_an_askers_thumb_down_is_a_report_and_never_a_lesson(admin, bob, how):
         elif how == "emoji":
             bob.does(Reacted(Turn("printer?", "On the second floor.").id, up=False))
         else:
-            bob.asks("that's wrong")
+            bob.asks(how)
     assert len(admin.lessons) == 2 and admin.waiting == ["printer?"]
     assert "Most disliked:\n  1 × answer 1" in said(admin.command("stats"))
 

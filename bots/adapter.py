@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # `tutee --help` reads the registry, and must not wait for th
 class Sent:
     ref: str  # the platform's handle on the message, if it gave one
     moment: "Moment"
+    thread_ref: str = ""  # a handle on whichever reply is the latest in its thread, where people can answer only that
 
 
 class Later(Exception):

@@ -1,12 +1,16 @@
 """What every adapter does to text on its way in or out."""
 
 import json
+import re
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
 from core.domain.text.formatted_text import FormattedText
 
 Json = TypeVar("Json")
+REST_SECONDS = 1  # how long a message waits for its rest, if its sender's client may have cut it
+MAX_EDIT_SECONDS = 24 * 60 * 60  # a later edit is ignored, as the store may have forgotten that the message was read
+_SHORTEST_PIECE = 2000  # UTF-16 units; a client cuts at a line's end, anywhere in the second half of its limit
 
 
 def well_formed(payload: Json) -> Json:
@@ -14,6 +18,19 @@ def well_formed(payload: Json) -> Json:
     text = json.dumps(payload, ensure_ascii=False)
     repaired: Json = json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
     return repaired
+
+
+def may_be_cut(text: str) -> bool:
+    """Say whether a message is long enough to be only the first piece of what its sender wrote."""
+    return len(text.encode("utf-16-le", "surrogatepass")) >= 2 * _SHORTEST_PIECE
+
+
+def without_address(typed: FormattedText, start: int, end: int) -> FormattedText:
+    """Cut the mention that calls the bot out of a text, together with the space or comma that set it off."""
+    before, after = typed.text[:start], typed.text[end:]
+    if re.fullmatch(r"[\s?!.]*", after):
+        return typed.replaced(len(before.rstrip(" ,")), end, "").strip()
+    return typed.replaced(start, len(typed.text) - len(re.sub(r"^[\s,:]+", "", after)), "").strip()
 
 
 def cut(text: str, limit: int) -> list[str]:

@@ -137,7 +137,9 @@ class OutboxSender:
             if isinstance(content, OpenOffer):
                 self._show_offer(entry, content.id)
             elif (sent := self._deliver(entry)) and sent.ref and isinstance(content, Reply):
-                self._outbox.note_posted(sent.ref, Posted(content.turn.id, entry.message.place.thread))
+                posted = Posted(content.turn.id, entry.message.place.thread or entry.message.place.written_in)
+                for ref in filter(None, (sent.ref, sent.thread_ref)):
+                    self._outbox.note_posted(ref, posted)
             self._failures.pop(room, None)
             entry = self._outbox.next(room, sent=entry.id)
 
@@ -161,9 +163,11 @@ class OutboxSender:
             sent = self._adapter.send(entry)
             result = "sent"
             return sent
-        except (Later, StoreError):
-            result = "delayed"
-            raise
+        except (Later, StoreError) as error:
+            # A cosmetic edit may wait for its turn, but one that fails must not hold up the room's messages.
+            if not (entry.message.is_cosmetic and isinstance(error, Later) and error.seconds is None):
+                result = "delayed"
+                raise
         except Undeliverable as reason:
             log.log(logging.DEBUG if entry.message.is_cosmetic else logging.WARNING, "Dropped a message: %s.", reason)
         except Exception:

@@ -1,14 +1,15 @@
 """Block Kit for messages, forms and App Home. No text is sent as markup, so none can notify anybody."""
 
+from dataclasses import replace
 from typing import Any
 
 from bots.links import as_plain_text
-from bots.slack import rich_text
+from bots.slack import places, rich_text
 from bots.text import cut
 from core.chat.commands.browsing import Overview
 from core.domain import actions
 from core.domain.answers import Answer
-from core.domain.outgoing import Button, OpenOffer, Outgoing
+from core.domain.outgoing import Button, OpenOffer, Outgoing, Unread
 from core.domain.sentences import Sentence, sentence
 from core.domain.text.formatted_text import FormattedText
 from core.domain.text.plain import shorten
@@ -70,9 +71,11 @@ def content(message: Outgoing, is_plain: bool = False) -> dict[str, Any]:
     if isinstance(message.content, OpenOffer):
         buttons.append(Button(sentence("button.write_own"), actions.WriteOwn(message.content.id)))
     if buttons:
+        place = message.place  # whoever taps a message that is posted for the whole channel is in its thread
+        place = replace(place, written_in=place.thread) if place.shared and message.audience == "room" else place
         labels = (render_for(button.label, message.place, message.person) for button in buttons)
         elements = [
-            _button(button, index, message.place.thread, label)
+            _button(button, index, places.threads_as_text(place), label)
             for index, (button, label) in enumerate(zip(buttons, labels, strict=True))
         ]
         blocks.append({"type": "actions", "elements": elements})
@@ -92,7 +95,7 @@ def edit_form(answer: Answer, metadata: str) -> Block:
     return _form(sentence("slack.edit_title", number=answer.number), sentence("slack.edit_submit"), blocks, metadata)
 
 
-def teach_form(question: str, reply: FormattedText, metadata: str) -> Block:
+def teach_form(question: str, reply: FormattedText, metadata: str, unread: Unread | None) -> Block:
     """Return the form that makes a lesson of a colleague's message."""
     known = {"initial_value": cut(question, SECTION_LIMIT)[0]} if question else {}
     field = {"type": "plain_text_input", "action_id": QUESTION, "multiline": True, "focus_on_load": True, **known}
@@ -100,6 +103,7 @@ def teach_form(question: str, reply: FormattedText, metadata: str) -> Block:
         {"type": "input", "block_id": QUESTION, "label": _plain(sentence("slack.teach_question")), "element": field},
         _input(sentence("slack.teach_reply"), initial_value=rich_text.write(reply), focus_on_load=False),
     ]
+    blocks += [_small_print(render(sentence(f"asker.unread.{unread}")))] if unread else []
     form = _form(sentence("slack.teach_title"), sentence("slack.form_submit"), blocks, metadata)
     return form | {"callback_id": TEACH}
 
@@ -121,11 +125,11 @@ def _form(title: Sentence, submit: Sentence, blocks: list[Block], metadata: str)
     }
 
 
-def home(overviews: list[Overview]) -> Block:
+def home(overviews: list[Overview], advice: str = "") -> Block:
     """Return App Home: the details of the personas that the person teaches, and then a line for each of the rest."""
     detailed = [each for each in overviews if each.latest]
     others = "\n".join(render(_title(each)) for each in overviews if not each.latest)
-    blocks = [_section(sentence("slack.home"))]
+    blocks = [_section(sentence("slack.home")), *_sections(advice)]
     ending = [{"type": "divider"}, *_sections(others)] if others else []
     for index, overview in enumerate(detailed):
         blocks += _details(overview, room=(HOME_BLOCKS - len(blocks) - len(ending)) // (len(detailed) - index))

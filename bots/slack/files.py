@@ -17,11 +17,13 @@ HOSTS = (("https", "files.slack.com"), ("https", "files.slack-gov.com"))
 
 def download(client: WebClient, file: File) -> bytes:
     """Fetch a file. The bot's token goes with the request, so the request may go only to Slack."""
+    if not file.handle:
+        raise Refusal("slack.not_downloaded")
     if urlsplit(file.handle)[:2] not in (*HOSTS, urlsplit(client.base_url)[:2]):
         raise Refusal("slack.file_elsewhere")
     headers = {"Authorization": f"Bearer {client.token}"}  # httpx drops it on a redirect to another host
     try:
-        response = httpx.get(file.handle, headers=headers, timeout=60, follow_redirects=True)
+        response = httpx.get(file.handle, headers=headers, timeout=60, follow_redirects=True, verify=client.ssl or True)
     except httpx.HTTPError:
         raise Refusal("files.not_downloaded") from None
     is_sign_in_page = "html" in response.headers.get("Content-Type", "") and len(response.content) != file.size
@@ -33,8 +35,9 @@ def download(client: WebClient, file: File) -> bytes:
 def upload(client: WebClient, caption: Outgoing, name: str, data: bytes) -> None:
     """Send a file to the person's own chat with the bot. An upload needs that chat's id, which the caption brings."""
     try:
-        user = caption.person.account
-        posted = client.chat_postMessage(channel=user, **blocks.content(caption), **blocks.NO_PREVIEWS)
-        client.files_upload_v2(channel=posted["channel"], file=data, filename=name)
+        user, thread = caption.person.account, None if caption.place.shared else caption.place.written_in or None
+        shown = blocks.content(caption) | blocks.NO_PREVIEWS
+        posted = client.chat_postMessage(channel=user, thread_ts=thread, **shown)
+        client.files_upload_v2(channel=posted["channel"], thread_ts=thread, file=data, filename=name)
     except (SlackClientError, OSError, HTTPException):
         raise Refusal("slack.not_sent") from None

@@ -1,4 +1,4 @@
-"""Turns Slack's events, commands, taps and forms into events. Each listener stores, and only then acknowledges."""
+"""Turns Slack's commands, taps and forms into events. Each listener stores, and only then acknowledges."""
 
 import logging
 import re
@@ -14,9 +14,11 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 
 from bots.delivery.service import ChatService
-from bots.slack import blocks
+from bots.slack import blocks, places
 from bots.slack.directory import Directory, Unknown
+from bots.slack.messages import Messages
 from bots.slack.outbound import OF_COMMAND
+from bots.slack.places import CAPABILITIES
 from bots.slack.reading import Reading
 from bots.text import well_formed
 from core.app.application import Application
@@ -26,55 +28,40 @@ from core.chat.commands import browsing
 from core.chat.effects import Effect, Send
 from core.chat.events import (
     Act,
-    Attached,
     Edited,
     Event,
-    Mentioned,
-    Reacted,
-    Said,
     Slashed,
     Tapped,
     Taught,
-    Unreadable,
     Wrote,
 )
 from core.chat.flows import offers, quoting
-from core.chat.importing.files import asks_for_import, is_media
 from core.domain import actions
-from core.domain.places import Capabilities, File, Moment, Person, Place
+from core.domain.places import Moment, Person, Place
 from core.domain.sentences import Refusal, sentence
 from core.domain.text.formatted_text import FormattedText
 from core.formats.slack_markup import escape
 from core.messages.catalogue import render
+from core.messages.paragraphs import joined
 
 log = logging.getLogger(__name__)
 Payload = dict[str, Any]
-CAPABILITIES = Capabilities("/tutee ", has_one_command=True, has_forms=True, is_workplace=True, team_kind="workspace")
 TRY_AGAIN = sentence("slack.try_again")
-FROM_PEOPLE = (None, "file_share", "thread_broadcast")  # other subtypes are edits, joins and the like
-IS_UP = {"+1": True, "thumbsup": True, "-1": False, "thumbsdown": False}
+_AFFECTED_BY_SCOPES = re.compile(r"(?i)(inbox|stats|persona( (new|kind) .*)?)")  # commands that bring the advice
 
 
 class Inbound:
     def __init__(
-        self,
-        client: WebClient,
-        lookup_client: WebClient,
-        app: Application,
-        service: ChatService,
-        background: Executor,
-        me: Payload,
+        self, client: WebClient, app: Application, service: ChatService, background: Executor, directory: Directory
     ) -> None:
         self._client, self._app, self._service, self._background = client, app, service, background
-        self._team, self._mention = me["team_id"], re.compile(rf"<@{me['user_id']}(\|[^>]*)?>")
-        self._bot_id = me["user_id"]
-        self._directory = Directory(lookup_client, self._team)
+        self._directory = directory
 
-    def listen(self, bolt: App) -> None:
+    def listen(self, bolt: App, messages: Messages) -> None:
         bolt.use(_repair_text)
-        bolt.event("message")(self.message)
-        bolt.event("app_mention")(self.message)
-        bolt.event(re.compile("reaction_(added|removed)"))(self.reaction)
+        bolt.event("message")(messages.message)
+        bolt.event("app_mention")(messages.message)
+        bolt.event(re.compile("reaction_(added|removed)"))(messages.reaction)
         bolt.event("app_home_opened")(self.home_opened)
         bolt.event(re.compile(".*"))(lambda: None)  # or Slack would send it again and again
         bolt.command(re.compile(".*"))(self.command)
@@ -82,36 +69,6 @@ class Inbound:
         bolt.view(blocks.FORM)(self.form)
         bolt.message_shortcut(blocks.TEACH)(self.shortcut)
         bolt.view(blocks.TEACH)(self.teach_form)
-
-    def message(self, event: Payload) -> None:
-        """Store a message. An error escapes, so that Slack gets no acknowledgement and sends the event again."""
-        if event.get("bot_id") or event.get("edited") or event.get("subtype") not in FROM_PEOPLE or "user" not in event:
-            return
-        channel, ts, raw = event["channel"], event["ts"], event.get("text") or ""
-        if _is_shared(channel) and not self._mention.search(raw):
-            return
-        place = self._place(channel, event["user"])
-        typed = Reading(self._directory, self._bot_id).read(raw, event.get("blocks"))
-        text = typed.text
-        acts: list[Act] = [Attached(file, text) for file in _documents(event)]
-        if place.shared:
-            place = replace(place, thread=event.get("thread_ts") or ts)
-            acts = acts if acts and asks_for_import(text) else [Mentioned(text, typed.formatting)]
-        elif not acts:
-            parent = f"{channel} {event['thread_ts']}" if "thread_ts" in event else ""
-            said = Said(text, Moment(float(ts)), parent, formatting=typed.formatting)
-            acts = [said if text and not event.get("files") else Unreadable()]
-        # A mention comes both as `app_mention` and as `message`, with one channel and time.
-        for index, act in enumerate(acts):
-            self._service.handle(Event(place, self._directory.person(event["user"]), act, f"{channel}:{ts}:{index}"))
-
-    def reaction(self, event: Payload) -> None:
-        item, up = event["item"], IS_UP.get(event["reaction"].partition("::")[0])  # after that stands a skin tone
-        if up is not None and (posted := self._app.outbox("slack").posted(f"{item.get('channel')} {item.get('ts')}")):
-            place = replace(self._place(item["channel"], event["user"]), thread=posted.thread)
-            reacted = Reacted(posted.turn, up, withdrawn=event["type"] == "reaction_removed")
-            event_id = f"{item['channel']}:{event['user']}:{event['event_ts']}"
-            self._service.handle(Event(place, self._directory.person(event["user"]), reacted, event_id))
 
     def command(self, ack: Ack, command: Payload) -> None:
         try:
@@ -128,13 +85,14 @@ class Inbound:
         else:
             request = outcome.chat.state.request if outcome else None
             brings_offer = request and request.place == place and request.style in ("offer", "drill")
-            ack(render(sentence("slack.thinking")) if brings_offer else "")
+            advice = self._directory.scopes.advice if _AFFECTED_BY_SCOPES.fullmatch(typed.text) else ""
+            ack(escape(advice) or (render(sentence("slack.thinking")) if brings_offer else ""))
 
     def tap(self, ack: Ack, body: Payload, action: Payload, respond: Callable[..., object]) -> None:
         user, url = body["user"]["id"], body.get("response_url") or ""
         container, channel = body.get("container") or {}, (body.get("channel") or {}).get("id", "")
-        thread, _, name = action.get("value", "").partition("|")
-        place = replace(self._place(channel, user), thread=thread)
+        threads, _, name = action.get("value", "").partition("|")
+        place = self._place(channel, user, threads=threads)
         in_own_chat = channel and not place.shared and not container.get("is_ephemeral")
         place, ref = (
             (place, f"{channel} {container['message_ts']}") if in_own_chat else (replace(place, reply_handle=url), url)
@@ -155,7 +113,7 @@ class Inbound:
         if not isinstance(action, actions.WriteOwn | actions.EditAnswer):
             return False
         look = partial(self._app.events.look, place, person)
-        metadata = f"{place.conversation_id}|{place.thread}|{actions.to_text(action)}|{ref}"
+        metadata = f"{place.conversation_id}|{places.threads_as_text(place)}|{actions.to_text(action)}|{ref}"
         try:
             if isinstance(action, actions.WriteOwn):
                 offer = look(lambda context: offers.named(context, action.offer))
@@ -171,8 +129,8 @@ class Inbound:
 
     def form(self, ack: Ack, body: Payload, view: Payload) -> None:
         """Store what was typed into a form. After a refusal the form stays open, so that the text is not lost."""
-        user, (channel, thread, name, ref) = body["user"]["id"], view["private_metadata"].split("|", 3)
-        place = replace(self._place(channel, user, ref if "://" in ref else ""), thread=thread)
+        user, (channel, threads, name, ref) = body["user"]["id"], view["private_metadata"].split("|", 3)
+        place = self._place(channel, user, ref if "://" in ref else "", threads)
         typed, opened_by = self._reply_in(view), actions.from_text(name)
         if isinstance(opened_by, actions.EditAnswer):
             act: Act = Edited(opened_by.persona, opened_by.number, typed.text, typed.formatting)
@@ -185,9 +143,9 @@ class Inbound:
     def shortcut(self, ack: Ack, body: Payload, respond: Callable[..., object]) -> None:
         """Open the form that teaches a message as the reply to a question."""
         user, channel, message = body["user"]["id"], body["channel"]["id"], body["message"]
-        thread = (message.get("thread_ts") or "") if _is_shared(channel) else ""
-        place = replace(self._place(channel, user), thread=thread)
-        reply = Reading(self._directory).read(message.get("text") or "", message.get("blocks"))
+        place = places.place_of(self._directory, channel, user, thread=message.get("thread_ts") or "")
+        read = Reading(self._directory).message([message])
+        reply = joined([each for each in (read.typed, read.forwarded) if each and each.text])
         try:
             rule = partial(quoting.likely_question, reply=reply)
             question = self._app.events.look(place, self._directory.person(user), rule)
@@ -195,14 +153,15 @@ class Inbound:
             reason = render(error.sentence if isinstance(error, Refusal) else TRY_AGAIN, CAPABILITIES)
             self._later(partial(respond, escape(reason), response_type="ephemeral", replace_original=False))
         else:
-            form = blocks.teach_form(question, reply, f"{channel}|{thread}|{body['response_url']}")
+            metadata = f"{channel}|{places.threads_as_text(place)}|{body['response_url']}"
+            form = blocks.teach_form(question, reply, metadata, read.unread)
             self._later(partial(self._client.views_open, trigger_id=body["trigger_id"], view=form))
         ack()
 
     def teach_form(self, ack: Ack, body: Payload, view: Payload) -> None:
-        user, (channel, thread, url) = body["user"]["id"], view["private_metadata"].split("|", 2)
+        user, (channel, threads, url) = body["user"]["id"], view["private_metadata"].split("|", 2)
         question = view["state"]["values"][blocks.QUESTION][blocks.QUESTION].get("value") or ""
-        place = replace(self._place(channel, user, url), thread=thread)
+        place = self._place(channel, user, url, threads)
         self._submit(ack, place, user, Taught(question, self._reply_in(view)))
 
     def _reply_in(self, view: Payload) -> FormattedText:
@@ -227,24 +186,14 @@ class Inbound:
             self._later(self._publish_home, event["user"])
 
     def _publish_home(self, user: str) -> None:
-        overviews = self._app.events.look(self._place("", user), self._directory.person(user), browsing.overview)
-        self._client.views_publish(user_id=user, view=blocks.home(overviews))
+        person = self._directory.person(user)
+        overviews = self._app.events.look(self._place("", user), person, browsing.overview)
+        advice = self._directory.scopes.advice if person.admin else ""
+        self._client.views_publish(user_id=user, view=blocks.home(overviews, advice))
 
-    def _place(self, channel: str, user: str, reply_handle: str = "") -> Place:
-        """Describe a channel. A person's direct messages and App Home are one private room, named after them."""
-        shared = _is_shared(channel)
-        is_public = shared and self._directory.is_public(channel)
-        return Place(
-            "slack",
-            channel if shared else user,
-            team=f"slack:{self._team}",
-            shared=shared,
-            is_restricted=shared and not is_public,
-            title=f"#{self._directory.channel_name(channel)}" if is_public else "",
-            reply_handle=reply_handle,
-            conversation_id=channel,
-            capabilities=CAPABILITIES,
-        )
+    def _place(self, channel: str, user: str, reply_handle: str = "", threads: str = "") -> Place:
+        place = places.place_of(self._directory, channel, user, reply_handle=reply_handle)
+        return places.with_threads(place, threads)
 
     def _later(self, action: Callable[..., object], *arguments: str) -> None:
         """Do something after the acknowledgement, which must not wait for it."""
@@ -258,10 +207,6 @@ class Inbound:
         self._background.submit(attempt)
 
 
-def _is_shared(channel: str) -> bool:
-    return bool(channel) and not channel.startswith("D")
-
-
 def _edit_asked_for(effects: list[Effect]) -> actions.EditAnswer | None:
     """Return the action of an Edit button, if the rules answered a command with that button alone."""
     buttons = [button for effect in effects if isinstance(effect, Send) for button in effect.message.buttons]
@@ -271,11 +216,3 @@ def _edit_asked_for(effects: list[Effect]) -> actions.EditAnswer | None:
 def _repair_text(request: BoltRequest, next_: Callable[[], None]) -> None:
     request.body = well_formed(request.body)
     next_()
-
-
-def _documents(event: Payload) -> list[File]:
-    return [
-        File(each.get("url_private_download") or each["url_private"], each.get("name") or "file", each.get("size", 0))
-        for each in event.get("files") or ()
-        if "url_private" in each and not is_media(each.get("mimetype"))
-    ]

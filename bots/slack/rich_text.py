@@ -38,6 +38,15 @@ def read(blocks: Iterable[Element], user_name: NameOf, channel_name: NameOf) -> 
     return join(parts[:-1])
 
 
+def is_read(element: Element) -> bool:
+    """Say whether `read` shows something for every part of a block, which it does not for a table or a canvas."""
+    if element["type"].startswith("rich_text"):
+        return all(map(is_read, element.get("elements", ())))
+    if element["type"] == "text":
+        return True
+    return not isinstance(element.get("text"), dict) and bool(_read_element(element, str, str).text)
+
+
 def _read_list(container: Element, items: Iterable[FormattedText]) -> FormattedText:
     parts: list[FormattedText | str] = []
     for number, item in enumerate(items, container.get("offset", 0) + 1):

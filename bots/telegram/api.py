@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from telegram import Bot
+from telegram import Bot, LinkPreviewOptions
 from telegram.error import RetryAfter, TelegramError
 from telegram.request import HTTPXRequest
 
@@ -18,6 +18,7 @@ from core.settings import Settings
 
 T = TypeVar("T")
 REJECTED = "Telegram rejected TUTEE_TELEGRAM_TOKEN: copy the token from @BotFather again."
+NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,12 @@ def need_token(settings: Settings) -> str:
 
 @contextmanager
 def open_api(settings: Settings) -> Iterator[Api]:
-    request = HTTPXRequest(connection_pool_size=2 * ROOMS_AT_ONCE, read_timeout=15, pool_timeout=15)
+    try:
+        request = HTTPXRequest(connection_pool_size=2 * ROOMS_AT_ONCE, read_timeout=15, pool_timeout=15)
+    except ValueError:  # its text would show the proxy's password
+        raise TuteeError(
+            "ALL_PROXY, HTTPS_PROXY and HTTP_PROXY must start with http://, https:// or socks5://."
+        ) from None
     bot = Bot(
         need_token(settings),
         base_url=f"{settings.telegram_api_url}/bot",

@@ -29,11 +29,13 @@ _KINDS[MessageEntity.EXPANDABLE_BLOCKQUOTE] = "quote"
 _NAME = re.compile(r"(?<!\S)https?://(?:[a-z0-9]+[.-])*[a-z0-9]+\.[a-z]{2,}/[\w/.-]*@\w+|(?<![A-Za-z0-9])(@\w+)")
 
 
-def read(message: telegram.Message) -> FormattedText:
-    """Return a message's text with the formatting that its writer gave it."""
-    text, spans = message.text or "", []
+def read(source: telegram.Message | telegram.TextQuote) -> FormattedText:
+    """Return a text, a caption or a quote with the formatting that its writer gave it."""
+    text, found, spans = source.text or "", source.entities or (), []
+    if isinstance(source, telegram.Message) and source.caption:
+        text, found = source.caption, source.caption_entities
     units_before = [0, *accumulate(2 if char > "\uffff" else 1 for char in text)]
-    for entity in message.entities:
+    for entity in found:
         if kind := _KINDS.get(entity.type):
             start, end = (bisect_left(units_before, at) for at in (entity.offset, entity.offset + entity.length))
             spans.append(Span(kind, start, min(end, len(text)), entity.url or entity.language or ""))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import telegram
-from telegram import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, ReplyParameters
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, ReplyParameters
 from telegram.constants import ChatAction, MessageLimit
 from telegram.error import BadRequest, ChatMigrated, Forbidden, RetryAfter, TelegramError
 
@@ -11,8 +11,8 @@ from bots.adapter import Later, Sent, Undeliverable
 from bots.delivery.pacing import Pacer, Rate
 from bots.links import as_plain_text
 from bots.telegram import entities, files, rooms
-from bots.telegram.api import Api, seconds_to_wait
-from bots.telegram.inbound import moment_of, ref_of
+from bots.telegram.api import NO_PREVIEW, Api, seconds_to_wait
+from bots.telegram.reading import moment_of, ref_of
 from bots.text import cut, cut_formatted
 from core.app.application import Application
 from core.domain import actions
@@ -89,7 +89,7 @@ class TelegramAdapter:
 
     def _typing(self, message: Outgoing, chat_id: int) -> None:
         try:
-            thread = int(message.place.thread or 0) or None
+            thread = rooms.topic_options(message.place.thread).get("message_thread_id")
             self._api.call(self._api.bot.send_chat_action, chat_id, ChatAction.TYPING, thread, read_timeout=2)
         except TelegramError as error:
             raise Undeliverable(f"no typing sign ({type(error).__name__})") from None
@@ -143,7 +143,7 @@ def _text_options(part: FormattedText, chat_id: int) -> dict[str, Any]:
     """Return the options that format a text, and keep it from notifying anyone or showing a preview."""
     return {
         "entities": entities.write(part, is_group=chat_id < 0) or None,
-        "link_preview_options": LinkPreviewOptions(is_disabled=True),
+        "link_preview_options": NO_PREVIEW,
     }
 
 
@@ -152,7 +152,7 @@ def _addressing(message: Outgoing, chat_id: int) -> dict[str, Any]:
     place = message.place
     asked_in, _, message_id = place.reply_handle.partition(":")
     reply = ReplyParameters(int(message_id), allow_sending_without_reply=True) if asked_in == str(chat_id) else None
-    return {"message_thread_id": int(place.thread or 0) or None, "reply_parameters": reply}
+    return {**rooms.topic_options(place.thread), "reply_parameters": reply}
 
 
 def keyboard_of(message: Outgoing) -> InlineKeyboardMarkup | None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -28,6 +29,8 @@ from core.messages.paragraphs import formatted_paragraphs, joined
 YOU, BOT = "you:   ", "tutee: "
 LAST_PERSONA = "terminal-persona"  # a note
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_HANGING = re.compile(r" *(?:\d+\. |[•│·▸-] )?")  # what a line's wrapped rest stands clear of
+_ADDRESS = re.compile(r"\S*://\S+")
 _STYLES = {
     "bold": "bold",
     "italic": "italic",
@@ -70,8 +73,30 @@ def render(message: Outgoing) -> Text:
     return text
 
 
+def wrapped(text: Text, console: Console) -> Text:
+    """Break a rendered message's lines between words, to fit the console, and keep them all under the first."""
+    rows = []
+    for line in text.split(allow_blank=True):
+        hanging = _HANGING.match(line.plain, len(BOT))
+        indent = hanging.end() if hanging and hanging.end() < console.width / 2 else len(BOT)
+        width, body = max(console.width - indent, 10), line[indent:]
+        # An address that is longer than a row stays whole, so that it can still be copied or clicked.
+        edges = [edge for x in _ADDRESS.finditer(body.plain) if cell_len(x[0]) > width for edge in x.span()]
+        pieces: list[Text] = []
+        for index, part in enumerate(body.divide(edges)):
+            part = part[1:] if index and part.plain.startswith(" ") else part
+            pieces += [part] if index % 2 else part.wrap(console, width) if part else []
+        first, *rest = pieces or [Text()]
+        rows += [line[:indent] + first, *(Text(" " * indent) + piece for piece in rest)]
+    for row in rows:
+        row.rstrip()
+    return Text("\n").join(rows)
+
+
 def show(message: Outgoing) -> None:
-    Console(soft_wrap=True).print(render(message))
+    """Print a message. For a pipe its lines stay whole."""
+    console, text = Console(soft_wrap=True), render(message)
+    console.print(wrapped(text, console) if console.is_terminal else text)
 
 
 def chat(app: Application, persona_id: str | None) -> None:

@@ -12,6 +12,7 @@ from core.app.work.progress import LearningProgress
 from core.app.work.services import WorkerServices
 from core.store import access
 from core.store.maintenance import compaction
+from core.store.queues import roster
 from core.store.queues.outbox import Outbox
 from core.store.store import Store
 
@@ -51,6 +52,15 @@ class Application:
     def set_admins(self, team: str, person_ids: list[str]) -> None:
         """Store who a team's admins are, as they get the daily note of a helpdesk that has no named teachers."""
         self.set_notes({access.ADMINS + team: " ".join(person_ids)})
+
+    def set_bot_fault(self, platform: str, why: str) -> None:
+        """Tell `tutee status` why a bot receives nothing, or with "" that it receives again."""
+        roster.set_bot_fault(self._store.client, platform, why)
+
+    def set_advice(self, platform: str, advice: str) -> None:
+        """Tell `tutee status` what a bot's set-up lacks."""
+        if self.note(access.ADVICE + platform) != advice:
+            self.set_notes({access.ADVICE + platform: advice})
 
     def set_learning(self, learning: str) -> None:
         """Store how the workers learn, which the rules go by when they choose a new persona's kind."""

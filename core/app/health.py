@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.store import keys, personas
+from core.store import access, keys, personas
 from core.store.lessons import failures, logs
 from core.store.lessons.failures import LearningFailure
 from core.store.maintenance import capacity
@@ -34,7 +34,9 @@ class HealthReport:
     shortage: Shortage | None
     workers: list[WorkerInfo]
     recent_fault: WorkerFault | None
-    bots: list[str]
+    bots: list[str]  # those that can both send and receive
+    bot_faults: dict[str, str]  # why a running bot receives nothing
+    advice: list[str]  # what the running bots' set-up lacks, though they work
     queue_depth: int
     oldest_wait: float  # in seconds, of the messages that wait for a worker
     set_aside: list[SetAside]
@@ -50,13 +52,17 @@ class Health:
         client, work = self._client, Work(self._client)
         info, fault, waiting = client.info(), roster.latest_fault(client), work.waiting_chats()
         now = server_time(client)
+        running = [platform for platform in platforms if Outbox(client, platform).has_sender()]
+        bot_faults = {platform: why for platform in running if (why := roster.bot_fault(client, platform))}
         return HealthReport(
             redis_version=info["redis_version"],
             redis_bytes=info["used_memory"],
             shortage=capacity.shortage(client),
             workers=roster.alive(client),
             recent_fault=fault if fault and now - fault.at < FAULT_SECONDS else None,
-            bots=[platform for platform in platforms if Outbox(client, platform).has_sender()],
+            bots=[platform for platform in running if platform not in bot_faults],
+            bot_faults=bot_faults,
+            advice=[text for platform in running if (text := access.note(client, access.ADVICE + platform))],
             queue_depth=work.depth(),
             oldest_wait=max(now - min(waiting.values(), default=now), 0),
             set_aside=work.failures(),

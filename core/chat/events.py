@@ -6,6 +6,7 @@ from typing import Annotated
 from core.domain.actions import StoredAction
 from core.domain.lessons import Candidate, FeedbackKind
 from core.domain.lookups import Lookup
+from core.domain.outgoing import Unread
 from core.domain.places import File, Moment, Person, Place
 from core.domain.tagged import Tagged
 from core.domain.text.formatted_text import FormattedText
@@ -21,7 +22,10 @@ class Said:
     replying_to: str = ""  # the ref of the bot's message that it was sent in answer to
     mentioned: tuple[Person, ...] = ()
     formatting: Formatting = ()
-    quoted: FormattedText | None = None  # a person's message that /teach was sent in answer to
+    quoted: FormattedText | None = None  # a person's message, or the part of any message, that it was sent in answer to
+    forwarded: FormattedText | None = None  # a message that it passes on; `text` is then the comment on that, if any
+    unread: Unread | None = None
+    thread_began: Moment | None = None  # when the first message was sent of the private thread that it is in
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +44,23 @@ class Mentioned:
 
     text: str
     formatting: Formatting = ()
+    moment: Moment | None = None
+    forwarded: FormattedText | None = None
+    unread: Unread | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Overlong:
+    """A text that is too long to keep, and that the person's client sent as several messages."""
+
+    length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Revised:
+    """Someone edited the message that they sent at this moment, which the bot has already read."""
+
+    moment: Moment
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +117,8 @@ class Reacted:
 class Attached:
     file: File
     caption: str = ""
+    words: Annotated[Said | Mentioned, Tagged()] | None = None  # the caption as a message, if this is no import
+    is_further: bool = False  # it is not the first file of its message
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,8 +182,9 @@ class Waited:
 
 
 Words = Said | Slashed | Mentioned
-Act = Words | Queried | Tapped | Wrote | Edited | Taught | Reacted | Attached | Unreadable  # what a person does
-Happening = Act | Opened | Removed | Proposed | Found | Recognised | Shown | Waited
+# What a person does.
+Act = Words | Overlong | Queried | Tapped | Wrote | Edited | Taught | Reacted | Attached | Unreadable
+Happening = Act | Revised | Opened | Removed | Proposed | Found | Recognised | Shown | Waited
 
 
 @dataclass(frozen=True, slots=True)

@@ -83,7 +83,14 @@ def label(context: EventContext, persona: Persona) -> str:
     """Return what this chat calls a persona. One from elsewhere has a prefix, as names are unique only per owner."""
     if persona.owner == home(context):
         return persona.name
-    return f"{_origin(persona, context.place)}/{persona.name}"
+    is_named_after_origin = persona.name == _origin(persona, context.place)
+    if is_named_after_origin and sum(each.name == persona.name for each in reachable(context)) == 1:
+        return persona.name
+    return long_label(persona, context.place)
+
+
+def long_label(persona: Persona, place: Place) -> str:
+    return f"{_origin(persona, place)}/{persona.name}"
 
 
 def _origin(persona: Persona, place: Place) -> str:

@@ -1,6 +1,6 @@
 """Says what typed words mean in a person's present state. Nothing here changes anything."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.chat import feedback, history
 from core.chat.context import EventContext
@@ -124,6 +124,21 @@ def meaning_of(context: EventContext, words: Words) -> Meaning:
     return None
 
 
+def meaning_of_forwarded(context: EventContext, words: Said | Mentioned, text: str) -> Meaning:
+    """Return what a forwarded text is. It was written for someone else, so it is never a pick or feedback."""
+    if isinstance(words, Mentioned):
+        return NewMessage("reply")
+    persona, offer = context.persona, _offer_answered_by(context, words)
+    is_asker = askers.reacts_as_asker(context, persona) and askers.only_asks(context, persona, by_command=False)
+    if offer and not is_asker:
+        return TypedReply(offer, text.strip())
+    if isinstance(context.state.activity, Editing | Quoting):
+        meaning = meaning_of(context, replace(words, text=text))
+        if isinstance(meaning, NewText | QuotedQuestion):
+            return meaning
+    return NewMessage(sent_at=words.moment)
+
+
 def _meaning_in_offer(context: EventContext, offer: Offer, text: str, takes_feedback: bool) -> Meaning:
     """Read words that were typed while an offer was open. One that the person asked for takes any as its reply."""
     if (digit := as_digit(text) if text else 0) is not None:
@@ -160,8 +175,13 @@ def _offer_answered_by(context: EventContext, words: Said) -> Offer | None:
         return None
     if words.replying_to and words.replying_to == offer.ref:
         return offer
+    if context.place.shared:
+        return None
+    if thread := context.place.written_in:  # it must hold the offer, or hang on the message that the offer is for
+        is_under_message = words.thread_began == context.state.last_message_at
+        return offer if thread == offer.request.place.written_in or is_under_message else None
     answers_a_reply = words.replying_to and context.reader.posted(context.place.platform, words.replying_to)
-    return None if context.place.shared or answers_a_reply else offer
+    return None if answers_a_reply or offer.request.place.written_in else offer
 
 
 def _subject(context: EventContext, words: Words) -> Exchange | None:

@@ -9,15 +9,15 @@ from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, persona_settings, table
 from core.chat.context import EventContext
 from core.chat.events import Act, Event, Tapped, Words
-from core.chat.flows import offers, quoting, reactions, results, undo
+from core.chat.flows import offers, quoting, reactions, results, threads, undo, unread
+from core.chat.flows.digits import as_digit
 from core.chat.helpdesk import asking, handling, settings
 from core.chat.importing import files
-from core.chat.roles import is_stranger
 from core.domain import actions
 from core.domain.chats import OPEN_SECONDS
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, Sentence, sentence
-from core.domain.text.formatted_text import FormattedText
+from core.domain.text.formatted_text import FormattedText, join
 from core.domain.text.formatting import of_part
 
 MAX_ACTS = 600  # in a minute, from one person
@@ -47,6 +47,7 @@ def decide(context: EventContext, event: Event) -> Sentence | None:
     try:
         with context.all_or_nothing():
             _dispatch(context, event)
+            unread.add_note(context)
     except Refusal as refusal:
         return refuse(context, event, refusal.sentence)
     return None
@@ -69,6 +70,8 @@ def _dispatch(context: EventContext, event: Event) -> None:
             offers.shown(context, shown)
         case events.Waited():
             offers.show_waiting(context)
+        case events.Revised(moment):
+            unread.revised(context, moment)
         case events.Removed():
             context.room = replace(context.room, enabled=False)
         case events.Opened(persona_id):
@@ -87,6 +90,8 @@ def _act(context: EventContext, act: Act) -> None:
     if context.reader.recent_acts(context.person.id) >= MAX_ACTS:
         raise Refusal("access.flood", limit=MAX_ACTS)
     call = table.parse(act) if isinstance(act, events.Said | events.Slashed) else None
+    if isinstance(act, events.Slashed) and (call.is_about_offer if call else as_digit(act.text) is not None):
+        context = threads.at_newest_offer(context)
     if call and call.name == "start":
         context = access.enter(context, call.words)
     # Whoever has stored something may erase it, even if they may not use the bot, or no longer.
@@ -99,10 +104,13 @@ def _act(context: EventContext, act: Act) -> None:
     if table.needs_persona(call) if call else not is_about_erasing:
         personas.ensure(context)
 
+    uses_quote = bool(call and call.uses_quote)
+    unread.owe_note(context, unread.part_of(context, act, uses_quote=uses_quote))
     if call:
         table.run(context, call)
     else:
         _do(context, act)
+    unread.check_lesson(context, act, uses_quote=uses_quote)
     if not (is_about_erasing or context.state.open_request):
         settings.offer_switch(context)
 
@@ -110,8 +118,12 @@ def _act(context: EventContext, act: Act) -> None:
 def _do(context: EventContext, act: Act) -> None:
     """Deal with an act that is not a command."""
     match act:
+        case events.Said() | events.Mentioned() if act.forwarded:
+            _hear_forwarded(context, act, act.forwarded)
         case events.Said() | events.Slashed() | events.Mentioned():
-            _hear(context, act)
+            _hear(context, act, routing.meaning_of(context, act))
+        case events.Overlong(length):
+            unread.too_long(context, length)
         case events.Queried(text):
             offers.ask(context, text, "query", earlier=())
         case events.Wrote(offer_id, text, ref, formatting):
@@ -125,16 +137,32 @@ def _do(context: EventContext, act: Act) -> None:
             _tap(context, action, ref)
         case events.Reacted():
             reactions.reacted(context, act)
-        case events.Attached() if not is_stranger(context):
+        case events.Attached() if files.is_import(context, act):
             files.attached(context, act)
+        case events.Attached(is_further=True):
+            pass  # the message's first file has brought its one reply
+        case events.Attached(words=words) if words:
+            _act(context, words)
         case events.Attached() | events.Unreadable():
             raise Refusal("text.only")
 
 
-def _hear(context: EventContext, words: Words) -> None:
+def _hear_forwarded(context: EventContext, words: events.Said | events.Mentioned, forwarded: FormattedText) -> None:
+    """Take a forwarded message as the text that the bot waits for, or else with its comment as a new message."""
+    if isinstance(words, events.Said) and unread.take_back_comment(context, words):
+        return
+    meaning = routing.meaning_of_forwarded(context, words, forwarded.text)
+    if words.text and isinstance(meaning, routing.NewMessage):
+        forwarded = join([FormattedText(words.text, words.formatting), "\n", forwarded])
+    elif words.text:
+        unread.owe_note(context, "comment")
+    _hear(context, replace(words, text=forwarded.text, formatting=forwarded.formatting), meaning)
+
+
+def _hear(context: EventContext, words: Words, meaning: routing.Meaning) -> None:
     typed = words.text.strip()
     formatting = of_part(words.text, words.formatting, typed)
-    match routing.meaning_of(context, words):
+    match meaning:
         case routing.Picked(offer, number):
             handling.answer(context, offer, partial(offers.pick, context, offer, number))
         case routing.TypedReply(offer, text):

@@ -23,10 +23,12 @@ from core.domain.chats import (
     SentFile,
     Waiting,
 )
+from core.domain.outgoing import Unread
 from core.domain.places import Moment, Person, Place
 from core.domain.text.formatted_text import FormattedText
 
 MAX_OPEN_QUESTIONS = 10  # an asker's buttons under older questions stop working
+MAX_OFFER_THREADS = 10
 
 
 def acted(state: PersonState, place: Place, person: Person) -> PersonState:
@@ -89,6 +91,19 @@ def close(state: PersonState) -> PersonState:
 def typed(state: PersonState, lesson: tuple[str, int] | None) -> PersonState:
     """Remember the persona and number of a lesson that was just typed, which /next can take back."""
     return replace(state, typed_lesson=lesson)
+
+
+def taught_by(state: PersonState, moment: Moment | None) -> PersonState:
+    return replace(state, taught_at=moment)
+
+
+def owe_note(state: PersonState, part: Unread | None) -> PersonState:
+    return replace(state, unread=part)
+
+
+def offered_in(state: PersonState, thread: str) -> PersonState:
+    others = (each for each in state.offer_threads if each != thread)
+    return replace(state, offer_threads=(*others, thread)[-MAX_OFFER_THREADS:])
 
 
 def talk_about(state: PersonState, turn_id: str) -> PersonState:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from core.domain.inbox import ItemKind
 from core.domain.lessons import Candidate, Turn
 from core.domain.lookups import Suggestion
+from core.domain.outgoing import Unread
 from core.domain.places import File, Moment, Person, Place
 from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
@@ -184,6 +185,9 @@ class PersonState:
     questions: tuple[OpenQuestion, ...] = ()  # the oldest first
     last_suggested: str = ""  # the id of the question whose suggestions a typed digit chooses from
     last_disliked: str = ""  # the id of the exchange that they last gave a thumb down, as an asker
+    unread: Unread | None = None  # the part of their latest message that they have yet to be told was not read
+    taught_at: Moment | None = None  # when they sent their latest message that became a lesson
+    offer_threads: tuple[str, ...] = ()  # the room's threads in which they last had offers, the newest last
 
     @property
     def request(self) -> Request | None:

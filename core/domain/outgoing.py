@@ -12,6 +12,9 @@ from core.domain.text.formatting import Formatting
 
 # "person" is private where that is easy, and "secret" is always private.
 Audience = Literal["room", "person", "secret"]
+# A part of a person's message that was not read: a picture or a file, the message that it quotes, their own words
+# beside a forwarded message, or formatting that cannot be kept.
+Unread = Literal["attachment", "quote", "comment", "markup"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +155,7 @@ class Outgoing:
     buttons: tuple[Button, ...] = ()
     replaces: str = ""  # the ref of an earlier message to edit
     audience: Audience = "person"
+    unread: Unread | None = None  # of the message that this one answers; a last line says so
 
     @property
     def is_cosmetic(self) -> bool:

@@ -45,6 +45,9 @@ class Place:
     reply_handle: str = ""  # the platform's handle for answering one event: a message id, or a response URL
     conversation_id: str = ""  # which of a room's conversations this is, where a room spans several
     capabilities: Capabilities = Capabilities()
+    # The thread that the person wrote in, where that can differ from `thread`: a mention in a channel starts a thread
+    # that they have not opened, and the threads of a private chat are all one conversation.
+    written_in: str = ""
 
     @property
     def interface(self) -> str:

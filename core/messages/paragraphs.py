@@ -26,6 +26,11 @@ def paragraphs(message: Outgoing) -> list[str]:
 
 def formatted_paragraphs(message: Outgoing) -> list[FormattedText]:
     """Return the message's text. A platform that must split it does so between these paragraphs."""
+    notes = [sentence(f"asker.unread.{message.unread}")] if message.unread else []
+    return [*_content(message), *(FormattedText(render_for(each, message.place, message.person)) for each in notes)]
+
+
+def _content(message: Outgoing) -> list[FormattedText]:
     lines = [
         each if isinstance(each, FormattedText) else FormattedText(render_for(each, message.place, message.person))
         for each in _sentences(message)

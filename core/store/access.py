@@ -11,6 +11,7 @@ INVITATION_SECONDS = 7 * keys.DAY
 INVITE_LINK = "invite-link"  # the note that holds what stands before an invitation's code
 LEARNING = "learning"  # the note that holds TUTEE_LEARNING, as the latest command that started a worker had it
 ADMINS = "admins:"  # + a team; the note that holds the ids of its admins, with spaces between them
+ADVICE = "advice:"  # + a platform; the note that says what its bot's set-up lacks
 
 
 def owner_account(transaction: Transaction) -> str:

@@ -131,6 +131,11 @@ def outbox_rooms(platform: str) -> str:
     return f"tutee:mail:{platform}"
 
 
+def bot_fault(platform: str) -> str:
+    """String: why a platform's bot receives nothing. It expires unless the bot renews it."""
+    return f"tutee:bot-fault:{platform}"
+
+
 def sender(platform: str) -> str:
     """String: the one process that delivers for a platform."""
     return f"tutee:courier:{platform}"

@@ -89,6 +89,8 @@ class FakeServer:
                 self.send_header("Content-Length", str(len(data)))
                 if status == 429:
                     self.send_header("Retry-After", "1")
+                for name, value in fake.headers().items():
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(data)
 
@@ -108,6 +110,9 @@ class FakeServer:
         self._server = Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def headers(self):
+        return {}
 
     def fail(self, method, *faults):
         self.faults.setdefault(method, deque()).extend(faults)

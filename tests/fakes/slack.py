@@ -1,4 +1,7 @@
-"""A loopback Slack: the Web API, response URLs and Socket Mode. It enforces the limits of Block Kit."""
+"""A loopback Slack: the Web API, response URLs and Socket Mode.
+
+It enforces the limits of Block Kit and the scopes of the project's manifest, and hides what Slack would not show.
+"""
 
 import base64
 import hashlib
@@ -9,12 +12,34 @@ import struct
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
+
+import yaml
 
 from tests.fakes import rich_text
 from tests.fakes.server import Bubble, FakeServer
 
 BOT_TOKEN, APP_TOKEN = "xoxb-secret-bot-token", "xapp-secret-app-token"
-TEAM, BOT_USER = "T1", "UBOT"
+TEAM, ORGANISATION, BOT_USER = "T1", "E1", "UBOT"
+MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "deploy/slack-manifest.yml").read_text(encoding="utf-8"))
+METHOD_SCOPES = {
+    "chat.postEphemeral": "chat:write",
+    "chat.postMessage": "chat:write",
+    "chat.update": "chat:write",
+    "conversations.info": "channels:read",
+    "files.completeUploadExternal": "files:write",
+    "files.getUploadURLExternal": "files:write",
+    "files.info": "files:read",
+    "users.info": "users:read",
+    "users.list": "users:read",
+}
+EVENT_SCOPES = {
+    "app_home_opened": None,
+    "app_mention": "app_mentions:read",
+    "message.im": "im:history",
+    "reaction_added": "reactions:read",
+    "reaction_removed": "reactions:read",
+}
 TEXT_LIMITS = {"section": 3000, "header": 150, "button": 75}
 MESSAGE_LIMIT = 11_000  # characters in all of a message's blocks
 
@@ -63,7 +88,11 @@ class FakeSlack(FakeServer):
     def __init__(self):
         self.sockets, self.acks, self.sent_at = [], {}, {}
         self.users, self.not_in = {}, set()  # user -> what users.info adds; channels without the bot
-        self.private, self.scopes = set(), {"channels:read", "chat:write"}  # channels; what the app may do
+        self.private, self.scopes = set(), set(MANIFEST["oauth_config"]["scopes"]["bot"])  # channels; what it may do
+        self.threads = set()  # (channel, ts) of each that has a reply
+        self.edits_command_responses = True  # or else an edit through a command's response URL is posted anew
+        self.refuses_sockets = False
+        self.described_files = {}
         self.refuses_rich_text = False
         self.response_urls, self.forms, self.homes, self._uploads = {}, {}, {}, {}
         self._ids, self._last_ts, self._writing = itertools.count(1), 0.0, threading.Lock()
@@ -80,13 +109,21 @@ class FakeSlack(FakeServer):
         return {"envelope_id": str(next(self._ids)), "type": kind, "payload": payload}
 
     def event(self, **event):
+        if "thread_ts" in event:
+            self.threads.add((event["channel"], event["thread_ts"]))
         authorizations = [{"team_id": TEAM, "user_id": BOT_USER, "is_bot": True}]
         payload = {"type": "event_callback", "team_id": TEAM, "authorizations": authorizations}
         return self.envelope("events_api", payload | {"event": {"ts": self.ts()} | event})
 
     def response_url(self, channel, user, bubble=None):
         key = str(next(self._ids))
-        self.response_urls[key] = {"channel": channel, "user": user, "bubble": bubble, "uses": 0}
+        self.response_urls[key] = {
+            "channel": channel,
+            "user": user,
+            "bubble": bubble,
+            "is_tap": bool(bubble),
+            "uses": 0,
+        }
         return f"{self.url}/respond/{key}"
 
     def command(self, user, channel, text):
@@ -118,7 +155,8 @@ class FakeSlack(FakeServer):
     def file(self, name, data, **more):
         self.files[file_id := f"F{next(self._ids)}"] = data
         url = f"{self.url}/files-pri/{file_id}"
-        return {"id": file_id, "name": name, "size": len(data), "url_private": url, "url_private_download": url} | more
+        described = {"id": file_id, "name": name, "size": len(data), "url_private": url, "url_private_download": url}
+        return self.described_files.setdefault(file_id, described | more)
 
     def submit(self, user, text):
         """Submit the open form with a text or a rich_text block in its first field, and any other as it was opened."""
@@ -150,7 +188,7 @@ class FakeSlack(FakeServer):
 
     def get(self, request):
         if request.path.startswith("/link"):
-            return self.serve_socket(request)
+            return request.reply(503, b"") if self.refuses_sockets else self.serve_socket(request)
         data = self.files.get(request.path.removeprefix("/files-pri/"))
         if data is None or request.headers["Authorization"] != f"Bearer {BOT_TOKEN}":
             return request.reply(200, b"<html>Sign in</html>", "text/html")
@@ -184,12 +222,19 @@ class FakeSlack(FakeServer):
         finally:
             self.sockets.remove(request.connection)
 
+    def drop_sockets(self):
+        for socket in list(self.sockets):
+            self._frame(socket, 8, struct.pack(">H", 1001))
+
     def _frame(self, socket, opcode, data):
         size = bytes([len(data)]) if len(data) < 126 else struct.pack(">BH", 126, len(data))
         with self._writing:
             socket.sendall(bytes([128 | opcode]) + size + data)
 
     # What the bot calls.
+
+    def headers(self):
+        return {"x-oauth-scopes": ",".join(sorted(self.scopes))}
 
     def method_of(self, path):
         return path.split("/")[1] if path.startswith(("/respond/", "/upload/")) else path.removeprefix("/api/")
@@ -208,6 +253,7 @@ class FakeSlack(FakeServer):
             problems.append("the fallback text is too long, or not escaped")
         if method == "chat.postMessage" and (fields.get("unfurl_links"), fields.get("unfurl_media")) != (False, False):
             problems.append("links would unfurl")
+        problems += ["delete_original is not alone"] * ("delete_original" in fields and len(fields) > 1)
         if problems:
             self.violations += problems
             return self.failure(200, "invalid_blocks")
@@ -226,17 +272,17 @@ class FakeSlack(FakeServer):
             return 200, {"ok": True}
         if headers["Authorization"] != f"Bearer {APP_TOKEN if method == 'apps.connections.open' else BOT_TOKEN}":
             return self.failure(200, "invalid_auth")
-        if method == "conversations.info":
-            if "channels:read" not in self.scopes or fields["channel"] in self.private:
-                return 200, {"ok": False, "error": "missing_scope", "provided": ",".join(self.scopes)}
-        elif fields.get("channel") in self.not_in:
+        is_private = method == "conversations.info" and fields["channel"] in self.private
+        if (needed := "groups:read" if is_private else METHOD_SCOPES.get(method)) and needed not in self.scopes:
+            return 200, {"ok": False, "error": "missing_scope", "needed": needed, "provided": ",".join(self.scopes)}
+        if method != "conversations.info" and fields.get("channel") in self.not_in:
             return self.failure(200, "channel_not_found")
         return 200, {"ok": True} | (self.api(method, fields) or {})
 
     def api(self, method, fields):
         match method:
             case "auth.test":
-                return {"team_id": TEAM, "user_id": BOT_USER, "bot_id": "B1"}
+                return {"team_id": TEAM, "enterprise_id": ORGANISATION, "user_id": BOT_USER, "bot_id": "B1"}
             case "apps.connections.open":
                 return {"url": self.url.replace("http", "ws") + "/link"}
             case "users.info":
@@ -258,6 +304,8 @@ class FakeSlack(FakeServer):
                 return {"channel": channel, "ts": self.post(channel, fields, fields.get("user", "")).id}
             case "chat.update":
                 self.edit(self.find(fields["channel"], fields["ts"]), fields)
+            case "files.info":
+                return {"file": self.described_files[fields["file"]]}
             case "files.getUploadURLExternal":
                 self._uploads[file_id := f"F{next(self._ids)}"] = [fields["filename"]]
                 return {"file_id": file_id, "upload_url": f"{self.url}/upload/{file_id}"}
@@ -277,7 +325,7 @@ class FakeSlack(FakeServer):
         url["uses"] += 1
         if url["uses"] > 5:
             return self.failure(404, "used_url")
-        original = url["bubble"]
+        original = url["bubble"] if url["is_tap"] or self.edits_command_responses else None
         if fields.get("delete_original") and original:
             original.deleted = True
         if fields.get("replace_original") and original:
@@ -293,7 +341,10 @@ class FakeSlack(FakeServer):
             shown = read_blocks(fields["blocks"])
             bubble = Bubble(self.ts(), channel, *shown, fields, only_for, fields.get("thread_ts") or "")
             bubble.formatted = rich_text.formatted(fields["blocks"])
-            self.show(bubble)
+            if bubble.thread and not only_for:
+                self.threads.add((channel, bubble.thread))
+            if not bubble.thread or (channel, bubble.thread) in self.threads:  # or else Slack shows it to nobody
+                self.show(bubble)
         return bubble
 
     def edit(self, bubble, fields):

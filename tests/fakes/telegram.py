@@ -25,7 +25,9 @@ class FakeTelegram(FakeServer):
         self.pending, self.next_update = [], 1000
         self.message_ids = Counter()  # one sequence for each chat, shared by people and the bot
         self.admins, self.moved, self.blocked = set(), {}, set()
-        self.webhook = ""
+        self.webhook, self.has_other_poller = "", False  # either makes every poll fail
+        self.is_self_hosted = False  # then it names a file by a path on its own disk, and serves none
+        self.languages = {}  # user -> the language of their client
         self.clock_shift = 0
         self.toasts = {}
         self.refuses_entities = False
@@ -44,7 +46,15 @@ class FakeTelegram(FakeServer):
         with self.changed:
             self.message_ids[chat_id] += 1
             fields = {"message_id": self.message_ids[chat_id], "date": int(time.time()) + self.clock_shift}
+            sender = sender | (
+                {"language_code": self.languages[sender["id"]]} if sender["id"] in self.languages else {}
+            )
             return fields | {"chat": chat(chat_id), "from": sender} | content
+
+    def membership(self, chat_id, by, old, new):
+        """Someone changes the bot's own status in a group."""
+        members = {f"{when}_chat_member": {"user": BOT, "status": to} for when, to in (("old", old), ("new", new))}
+        return self.push(my_chat_member={"chat": chat(chat_id), "from": by, "date": int(time.time())} | members)
 
     def as_message(self, bubble):
         topic = {"message_thread_id": int(bubble.thread), "is_topic_message": True} if bubble.thread else {}
@@ -74,7 +84,10 @@ class FakeTelegram(FakeServer):
 
     def get(self, request):
         data = self.files.get(unquote(request.path).removeprefix(f"/file/bot{TOKEN}/documents/"))
-        request.reply(404 if data is None else 200, data or b"")
+        if data is None or self.is_self_hosted:
+            request.reply(404, json.dumps(self.failure(404, "Not Found")[1]).encode(), "application/json")
+        else:
+            request.reply(200, data)
 
     def failure(self, status, description="failure", **parameters):
         parameters |= {"retry_after": 1} if status == 429 else {}
@@ -93,17 +106,20 @@ class FakeTelegram(FakeServer):
             return self.failure(400, "group chat was upgraded", migrate_to_chat_id=self.moved[fields["chat_id"]])
         if fields.get("chat_id") in self.blocked:
             return self.failure(403, "Forbidden: bot was blocked by the user")
+        if method == "getUpdates" and (self.webhook or self.has_other_poller):
+            return self.failure(409, "Conflict")
         if method in ("sendMessage", "editMessageText"):
             return self.write(fields, new=method == "sendMessage")
         if method == "answerCallbackQuery":
             self.toasts[int(fields["callback_query_id"])] = fields.get("text", "")
+        folder = "/nonexistent/telegram-bot-api/documents" if self.is_self_hosted else "documents"
         results = {
             "getMe": lambda: BOT,
             "getWebhookInfo": lambda: {"url": self.webhook, "has_custom_certificate": False, "pending_update_count": 0},
             "getUpdates": lambda: self.poll(fields),
-            "getFile": lambda: fields | {"file_unique_id": "1", "file_path": f"documents/{fields['file_id']}"},
+            "getFile": lambda: fields | {"file_unique_id": "1", "file_path": f"{folder}/{fields['file_id']}"},
             "sendDocument": lambda: self.receive(fields),
-            "getChatMember": lambda: self.member(fields["chat_id"], fields["user_id"]),
+            "getChatAdministrators": lambda: self.admins_of(fields["chat_id"]),
         }
         return 200, {"ok": True, "result": results.get(method, lambda: True)()}
 
@@ -111,11 +127,9 @@ class FakeTelegram(FakeServer):
         self.violations.append(why)
         return self.failure(400, f"Bad Request: {why}")
 
-    def member(self, chat_id, user_id):
-        admin = (chat_id, user_id) in self.admins
-        return {"user": user(user_id)} | (
-            {"status": "creator", "is_anonymous": False} if admin else {"status": "member"}
-        )
+    def admins_of(self, chat_id):
+        ids = [user_id for where, user_id in self.admins.copy() if where == chat_id]
+        return [{"user": user(user_id), "status": "creator", "is_anonymous": False} for user_id in ids]
 
     def receive(self, fields):
         self.documents.setdefault(str(fields["chat_id"]), []).append(fields["document"])
@@ -127,6 +141,7 @@ class FakeTelegram(FakeServer):
             if self.pending and offset <= self.pending[-1]["update_id"] + 1:  # one far ahead confirms nothing
                 self.pending = [update for update in self.pending if update["update_id"] >= offset]
             self.changed.wait_for(lambda: self.pending or self.closed, fields["timeout"])
+            self.pending = [update for update in self.pending if update.keys() & set(fields["allowed_updates"])]
             return self.pending[:100]
 
     def write(self, fields, new):
@@ -146,7 +161,7 @@ class FakeTelegram(FakeServer):
         with self.changed:
             message = self.message(chat_id, BOT, text=text)
             if new:
-                thread = str(fields.get("message_thread_id", ""))
+                thread = str(fields.get("message_thread_id") or fields.get("direct_messages_topic_id", ""))
                 bubble = Bubble(str(message["message_id"]), str(chat_id), text, buttons, fields, thread=thread)
             elif bubble := self.find(str(chat_id), str(fields["message_id"])):
                 bubble.text, bubble.buttons = text, buttons

@@ -42,6 +42,7 @@ def problems(report: HealthReport) -> Iterator[str]:
     """Yield a sentence for each thing that is wrong, with causes before their effects."""
     if report.shortage:
         yield SHORTAGES[report.shortage]
+    yield from report.bot_faults.values()
     if not any(worker.device for worker in report.workers):
         yield _why_no_worker_is_ready(report)
     elif report.oldest_wait > STUCK_SECONDS:
@@ -78,6 +79,7 @@ def _as_json(report: HealthReport, problem: str | None, is_private: bool) -> dic
             for each in report.workers
         ],
         "bots": report.bots,
+        "advice": report.advice,
         "queue": {"depth": report.queue_depth, "oldest_wait": round(report.oldest_wait, 1)},
         "set_aside": [asdict(each) for each in report.set_aside],
         "personas": [{"name": each.name, "lessons": each.lessons} for each in report.personas],
@@ -98,4 +100,4 @@ def _as_text(report: HealthReport, is_private: bool) -> str:
         "Personas": [f"{each.name}: {counted(each.lessons)}" for each in report.personas],
     }
     lines = [f"{title:<11}" + f"\n{'':<11}".join(items or ["none"]) for title, items in rows.items()]
-    return "\n".join([*lines, *(list(problems(report)) or ["Healthy."])])
+    return "\n".join([*lines, *report.advice, *(list(problems(report)) or ["Healthy."])])

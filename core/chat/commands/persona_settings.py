@@ -59,8 +59,9 @@ def _list(context: EventContext, _: str) -> None:
 def _look_up(context: EventContext, name: str) -> Persona:
     """Return the reachable persona with that label, or else the first with that name."""
     name, reachable = name.strip().lower(), personas.reachable(context)
-    labelled = [each for each in reachable if personas.label(context, each) == name]
-    if not (found := labelled or [each for each in reachable if each.name == name]):
+    named = [each for each in reachable if name in (each.name, personas.long_label(each, context.place))]
+    labelled = [each for each in named if personas.label(context, each) == name]
+    if not (found := labelled or named):
         raise _not_found(context, name)
     return found[0]
 

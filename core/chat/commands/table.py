@@ -32,6 +32,16 @@ class Call:
     formatting: Formatting = ()  # of the words
     quoted: FormattedText | None = None  # a person's message that it was sent in answer to
 
+    @property
+    def uses_quote(self) -> bool:
+        return self.quoted is not None and (self.name == "teach" or (self.name == "ask" and not self.words))
+
+    @property
+    def is_about_offer(self) -> bool:
+        """Whether it does something with the person's open offer."""
+        verb = self.words.lower().partition(" ")[0]
+        return self.name == "skip" or (self.name == "inbox" and verb in ("dismiss", "reply", "search"))
+
 
 class For(IntEnum):
     """Whose help lists a command. Each also sees the commands of those before it."""
@@ -60,6 +70,8 @@ def parse(typed: Said | Slashed) -> Call | None:
     A mistyped command is still one, so that it does not become a lesson, but a path such as /usr/bin is not. After a
     platform's one command there is no slash to go by, so all of the text must fit: "help me name this" is a message.
     """
+    if isinstance(typed, Said) and typed.forwarded:
+        return None
     line = typed.text.strip() if isinstance(typed, Said) else f"/{typed.text.strip() or 'help'}"
     if not (match := re.fullmatch(r"/([a-zA-Z][^\s/]*)(?:\s+(.*))?", line, re.DOTALL)):
         return None
@@ -179,9 +191,9 @@ def _drill(context: EventContext, call: Call) -> None:
 
 
 def _ask(context: EventContext, call: Call) -> None:
-    if not call.words:
+    if not (message := call.words or (call.quoted.text if call.quoted else "")):
         raise Refusal("command.ask_what")
-    offers.ask(context, call.words, by_command=True)
+    offers.ask(context, message, by_command=True)
 
 
 _NEVER = "(?!)"  # after a platform's one command, any text is a message already

@@ -4,7 +4,7 @@ from core.chat import history, personas, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Shown
-from core.chat.flows import drills, teaching
+from core.chat.flows import drills, teaching, threads
 from core.chat.helpdesk import askers
 from core.chat.roles import may_teach, need_to_teach
 from core.domain import actions
@@ -94,6 +94,7 @@ def show_waiting(context: EventContext, *, is_new: bool = False) -> None:
 def show(context: EventContext, offer: Offer) -> None:
     """Open an offer, and send it with its buttons."""
     context.state = transitions.open_offer(context.state, offer)
+    threads.note_offer(context)
     request, count = offer.request, len(offer.candidates)
     buttons = [
         Button(sentence("button.pick", number=number), actions.Pick(request.id, number))

@@ -11,9 +11,10 @@ from core.chat.context import EventContext
 from core.chat.effects import ExportFile, ImportFile
 from core.chat.events import Attached
 from core.chat.flows.undo import ask_to_confirm
+from core.chat.helpdesk import askers
 from core.chat.importing import imports, report
 from core.chat.importing.planning import Plan
-from core.chat.roles import need_owner
+from core.chat.roles import Role, is_stranger, need_owner, role_of
 from core.domain import actions
 from core.domain.chats import SentFile
 from core.domain.lessons import EXPORT_FORMATS
@@ -31,6 +32,15 @@ def is_media(mime_type: str | None) -> bool:
 def asks_for_import(caption: str) -> bool:
     """Say whether a file's caption asks for an import. Where many people talk, files are sent for other reasons too."""
     return bool(re.match(r"\s*/?import\b", caption, re.IGNORECASE))
+
+
+def is_import(context: EventContext, event: Attached) -> bool:
+    """Say whether a file is meant to be imported. One from an asker, such as a log, only comes with their question."""
+    if is_stranger(context):
+        return False
+    if role_of(context, context.persona) is Role.OWNER or asks_for_import(event.caption):
+        return True
+    return not (event.caption or askers.reacts_as_asker(context, context.persona))
 
 
 def explain_import(context: EventContext) -> None:

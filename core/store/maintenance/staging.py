@@ -48,6 +48,7 @@ _SPARED = (
     keys.DISK_FULL,
     keys.COMPACT,
     keys.sender(""),
+    keys.bot_fault(""),
     keys.seen(""),
     keys.receipt(""),
 )

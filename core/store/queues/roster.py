@@ -1,4 +1,7 @@
-"""Which workers are alive. RQ's own heartbeat takes minutes to notice a death, so workers keep this one."""
+"""Which workers are alive, and which bots receive nothing.
+
+RQ's own heartbeat takes minutes to notice a death, so workers keep this one.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +13,7 @@ from core.store.transaction import Transaction, transact
 
 BEAT_SECONDS = 1.5
 SILENCE_SECONDS = 6
+BOT_FAULT_SECONDS = 60  # longer than any wait between two of a bot's tries
 FaultKind = Literal["hung", "broken device"]
 
 
@@ -86,3 +90,15 @@ def latest_fault(client: Client) -> WorkerFault | None:
 
 def _remove(transaction: Transaction, worker_id: str) -> None:
     transaction.writes.srem(keys.WORKERS, worker_id).delete(keys.HEARTBEATS + worker_id)
+
+
+def set_bot_fault(client: Client, platform: str, why: str) -> None:
+    """Record why a platform's bot receives nothing, or with "" that it receives again."""
+    if why:
+        client.set(keys.bot_fault(platform), why, ex=BOT_FAULT_SECONDS)
+    else:
+        client.delete(keys.bot_fault(platform))
+
+
+def bot_fault(client: Client, platform: str) -> str:
+    return str((client.get(keys.bot_fault(platform)) or b"").decode())

@@ -33,7 +33,7 @@ def moment_of(message: Message) -> Moment:
 
 
 def is_service_message(message: Message) -> bool:
-    return bool(filters.StatusUpdate.ALL.check_update(telegram.Update(0, message)))
+    return bool((filters.StatusUpdate.ALL | filters.BOOST_ADDED).check_update(telegram.Update(0, message)))
 
 
 def acts_in(messages: Sequence[Message], bot: telegram.User) -> list[Act]:

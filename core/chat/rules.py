@@ -104,6 +104,8 @@ def _act(context: EventContext, act: Act) -> None:
     if table.needs_persona(call) if call else not is_about_erasing:
         personas.ensure(context)
 
+    if not (is_about_erasing or (call and call.name == "persona" and call.words.lower().startswith("kind"))):
+        settings.offer_switch(context)
     uses_quote = bool(call and call.uses_quote)
     unread.owe_note(context, unread.part_of(context, act, uses_quote=uses_quote))
     if call:
@@ -111,8 +113,6 @@ def _act(context: EventContext, act: Act) -> None:
     else:
         _do(context, act)
     unread.check_lesson(context, act, uses_quote=uses_quote)
-    if not (is_about_erasing or context.state.open_request):
-        settings.offer_switch(context)
 
 
 def _do(context: EventContext, act: Act) -> None:

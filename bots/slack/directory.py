@@ -31,6 +31,10 @@ class Directory:
             return person
         raise Unknown
 
+    def known(self, user_id: str) -> Person:
+        """Return what Slack last said of a person, without asking it."""
+        return self._people.get(user_id, lambda: None) or Person(f"slack:{user_id}")
+
     def admins(self) -> list[str]:
         """Return the ids of the workspace's admins. This reads all of its people, so it is slow in a large one."""
         users = (user for page in self._client.users_list(limit=1000) for user in page["members"])

@@ -41,7 +41,7 @@ from core.domain.places import Moment, Person, Place
 from core.domain.sentences import Refusal, sentence
 from core.domain.text.formatted_text import FormattedText
 from core.formats.slack_markup import escape
-from core.messages.catalogue import render
+from core.messages.catalogue import render, render_for
 from core.messages.paragraphs import joined
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ class Inbound:
             if outcome and typed.text.lower().startswith("edit") and (action := _edit_asked_for(outcome.effects)):
                 self._open_form(place, event.person, action, place.reply_handle, command["trigger_id"])
         except (StoreError, Unknown):
-            ack(render(TRY_AGAIN))
+            ack(self._try_again(command["user_id"]))
         else:
             request = outcome.chat.state.request if outcome else None
             brings_offer = request and request.place == place and request.style in ("offer", "drill")
@@ -105,7 +105,7 @@ class Inbound:
                 self._later(self._publish_home, user)
         except (StoreError, Unknown):
             if url:  # Slack does not send a tap again
-                self._later(partial(respond, render(TRY_AGAIN), response_type="ephemeral", replace_original=False))
+                self._later(partial(respond, self._try_again(user), response_type="ephemeral", replace_original=False))
         ack()
 
     def _open_form(self, place: Place, person: Person, action: actions.Action | None, ref: str, trigger: str) -> bool:
@@ -194,6 +194,10 @@ class Inbound:
     def _place(self, channel: str, user: str, reply_handle: str = "", threads: str = "") -> Place:
         place = places.place_of(self._directory, channel, user, reply_handle=reply_handle)
         return places.with_threads(place, threads)
+
+    def _try_again(self, user: str) -> str:
+        """Say that nothing was stored, in the person's language if that is known already."""
+        return render_for(TRY_AGAIN, Place("slack", user), self._directory.known(user))
 
     def _later(self, action: Callable[..., object], *arguments: str) -> None:
         """Do something after the acknowledgement, which must not wait for it."""

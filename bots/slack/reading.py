@@ -67,6 +67,7 @@ class Reading:
             self._bot_id = ""
             return _REMOVED
         if user.startswith("S"):  # a user group
+            self._lacks_name |= user not in self._labels
             return self._labels.get(user, user)
         if user not in self._people:
             try:

@@ -107,7 +107,7 @@ def _act(context: EventContext, act: Act) -> None:
     if not (is_about_erasing or (call and call.name == "persona" and call.words.lower().startswith("kind"))):
         settings.offer_switch(context)
     uses_quote = bool(call and call.uses_quote)
-    unread.owe_note(context, unread.part_of(context, act, uses_quote=uses_quote))
+    unread.take_note(context, act, uses_quote=uses_quote)
     if call:
         table.run(context, call)
     else:

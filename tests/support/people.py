@@ -50,6 +50,10 @@ class User:
     def command(self, words):
         return self.says(f"/{words}")
 
+    def taught(self):
+        """The messages and replies in the log of the persona that this chat starts with, or that is named after it."""
+        return [(lesson.message, lesson.reply) for lesson in self.world.lessons(self.chats_persona)]
+
     def watch(self, fake, platform, chat, act, viewer=""):
         seen = len(fake.updates_to.get(chat, []))
         aside = act()
@@ -89,6 +93,7 @@ class TelegramUser(User):
     def __init__(self, world, user_id=None, chat=None, topic=None):
         self.world, self.fake, self.id = world, world.telegram, user_id or world.new_id()
         self.chat, self.persona_name = chat or self.id, f"telegram:{self.id}/telegram"
+        self.chats_persona = f"telegram:{chat}/team" if chat else self.persona_name
         self.topic = {"message_thread_id": topic, "is_topic_message": True} if topic else {}
 
     def sends(self, **content):
@@ -127,6 +132,7 @@ class SlackUser(User):
     def __init__(self, world, channel=None, user_id=None, **profile):
         self.world, self.fake, self.id = world, world.slack, user_id or f"U{world.new_id()}"
         self.channel, self.persona_name = channel or f"D{self.id}", f"slack:{self.id}/slack"
+        self.chats_persona = f"slack:{slack.TEAM}/{channel}" if channel else self.persona_name
         self.fake.users.setdefault(self.id, profile)
 
     def does(self, envelope):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from core.chat import personas, transitions
 from core.chat.context import EventContext
 from core.chat.effects import Send
-from core.chat.events import Act, Mentioned, Said
+from core.chat.events import Act, Mentioned, Said, Slashed, Words
 from core.chat.flows import offers, undo
 from core.domain.chats import Editing, Quoting
 from core.domain.lessons import MAX_TEXT
@@ -14,14 +14,15 @@ from core.domain.places import Moment
 from core.domain.sentences import Refusal, sentence
 
 
-def part_of(context: EventContext, act: Act, *, uses_quote: bool) -> Unread | None:
-    """Return the part of an act that the rules will not read, if it has one."""
-    if not isinstance(act, Said | Mentioned):
-        return None
-    if isinstance(act, Said) and act.quoted and not uses_quote and act.unread != "attachment":
+def take_note(context: EventContext, act: Act, *, uses_quote: bool) -> None:
+    """Remember the part of a message that the rules will not read, until its sender has been told."""
+    if not isinstance(act, Words):
+        return
+    part = None if isinstance(act, Slashed) else act.unread
+    if isinstance(act, Said) and act.quoted and not uses_quote and part != "attachment":
         request = context.state.open_request  # a teacher may well send the answer as a reply to the question
-        return act.unread if request and request.message in act.quoted.text else "quote"
-    return act.unread
+        part = part if request and request.message in act.quoted.text else "quote"
+    owe_note(context, part)
 
 
 def owe_note(context: EventContext, part: Unread | None) -> None:

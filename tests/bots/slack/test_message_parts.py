@@ -11,11 +11,6 @@ NOTE = "I cannot read pictures or files, so I went by the words alone."
 FAQ = b"Question,Answer\nLunch?,At noon\n"
 
 
-def taught(user):
-    owner = user.persona_name if user.channel.startswith("D") else f"slack:{slack.TEAM}/{user.channel}"
-    return [(lesson.message, lesson.reply) for lesson in user.world.lessons(owner)]
-
-
 def share(text, **more):
     return {"is_share": True, "is_msg_unfurl": True, "from_url": LINK, "text": text, **more}
 
@@ -32,7 +27,7 @@ def test_a_forwarded_message_is_the_reply(live):
     assert learned.formatted == [("bold", "noon")] and "left out your words" in learned
     ada.says("How many?")
     assert "left out" not in ada.does(ada.message("", attachments=[share("3")]))
-    assert taught(ada) == [("When is lunch?", "At noon"), ("How many?", "3")]
+    assert ada.taught() == [("When is lunch?", "At noon"), ("How many?", "3")]
 
 
 def test_a_links_preview_is_not_a_forward(live):
@@ -40,7 +35,7 @@ def test_a_links_preview_is_not_a_forward(live):
     ada.says("Where is it?")
     previews = [share("Some text"), {"original_url": "https://a.example", "title": "A page"}]
     ada.does(ada.message(f"See <{LINK}> and <https://a.example>", attachments=previews))
-    assert taught(ada) == [("Where is it?", f"See {LINK} and https://a.example")]
+    assert ada.taught() == [("Where is it?", f"See {LINK} and https://a.example")]
 
 
 def test_a_forwarded_question_is_asked(team):
@@ -59,7 +54,7 @@ def test_a_reply_is_not_learned_without_what_came_with_it(live):
         {"blocks": [block(section("See ", {"type": "canvas", "file_id": "F1"}))]},
     ):
         assert "I learned nothing" in ada.does(ada.message("See", **more)), more
-    assert taught(ada) == []
+    assert ada.taught() == []
 
 
 def test_the_bots_name_stays_in_a_reply(live):
@@ -67,7 +62,7 @@ def test_the_bots_name_stays_in_a_reply(live):
     for question, reply in (("Who knows?", f"Ask {CALL} in the channel"), ("Who else?", f"{CALL} does")):
         ada.does(ada.message(f"{CALL} {question}"))
         ada.does(ada.message(reply))
-    assert taught(ada) == [("Who knows?", f"Ask {name} in the channel"), ("Who else?", f"{name} does")]
+    assert ada.taught() == [("Who knows?", f"Ask {name} in the channel"), ("Who else?", f"{name} does")]
 
 
 @pytest.mark.parametrize("tail", ["The end.", "y" * 3000], ids=["fits", "too long"])
@@ -80,7 +75,7 @@ def test_a_reply_that_the_client_cut_in_two_is_one_reply_or_one_refusal(live, ta
     assert len(ada.says("When is lunch?").candidates) == 5
     refusals = [each for each in live.slack.bubbles[ada.channel] if "I take up to 4,096" in each.text]
     expected = ([("What are the rules?", f"{'x' * 3990}\n{tail}")], 0) if len(tail) < 100 else ([], 1)
-    assert (taught(ada), len(refusals)) == expected
+    assert (ada.taught(), len(refusals)) == expected
 
 
 def test_a_mention_with_a_picture_gets_one_answer_with_a_note_in_the_askers_language(team, live):
@@ -124,7 +119,7 @@ def test_a_teacher_who_edits_their_reply_is_told_that_the_lesson_stays(live):
 
     assert change(attachments=[{"title": "A preview"}]).bubbles == []
     assert "I do not read edits" in change(text="At noon", edited={"user": ada.id, "ts": live.slack.ts()})
-    assert taught(ada) == [("When is lunch?", "At none")]
+    assert ada.taught() == [("When is lunch?", "At none")]
 
 
 def test_a_me_message_is_answered_and_slackbots_reminder_is_not(team, live):
@@ -137,6 +132,6 @@ def test_a_file_from_slack_connect_is_looked_up(team):
     ada, _ = team
     hidden = {"id": ada.fake.file("faq.csv", FAQ)["id"], "mode": "file_access", "file_access": "check_file_info"}
     ada.mentions("import", files=[hidden])
-    assert taught(ada) == [("Lunch?", "At noon")]
+    assert ada.taught() == [("Lunch?", "At noon")]
     ada.fake.fail("files.info", 500)
     assert "could not download" in ada.mentions("import", files=[hidden])

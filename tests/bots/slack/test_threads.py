@@ -2,13 +2,6 @@
 
 import pytest
 
-from tests.fakes import slack
-
-
-def replies(user):
-    owner = user.persona_name if user.channel.startswith("D") else f"slack:{slack.TEAM}/{user.channel}"
-    return [(lesson.message, lesson.reply) for lesson in user.world.lessons(owner)]
-
 
 def in_thread(user, thread, text):
     return user.does(user.message(text, thread_ts=thread))
@@ -20,8 +13,8 @@ def test_a_private_answer_to_a_mention_is_seen(team):
     (refusal,) = bob.mentions("import", files=faq).bubbles
     assert "Only the owners" in refusal.text and (refusal.only_for, refusal.thread) == (bob.id, "")
     report = ada.mentions("import", files=faq)
-    assert len(replies(ada)) == 1
-    assert ada.presses(report, "Undo").bubbles and replies(ada) == []
+    assert len(ada.taught()) == 1
+    assert ada.presses(report, "Undo").bubbles and ada.taught() == []
     assert [each.thread for each in bob.mentions("import", files=faq, thread_ts="100.000001").bubbles] == ["100.000001"]
 
 
@@ -32,7 +25,7 @@ def test_a_direct_messages_thread_holds_its_offer_and_its_lesson(live):
     assert {each.thread for each in in_thread(ada, "100.000001", "At noon").bubbles} == {"100.000001"}
     written = ada.writes(in_thread(ada, "100.000001", "When is tea?"), "At four")
     assert {each.thread for each in written.bubbles} == {"100.000001"}
-    assert replies(ada) == [("When is lunch?", "At noon"), ("When is tea?", "At four")]
+    assert ada.taught() == [("When is lunch?", "At noon"), ("When is tea?", "At four")]
 
 
 def test_words_answer_an_offer_only_from_where_it_is(live):
@@ -43,7 +36,7 @@ def test_words_answer_an_offer_only_from_where_it_is(live):
     ada.says("Dinner?")
     assert len(in_thread(ada, "100.000001", "And what about this?").candidates) == 5
     assert len(ada.says("Breakfast?").candidates) == 5
-    assert replies(ada) == [("Lunch?", "At noon"), ("Tea?", "At four")]
+    assert ada.taught() == [("Lunch?", "At noon"), ("Tea?", "At four")]
 
 
 def test_a_correction_in_a_direct_messages_thread_is_about_its_latest_reply(live):
@@ -52,7 +45,7 @@ def test_a_correction_in_a_direct_messages_thread_is_about_its_latest_reply(live
     thread = ada.says("Lunch?").bubbles[-1].id
     in_thread(ada, thread, "When is the tea break?")
     in_thread(ada, thread, 'No, you should have said "At four"')
-    assert replies(ada) == [("When is the tea break?", "At four")]
+    assert ada.taught() == [("When is the tea break?", "At four")]
 
 
 def test_an_askers_answer_from_a_teacher_comes_to_their_direct_messages_thread(team, live):
@@ -74,7 +67,7 @@ def test_the_slash_command_reaches_an_offer_that_is_open_in_a_thread(team, comma
     assert told in ada.command(command)
     assert "closed" in ada.presses(offer, "1")
     ada.command("1")
-    assert [message for message, _ in replies(ada)] == ["Lunch?"] * (command == "2") + ["An older question"]
+    assert [message for message, _ in ada.taught()] == ["Lunch?"] * (command == "2") + ["An older question"]
 
 
 @pytest.mark.parametrize("edits", [True, False], ids=["replaces", "posts anew"])
@@ -104,4 +97,5 @@ def test_five_long_taught_replies_make_an_offer_that_arrives(live):
     ada = live.slack_user()
     for number in range(5):
         ada.writes(ada.command("What are the rules?"), f"Rule {number} " + "word " * 780)
+        ada.command("variant")
     assert len(ada.command("What are the rules?").taught) == 5

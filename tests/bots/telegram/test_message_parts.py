@@ -14,11 +14,6 @@ FORWARD = {"forward_origin": {"type": "hidden_user", "date": 1, "sender_user_nam
 NOTE = "I cannot read pictures or files, so I went by the words alone."
 
 
-def taught(user):
-    owner = user.persona_name if user.chat > 0 else f"telegram:{user.chat}/team"
-    return [(lesson.message, lesson.reply) for lesson in user.world.lessons(owner)]
-
-
 def burst(user, *contents, pause=0):
     """Send some messages as one act of the client, and return what they bring."""
 
@@ -48,14 +43,14 @@ def test_a_reply_that_the_client_cut_in_two_gets_one_refusal_and_the_next_questi
     refused = burst(ada, {"text": head}, {"text": "y" * 1900}, pause=pause)
     assert refused.text.count("I take up to 4,096") == 1 and not refused.candidates
     assert len(ada.says("When is lunch?").candidates) == 5
-    assert taught(ada) == []
+    assert ada.taught() == []
 
 
 def test_pieces_that_fit_together_are_one_reply(live):
     ada = live.telegram_user()
     ada.says("How happy are you?")
     burst(ada, {"text": "😀" * 2048}, {"text": "That happy."})
-    assert taught(ada) == [("How happy are you?", "😀" * 2048 + "\nThat happy.")]
+    assert ada.taught() == [("How happy are you?", "😀" * 2048 + "\nThat happy.")]
 
 
 def test_forwarded_messages_are_the_reply_and_their_comment_is_not(live):
@@ -65,7 +60,7 @@ def test_forwarded_messages_are_the_reply_and_their_comment_is_not(live):
         ada.sends(text="this one")
         ada.sends(text="At noon", **FORWARD)
     learned = ada.does(lambda: ada.sends(text="Upstairs", **FORWARD))
-    assert taught(ada) == [("When is lunch?", "At noon\nUpstairs")]
+    assert ada.taught() == [("When is lunch?", "At noon\nUpstairs")]
     assert "left out your words" in learned
 
 
@@ -76,9 +71,9 @@ def test_a_comment_that_came_ahead_of_its_forward_is_taken_back(live):
     forward = written(ada, "At noon", date=comment["date"], **FORWARD)
     ada.does(lambda: live.telegram.push(message=comment))
     assert "forward it again" in ada.does(lambda: live.telegram.push(message=forward))
-    assert taught(ada) == []
+    assert ada.taught() == []
     ada.does(lambda: ada.sends(text="At noon", **FORWARD))
-    assert taught(ada) == [("When is lunch?", "At noon")]
+    assert ada.taught() == [("When is lunch?", "At noon")]
 
 
 @pytest.mark.parametrize("text", ["3", "/forget all yes"])
@@ -86,7 +81,7 @@ def test_a_forwarded_text_is_no_pick_and_no_command(live, text):
     ada = live.telegram_user()
     ada.says("What did she send?")
     ada.does(lambda: ada.sends(text=text, **FORWARD))
-    assert taught(ada) == [("What did she send?", text)]
+    assert ada.taught() == [("What did she send?", text)]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +99,7 @@ def test_an_album_gets_one_answer(live):
     (offer,) = burst(ada, album, album | {"caption": "Which is better?"}, album, pause=0.05).bubbles
     assert NOTE in offer.text
     assert NOTE not in ada.says("The second")
-    assert taught(ada) == [("Which is better?", "The second")]
+    assert ada.taught() == [("Which is better?", "The second")]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +115,7 @@ def test_a_reply_is_not_learned_without_its_picture_or_button(live, content):
     ada.says("How do I print?")
     assert "I learned nothing" in ada.does(lambda: ada.sends(**content))
     ada.says("Press Print")
-    assert taught(ada) == [("How do I print?", "Press Print")]
+    assert ada.taught() == [("How do I print?", "Press Print")]
 
 
 def test_an_asker_with_a_screenshot_or_a_log_gets_one_answer_in_their_language(group, live):
@@ -154,7 +149,7 @@ def test_teach_as_a_reply_takes_the_quoted_part_or_the_caption(group):
     captioned = written(bob, photo=PHOTO, caption="Room 4")
     assert NOTE in ada.does(lambda: ada.sends(text="/teach Where?", reply_to_message=captioned))
     assert "only read text" in ada.does(lambda: ada.sends(text="/teach", reply_to_message=written(bob, photo=PHOTO)))
-    assert taught(ada) == [("Lunch?", "Lunch is at noon."), ("Where?", "Room 4")]
+    assert ada.taught() == [("Lunch?", "Lunch is at noon."), ("Where?", "Room 4")]
 
 
 @pytest.mark.parametrize(
@@ -202,7 +197,7 @@ def test_a_teacher_who_edits_their_reply_is_told_that_the_lesson_stays(live):
     ada.does(lambda: ada.fake.push(message=reply))
     assert "I do not read edits" in edits(ada, reply, "At noon")
     assert edits(ada, reply, "At noon!").bubbles == []
-    assert taught(ada) == [("When is lunch?", "At none")]
+    assert ada.taught() == [("When is lunch?", "At none")]
 
 
 def test_a_direct_message_to_a_channel_is_answered_in_its_topic(live):

@@ -42,7 +42,7 @@ def test_its_owner_opens_it_to_the_workspace_and_takes_that_back(live, private):
 
 
 def test_without_the_scope_to_ask_every_channel_counts_as_private(live, monkeypatch):
-    monkeypatch.setattr(live.slack, "scopes", {"chat:write"})
+    monkeypatch.setattr(live.slack, "scopes", live.slack.scopes - {"channels:read"})
     name = f"secret{live.new_id()}"
     assert "Only this channel" in live.slack_user(channel=f"C{live.new_id()}").command(f"persona new {name}")
     assert name not in live.slack_user().command("persona")

@@ -2,22 +2,10 @@
 
 import re
 
-import pytest
-
 from tests.fakes import telegram
 from tests.fakes.server import wait_for
 from tests.support.people import Screen
 from tests.support.world import everything_in
-
-
-@pytest.fixture
-def group(live):
-    """Ada, an admin who has enabled the group, and Bob."""
-    chat = -live.new_id()
-    ada, bob = live.telegram_user(chat=chat), live.telegram_user(chat=chat)
-    live.telegram.admins.add((chat, ada.id))
-    ada.command("start@tutee_bot")
-    return ada, bob
 
 
 def log(user):
@@ -81,8 +69,8 @@ def test_a_taught_name_pings_nobody(group):
 
 def test_an_anonymous_admin_cannot_teach(group, live):
     ada, _ = group
-    live.telegram.blocked.add(ada.chat)  # the notice is not under test
     ada.does(lambda: ada.sends(text="/ask Hello", sender_chat=telegram.chat(ada.chat)))
+    wait_for(lambda: "anonymous" in Screen(live.telegram.bubbles[str(ada.chat)]))
     assert not [each for each in live.store.personas() if each.owner == f"telegram:{ada.chat}"]
 
 

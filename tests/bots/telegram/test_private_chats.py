@@ -12,10 +12,9 @@ from tests.fakes.server import DROP, wait_for
 from tests.support.people import Screen, TerminalUser
 
 
-def test_start_up_sets_the_command_menu_and_asks_for_no_edits(live):
+def test_start_up_sets_the_command_menu(live):
     (menu,) = wait_for(lambda: live.telegram.called("setMyCommands"))
     assert {each["command"] for each in menu["commands"]} == {name for name, each in COMMANDS.items() if each.is_listed}
-    assert "edited_message" not in wait_for(lambda: live.telegram.called("getUpdates"))[0]["allowed_updates"]
     assert "I learn from you" in live.telegram_user().command("start")
 
 

@@ -16,15 +16,6 @@ from tests.support.people import Screen
 from tests.support.world import everything_in
 
 
-@pytest.fixture
-def team(live):
-    """Ada, who made this channel's persona, and Bob."""
-    channel = f"C{live.new_id()}"
-    ada, bob = live.slack_user(channel=channel), live.slack_user(channel=channel)
-    ada.command(f"persona new {channel}")
-    return ada, bob
-
-
 def log(user):
     return user.world.lessons(f"slack:{slack.TEAM}/{user.channel}")
 

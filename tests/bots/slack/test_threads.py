@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.fakes import slack
+
 
 def in_thread(user, thread, text):
     return user.does(user.message(text, thread_ts=thread))
@@ -93,9 +95,10 @@ def test_a_failing_response_url_holds_nothing_up(team, live):
         live.slack.faults["respond"].clear()
 
 
-def test_five_long_taught_replies_make_an_offer_that_arrives(live):
+def test_long_taught_replies_make_an_offer_that_arrives(live):
     ada = live.slack_user()
     for number in range(5):
         ada.writes(ada.command("What are the rules?"), f"Rule {number} " + "word " * 780)
         ada.command("variant")
-    assert len(ada.command("What are the rules?").taught) == 5
+    offer = ada.command("What are the rules?")
+    assert len(offer.candidates) == 5 and 3900 * len(offer.taught) > slack.MESSAGE_LIMIT

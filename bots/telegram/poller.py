@@ -64,6 +64,8 @@ class Poller:
             self._app.set_notes({self._note: f"{offset} {time.time()}"})
         if waiting:
             time.sleep(PAUSE_SECONDS)
+        else:
+            self._done.clear()
 
     def _fetch(self) -> list[dict[str, Any]]:
         """Return the updates as plain data, so that one that cannot be parsed does not block the rest."""

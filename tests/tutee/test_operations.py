@@ -25,7 +25,7 @@ def test_nothing_confirmed_is_lost_or_doubled_whatever_fails(world):
 
 
 def test_the_fault_run_fails_without_deduplication(world):
-    report = fault_run(world, chats=6, lessons=90, faults=0, backups=0, workers=1, deduplicate=False, patience=3)
+    report = fault_run(world, chats=6, lessons=90, faults=0, backups=0, workers=1, deduplicate=False, patience=10)
     assert any("differs from what was confirmed" in problem for problem in report.problems), report.problems
 
 

@@ -17,6 +17,8 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import pad
 
+from core.model.memory.evidence import MEASURES
+
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 
 
@@ -45,6 +47,9 @@ class Confidence:
         probability, it stays high when several answers compete, which is just when it helps to ask.
         """
         logits = self.logits(features)  # [A + 2]
+        # The network can misjudge rare cases, so no answer may outrank one that is at least as near by every measure.
+        is_as_near = (features[:, None, :MEASURES] >= features[None, :, :MEASURES]).all(-1)  # [A, A]
+        logits[:-2] = logits[:-2, None].where(is_as_near, math.inf).amin(0)
         probability, relevance = logits.softmax(0)[:-2], (logits[:-2] - logits[-1]).sigmoid()
         return list(zip(probability.tolist(), relevance.tolist(), strict=True))
 

@@ -23,6 +23,7 @@ from core.model.memory.log import AnswerKey, answer_key
 from core.model.memory.words import WORD
 
 MAX_ANSWERS = 8  # the most answers that go on to the confidence model
+MEASURES = 9  # the first features, each of which rises with how near an answer is to the message
 MAX_LETTERS = 400  # only the start of a longer text is compared by its letters
 STEM = 5  # letters
 RIDGE = 0.1

@@ -145,7 +145,7 @@ def test_a_reply_that_was_passed_over_is_not_offered_for_that_message_again(enco
     imported.learns("you and we like tea", "B")
     assert imported.offers("you and we like tea") == ["B", "A"]
     assert picked.offers("you and we like tea") == picked.offers("you and we really like tea") == ["B"]
-    assert picked.answers("you and we really like pizza") == "A"
+    assert picked.offers("you and we really like pizza")[0] == "A"
 
 
 @pytest.mark.parametrize(

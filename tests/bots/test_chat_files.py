@@ -99,7 +99,7 @@ def test_in_a_group_a_file_must_be_meant_for_import_and_an_export_goes_in_privat
     live.telegram.admins.add((group, ada.id))
     hello = {"reply_to_message": live.telegram.as_message(ada.command(f"start@{telegram.BOT['username']}").bubbles[-1])}
     assert not ada.attaches("faq.csv", FAQ, "import").text
-    assert "only read text" in ada.attaches("faq.csv", FAQ, "look at this", **hello)
+    assert "I went by the words alone" in ada.attaches("faq.csv", FAQ, "look at this", **hello)
     assert "Only the owners" in bob.attaches("faq.csv", FAQ, "import", **hello)
     assert "has 2 new lessons" in ada.attaches("faq.csv", FAQ, "import", **hello)
     assert "Wifi" not in ada.command("export")

@@ -32,7 +32,7 @@ from core.model.kernels.instructions import (
 )
 from core.model.kernels.vectors import SIZE
 
-BITS = (5, 6, 8)  # the widths of a weight that the loops are compiled for
+BITS = (6, 8)  # the widths of a weight that the loops are compiled for
 COLUMNS = 2 * LANES
 GROUP = SIZE
 PREFETCH = 4096  # bytes ahead in the weights

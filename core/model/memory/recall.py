@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
+from core.domain.lookups import MAX_SUGGESTIONS
 from core.domain.text.plain import normalized
 from core.model.memory.confidence import Confidence
 from core.model.memory.context import SAME_FOLLOW_UP, SAME_TURN, required_turns, turn_before
@@ -28,6 +29,8 @@ NEIGHBOURS = 64  # the most lessons that the regression is fitted to
 MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room for other replies
 MAX_MATCHES = 4
 OFFERED_PROBABILITY = 0.03  # a less likely answer is not worth the place of a generated candidate
+ALTERNATIVE_PROBABILITY = 0.05  # from this on, an answer is named beside the one that is given
+RUNNER_UP = 0.03  # beside a relevant answer, another is worth suggesting with this share of its probability
 PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
 SAME_LETTERS = 0.8  # with an encoder that the confidence model does not know, being sure takes this letter similarity
 COSINE_TOLERANCE = 0.005  # two cosines in 16 bits count as equal if they differ by less
@@ -49,6 +52,13 @@ class Match:
     def is_worth_offering(self) -> bool:
         """Whether a teacher should see it in place of a generated candidate."""
         return self.probability >= OFFERED_PROBABILITY
+
+
+def alternatives(matches: Sequence[Match]) -> list[Match]:
+    """Return the answers to name beside one that memory is sure of. A message that was taught as it is has none."""
+    if not (matches and matches[0].sure and matches[0].probability < 1):
+        return []
+    return [match for match in matches[1:MAX_SUGGESTIONS] if match.probability >= ALTERNATIVE_PROBABILITY]
 
 
 class Memory:
@@ -181,7 +191,7 @@ class Memory:
         if not (neighbours and vector.any()):
             return None
         lessons, vectors = list(neighbours.values()), self._vectors[list(neighbours)].float()
-        return gather_evidence(message, vector.float(), lessons, vectors, self._encoder.unreadable_share(vector))
+        return gather_evidence(message, vector.float(), lessons, vectors, self._encoder)
 
     def _similar_matches(
         self, message: str, vector: Tensor, neighbours: dict[int, Lesson], *, may_be_sure: bool
@@ -191,9 +201,14 @@ class Memory:
             return
         passed_over = self._passed_over(vector, neighbours)
         judged = zip(self._confidence.judge(evidence.features), evidence.wordings, evidence.cosines, strict=True)
+        best_relevant = None  # the probability of the first relevant answer
         for (probability, relevance), wordings, cosine in sorted(judged, key=lambda each: each[0], reverse=True):
             nearest, key = wordings[0], answer_key(wordings[0])
-            is_relevant = relevance >= float(self._confidence.suggested)
+            is_relevant = (
+                probability >= RUNNER_UP * best_relevant
+                if best_relevant
+                else relevance >= self._confidence.suggested.item()
+            )
             is_unwanted = key in passed_over or self._is_nearer_to_refusal(vector, nearest, cosine)
             if is_unwanted or not (is_relevant or probability >= OFFERED_PROBABILITY):
                 continue
@@ -203,6 +218,7 @@ class Memory:
             suggested = sure or is_relevant
             yield key, Match(nearest.reply, sure, nearest.answer, nearest.message, probability, variants, suggested)
             may_be_sure = False
+            best_relevant = best_relevant or (probability if is_relevant else None)
 
     def _passed_over(self, vector: Tensor, neighbours: dict[int, Lesson]) -> set[AnswerKey]:
         """Find the answers that a teacher passed over for a message nearer to this one than their own wordings are."""

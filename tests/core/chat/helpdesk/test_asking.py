@@ -1,6 +1,7 @@
 """What an asker of a helpdesk gets."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -63,6 +64,13 @@ def test_a_tapped_suggestion_gives_its_answer_and_proposes_a_wording_that_teache
     assert admin.waiting == ["print stuff"]
 
 
+def test_a_likely_other_question_stands_under_an_answer_and_counts_as_a_suggestion(admin, bob):
+    answered = bob.asks("print code", replace(PRINTER, suggestions=unsure("").suggestions[1:]))
+    assert labels(answered) == ["👍", "👎", "Or: What is the wifi password?"]
+    assert said(bob.presses(answered, "Or:")).endswith("Ask at reception.")
+    assert "1 asked, 0 answered at once, 1 by a suggestion" in said(admin.command("stats"))
+
+
 def test_a_suggestion_can_be_chosen_by_its_digit_and_stays_private(admin, bob):
     bob.asks("print stuff", unsure("print stuff"))
     assert said(bob.asks("2")).endswith("Ask at reception.") and admin.waiting == []
@@ -102,7 +110,7 @@ def test_a_wish_for_a_human_hands_over_the_question_before_it(admin, bob):
     assert admin.waiting == ["printer?"]
 
 
-@pytest.mark.parametrize("how", ["button", "emoji", "words"])
+@pytest.mark.parametrize("how", ["button", "emoji", "that's wrong", "No, that didn’t help.", "не помогло"])
 def test_an_askers_thumb_down_is_a_report_and_never_a_lesson(admin, bob, how):
     bob = bob.at(public("1"))
     answered = bob.asks("printer?", PRINTER)
@@ -113,7 +121,7 @@ def test_an_askers_thumb_down_is_a_report_and_never_a_lesson(admin, bob, how):
         elif how == "emoji":
             bob.does(Reacted(Turn("printer?", "On the second floor.").id, up=False))
         else:
-            bob.asks("that's wrong")
+            bob.asks(how)
     assert len(admin.lessons) == 2 and admin.waiting == ["printer?"]
     assert "Most disliked:\n  1 × answer 1" in said(admin.command("stats"))
 

@@ -62,22 +62,6 @@ class Transformers:
             )
 
 
-class Lora:
-    """Takes one Adam step of PEFT's default LoRA for a lesson, and computes logits for the reply alone."""
-
-    def __init__(self, folder: Path, dtype: torch.dtype) -> None:
-        from peft import LoraConfig, get_peft_model
-
-        self._model = get_peft_model(AutoModelForCausalLM.from_pretrained(folder, dtype=dtype), LoraConfig())
-        self._adam = torch.optim.Adam([each for each in self._model.parameters() if each.requires_grad])
-
-    def lesson(self, prompt: list[int], reply: list[int]) -> None:
-        output = self._model(input_ids=torch.tensor([prompt + reply[:-1]]), logits_to_keep=len(reply), use_cache=False)
-        torch.nn.functional.cross_entropy(output.logits[0].float(), torch.tensor(reply)).backward()
-        self._adam.step()
-        self._adam.zero_grad()
-
-
 class LlamaCpp:
     """Computes the logits for given replies with llama.cpp. It chooses no tokens, and drops each row as it ends."""
 

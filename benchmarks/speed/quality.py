@@ -10,12 +10,28 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForCausalLM
 
+from benchmarks.measuring import print_table
+from benchmarks.speed.bench import Bench, torch_on_all_cores
+from benchmarks.speed.peers import LlamaCpp
 from core.domain.lessons import Turn
 from core.model.backbones.continuing import TranscriptBackbone
 from core.model.backbones.prompt_cache import shared_length
 from core.model.backbones.protocol import Prompt, RowGroup
 
 Sample = tuple[Prompt, list[int], list[int]]  # a prompt, its tokens, and the tokens of its reply
+
+
+def run(bench: Bench) -> None:
+    chosen = samples(bench.models.backbone, [next(bench.turns) for _ in range(bench.count)])
+    with torch_on_all_cores():
+        exact = exact_logits(bench.folder, chosen)
+    found = {"tutee": distance(decoded_logits(bench.models.backbone, chosen), exact)}
+    for gguf in bench.ggufs:
+        peer = LlamaCpp(gguf, flash_attention=False)
+        found[gguf.name] = distance(torch.cat([peer.logits(prompt, reply) for _, prompt, reply in chosen]), exact)
+        peer.close()
+    rows = [[name, f"{divergence:.4f}", f"{same:.1%}"] for name, (divergence, same) in found.items()]
+    print_table([f"Over {len(exact)} tokens", "Mean KL divergence", "Same top token"], rows)
 
 
 def samples(backbone: TranscriptBackbone, turns: Sequence[Turn]) -> list[Sample]:

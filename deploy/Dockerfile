@@ -19,7 +19,8 @@ RUN pip install .
 FROM python:3.11-slim
 RUN useradd --create-home --uid 1000 tutee && install --directory --owner tutee /cache
 COPY --from=build /opt/tutee /opt/tutee
-ENV PATH=/opt/tutee/bin:$PATH HF_HOME=/cache PYTHONUNBUFFERED=1
+# /cache holds the models, their packed weights and the compiled kernels. Workers that share it share those in memory.
+ENV PATH=/opt/tutee/bin:$PATH HF_HOME=/cache XDG_CACHE_HOME=/cache PYTHONUNBUFFERED=1
 USER tutee
 WORKDIR /home/tutee
 ENTRYPOINT ["tutee"]

@@ -75,7 +75,7 @@ services:
     healthcheck:
       <<: *check
       test: [CMD, tutee, status, --role, worker]
-      start_period: 15m # the first start downloads the models
+      start_period: 15m # the first start downloads the models and packs the weights
 
   telegram:
     <<: *tutee

@@ -1,5 +1,6 @@
 """The worker process, which loads the models once and then runs RQ jobs until it is stopped."""
 
+import gc
 import logging
 import secrets
 import socket
@@ -150,9 +151,12 @@ def run(
     info = describe(settings, worker_id)
     services.roster.check_agreement(info)
     with Heartbeat(services, info) as heartbeat:
+        gc.disable()  # Importing torch and transformers makes a million objects, which all stay.
         from workers.starting import load_while_answering
         from workers.tasks import Tasks
 
+        gc.freeze()
+        gc.enable()
         if load_models:
             tasks = Tasks(services, load_models(settings), heartbeat.watchdog)
         else:

@@ -89,7 +89,10 @@ class Rows(Protocol):
     start: Tensor  # the token to feed first to each row
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
-        """Append tokens [B] to the rows with the given indices [B], and return their next logits [B, V]."""
+        """Append tokens [B] to the rows with the given indices [B], and return their next logits [B, V].
+
+        The first step feeds `start`. A row that is left out of a step is finished.
+        """
 
 
 class TrainableBackbone(Backbone, Protocol):

@@ -15,8 +15,11 @@ def ends_and_banned(tokenizer: PreTrainedTokenizerBase, size: int, device: torch
     """
     ends = torch.zeros(size, dtype=torch.bool, device=device)  # [V]
     banned = torch.ones_like(ends)  # [V]; ids past the tokenizer's last are padding, and stay banned
-    pieces = tokenizer.batch_decode([[token] for token in range(min(len(tokenizer), size))])
-    ends[[token for token, piece in enumerate(pieces) if "\n" in piece or piece == tokenizer.eos_token]] = True
+    tokens = [[token] for token in range(min(len(tokenizer), size))]
+    native = getattr(tokenizer, "backend_tokenizer", None)  # three times as fast, where there is one
+    pieces = native.decode_batch(tokens, skip_special_tokens=False) if native else tokenizer.batch_decode(tokens)
+    last = tokenizer.eos_token
+    ends[[token for token, piece in enumerate(pieces) if "\n" in piece or piece == last]] = True
     banned[: len(pieces)] = False
     banned[[*tokenizer.all_special_ids]] = True
     banned[[token for token, added in tokenizer.added_tokens_decoder.items() if added.special]] = True

@@ -14,7 +14,7 @@ from core.model.kernels.threads import POOL, in_parallel
 from core.model.kernels.tile import COLUMNS, GROUP
 from core.model.kernels.vectors import clipped, full, hadamard, largest, load, rounded, store, total
 
-TRIED_SCALES = 12
+TRIED_SCALES = 12  # With 8 bits only the first is tried, which clips no weight, because a search would gain little.
 
 
 def aligned(shape: tuple[int, ...]) -> Bytes:
@@ -68,8 +68,8 @@ def _best_scale(weights: Vector, middle: np.float32) -> np.float32:
     highest, lowest = largest(weights), -largest(full(0) - weights)
     extreme = highest if highest > -lowest else lowest - np.float32(1e-30)
     best, least_error = np.float32(np.nan), np.float32(np.inf)
-    for trial in range(TRIED_SCALES):
-        exact = np.float32(-extreme / (middle + 1 - trial / 5))
+    for trial in range(TRIED_SCALES if middle < 128 else 1):
+        exact = np.float32(-extreme / (middle - 1 + trial / 5))
         scale = np.float32(np.uint32(np.float32(exact).view(np.uint32) & 0xFFFF0000).view(np.float32))
         errors = _in_steps(weights, scale, middle) * full(scale) - weights
         error = total(errors * errors)

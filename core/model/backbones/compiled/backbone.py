@@ -26,6 +26,8 @@ from core.model.kernels.arrays import Floats
 from core.model.kernels.attention import LENGTH
 from core.model.voice.hooks import voices_per_row
 
+TOKENS_PER_PART = 8  # A row gets memory for so many tokens at a time, since most replies end long before the limit.
+
 
 @dataclass(frozen=True, slots=True)
 class StartedPrompt:
@@ -39,23 +41,25 @@ class StartedPrompt:
 class CompiledRows:
     """Rows that the compiled Llama decodes. A group shares its prompt's keys, and finished rows are skipped."""
 
-    def __init__(self, llama: Llama, prompts: list[StartedPrompt], groups: Sequence[RowGroup], steps: int) -> None:
-        self._llama, self._prompts, self._steps, self._step = llama, prompts, steps, -1
+    def __init__(self, llama: Llama, prompts: list[StartedPrompt], groups: Sequence[RowGroup]) -> None:
+        self._llama, self._prompts, self._step = llama, prompts, -1
         self._group_of = np.repeat(np.arange(len(groups)), [group.rows for group in groups])  # [B]
         self.start = torch.tensor([prompts[group].last_token for group in self._group_of])
-        self._replies = llama.new_part(steps, (len(self.start),))  # The table holds only its addresses.
-        rows = zip(self._group_of, self._replies, strict=True)
-        self._table = describe([[*prompts[group].parts, reply] for group, reply in rows])
+        self._parts = [list(prompts[group].parts) for group in self._group_of]
         self._voices = None if (voices := voices_per_row(groups)) is None else voices.numpy()  # [the top layers, B, D]
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
         """Return the rows' next logits [B, V]. The first step's tokens are `start`, and were read with the prompts."""
-        self._step += 1
-        assert self._step <= self._steps, "a further token would be written outside the rows' memory"
+        self._step, indices = self._step + 1, rows.numpy()
         if self._step == 0:
-            return self._llama.logits(np.stack([each.output for each in self._prompts]))[self._group_of[rows.numpy()]]
-        table, voice = self._table[rows.numpy()], None if self._voices is None else self._voices[:, rows.numpy()]
-        table[:, -1, LENGTH] = self._step
+            return self._llama.logits(np.stack([each.output for each in self._prompts]))[self._group_of[indices]]
+        place = (self._step - 1) % TOKENS_PER_PART
+        if place == 0:
+            for row in indices:
+                self._parts[row].append(self._llama.new_part(TOKENS_PER_PART))
+        table = describe([self._parts[row] for row in indices])
+        table[:, -1, LENGTH] = place + 1
+        voice = None if self._voices is None else self._voices[:, indices]
         return self._llama.logits(self._llama.run(tokens.tolist(), table, voice))
 
 
@@ -79,7 +83,7 @@ class CompiledBackbone(TranscriptBackbone):
         self._prompts.parts(self.tokens(prompt)[:-1], self._read)
 
     def start_decoding(self, groups: Sequence[RowGroup], steps: int) -> CompiledRows:
-        return CompiledRows(self._llama, [self._start(group) for group in groups], groups, steps)
+        return CompiledRows(self._llama, [self._start(group) for group in groups], groups)
 
     def _start(self, group: RowGroup) -> StartedPrompt:
         """Read a group's prompt. Its last token goes along with the others, which saves one pass over the weights."""

@@ -111,10 +111,10 @@ class Llama:
         self._frequencies: Floats = rotary.inv_freq.float().numpy()  # [E / 2]
         self._amplitude = float(rotary.attention_scaling)
 
-    def new_part(self, tokens: int, rows: tuple[int, ...] = ()) -> Tensor:
+    def new_part(self, tokens: int) -> Tensor:
         """Allocate room for the keys and values of some tokens, as `attend` keeps them."""
         shape = len(self.layers), 2 * self.keys, tokens, padded_size(self.head_size)
-        return torch.empty(*rows, *shape, dtype=torch.float16)
+        return torch.empty(shape, dtype=torch.float16)
 
     def embed(self, tokens: list[int]) -> Floats:
         """Return the tokens' vectors [M, D]."""

@@ -34,8 +34,8 @@ NOT_COMPILED = {
 
 def assert_decodes_like(backbone, exact, tolerance):
     groups = [RowGroup(prompt, voice_for(backbone, index), 2 + index) for index, prompt in enumerate(PROMPTS)]
-    replies = torch.randint(1, 400, (5, 4), generator=torch.Generator().manual_seed(0))
-    for row, logits in enumerate(written_logits(backbone.start_decoding(groups, 5), replies, stop_first_after=2)):
+    replies = torch.randint(1, 400, (5, 10), generator=torch.Generator().manual_seed(0))
+    for row, logits in enumerate(written_logits(backbone.start_decoding(groups, 11), replies, stop_first_after=2)):
         group = groups[row >= 2]
         expected = reference_logits(exact, group.prompt, group.voice, replies[row].tolist())[: len(logits)]
         assert (logits - expected).norm() < tolerance * expected.norm()

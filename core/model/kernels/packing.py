@@ -84,7 +84,7 @@ def _write_numbers(numbers: Bytes, bits: int, block: Bytes, column: int) -> None
     spare = 8 - bits
     for part in range(2):
         for byte in range(4):
-            first, high_bits = 32 * part + byte, 0
+            first, high_bits = 32 * part + byte, np.int64(0)
             for other in range(spare):
                 high_bits |= np.int64(numbers[first + 4 * (bits + other)]) << (other * bits)
             for index in range(bits):

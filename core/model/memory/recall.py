@@ -30,7 +30,7 @@ MAX_WORDINGS = 14  # the most neighbours with the same reply, which leaves room 
 MAX_MATCHES = 4
 OFFERED_PROBABILITY = 0.03  # a less likely answer is not worth the place of a generated candidate
 ALTERNATIVE_PROBABILITY = 0.05  # from this on, an answer is named beside the one that is given
-RUNNER_UP = 0.03  # beside a relevant answer, another is worth suggesting with this share of its probability
+RUNNER_UP = 0.1  # once one answer is suggested, another costs the asker little, and needs this share of the relevance
 PASSED_OVER_COSINE = 0.7  # from this cosine on, a reply that a lesson passed over is wrong for this message too
 SAME_LETTERS = 0.8  # with an encoder that the confidence model does not know, being sure takes this letter similarity
 COSINE_TOLERANCE = 0.005  # two cosines in 16 bits count as equal if they differ by less
@@ -201,14 +201,10 @@ class Memory:
             return
         passed_over = self._passed_over(vector, neighbours)
         judged = zip(self._confidence.judge(evidence.features), evidence.wordings, evidence.cosines, strict=True)
-        best_relevant = None  # the probability of the first relevant answer
+        least_relevance = float(self._confidence.suggested)
         for (probability, relevance), wordings, cosine in sorted(judged, key=lambda each: each[0], reverse=True):
             nearest, key = wordings[0], answer_key(wordings[0])
-            is_relevant = (
-                probability >= RUNNER_UP * best_relevant
-                if best_relevant
-                else relevance >= self._confidence.suggested.item()
-            )
+            is_relevant = relevance >= least_relevance
             is_unwanted = key in passed_over or self._is_nearer_to_refusal(vector, nearest, cosine)
             if is_unwanted or not (is_relevant or probability >= OFFERED_PROBABILITY):
                 continue
@@ -218,7 +214,8 @@ class Memory:
             suggested = sure or is_relevant
             yield key, Match(nearest.reply, sure, nearest.answer, nearest.message, probability, variants, suggested)
             may_be_sure = False
-            best_relevant = best_relevant or (probability if is_relevant else None)
+            if is_relevant:
+                least_relevance = RUNNER_UP * float(self._confidence.suggested)
 
     def _passed_over(self, vector: Tensor, neighbours: dict[int, Lesson]) -> set[AnswerKey]:
         """Find the answers that a teacher passed over for a message nearer to this one than their own wordings are."""

@@ -18,7 +18,7 @@ from core.domain.sentences import Refusal
 from core.errors import StoreFull, TuteeError
 from core.formats.options import Options
 from core.formats.writing import FORMATS
-from tutee.commands.file_options import Encoding, MessageColumn, ReplyColumn, Sheet, Speaker
+from tutee.commands.file_options import Encoding, KeepSecrets, MessageColumn, ReplyColumn, Sheet, Speaker
 from tutee.commands.train import train
 from tutee.processes.children import REFUSED
 
@@ -99,7 +99,7 @@ def invite() -> None:
 def import_(
     file: Annotated[
         Path | None,
-        typer.Argument(help="CSV, TSV, xlsx, JSON, JSON Lines, YAML, .qna, or a Telegram or Slack export."),
+        typer.Argument(help="CSV, TSV, xlsx, JSON, JSON Lines, YAML, .qna, or a Telegram, Slack or WhatsApp export."),
     ] = None,
     persona: AnyPersona = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the file, and what it would change.")] = False,
@@ -113,12 +113,14 @@ def import_(
     reply_column: ReplyColumn = "",
     sheet: Sheet = "",
     encoding: Encoding = "",
+    keep_secrets: KeepSecrets = False,
 ) -> None:
     """Add lessons from a file, making the persona if need be, and wait until they are learned."""
     from core.chat.importing.planning import ImportOptions
     from tutee.commands import transfer
 
-    options, import_options = Options(speaker, message_column, reply_column, sheet, encoding), ImportOptions(sync, kind)
+    options = Options(speaker, message_column, reply_column, sheet, encoding, keep_secrets)
+    import_options = ImportOptions(sync, kind)
     if undo:
         if file or dry_run or sync or kind or not persona:
             raise TuteeError("--undo forgets a persona's latest import: give it --persona, and no file or other flag.")

@@ -12,3 +12,4 @@ class Options:
     reply_column: str = ""
     sheet: str = ""
     encoding: str = ""  # UTF-8 if empty
+    keep_secrets: bool = False  # also learn a chat export's pairs that hold a password, a phone number or the like

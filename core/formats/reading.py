@@ -8,8 +8,8 @@ from pathlib import Path
 
 from core.domain.personas import MAX_LESSONS
 from core.errors import TuteeError
-from core.formats import cornell
-from core.formats.chat_exports import slack, telegram
+from core.formats import cornell, other_formats
+from core.formats.chat_exports import slack, telegram, whatsapp
 from core.formats.collector import ImportCollector, Reading
 from core.formats.files import bundles
 from core.formats.files.source import Source, unreadable
@@ -38,17 +38,17 @@ def read(
     try:
         if bundles.is_bundle(path):
             with bundles.opened(path) as bundle:
-                kind = _read_bundle(bundle, options, report, collector)
+                found = _read_bundle(bundle, options, report, collector)
         elif path.exists() and not path.is_file():
             raise TuteeError(f"{path.name} is a pipe or a device: save it as a file first.")
         else:
             source = replace(Source.at(path), options=options, progress=report)
             source.check_size()
-            kind = _choose_reader(source)(source, collector)
+            found = _read_file(source, collector)
     except OSError as error:
         raise unreadable(path, error) from None
     report(1)
-    return collector.finish(kind)
+    return found
 
 
 def read_bytes(name: str, data: bytes, options: Options = NO_OPTIONS) -> Reading:
@@ -56,8 +56,16 @@ def read_bytes(name: str, data: bytes, options: Options = NO_OPTIONS) -> Reading
     collector, source = ImportCollector(name, MAX_LESSONS), Source(name, len(data), lambda: BytesIO(data), options)
     if bundles.is_zip(name):
         with bundles.opened_zip(source) as bundle:
-            return collector.finish(_read_bundle(bundle, options, lambda _: None, collector))
-    return collector.finish(_choose_reader(source)(source, collector))
+            return _read_bundle(bundle, options, lambda _: None, collector)
+    return _read_file(source, collector)
+
+
+def _read_file(source: Source, collector: ImportCollector) -> Reading:
+    """Read one file. If that fails because it is in a format that tutee does not read, the error names the format."""
+    try:
+        return collector.finish(_choose_reader(source)(source, collector))
+    except TuteeError as error:
+        raise other_formats.refusal(source.name, [source]) or error from None
 
 
 def _choose_reader(source: Source) -> Callable[[Source, ImportCollector], str]:
@@ -73,14 +81,13 @@ def _choose_reader(source: Source) -> Callable[[Source, ImportCollector], str]:
         return chatterbot.read
     if suffix == ".qna":
         return qna.read
+    if whatsapp.recognises(source):  # before JSON, since an iPhone's export starts with a bracket
+        return lambda source, collector: whatsapp.read([source], source.options, collector)
     if suffix in (".json", ".jsonl", ".ndjson") or _starts_as_json(source):
         return telegram.read if telegram.recognises(source) else records.read
     if suffix in (".txt", ""):
         return delimited.read
-    remedy = (
-        "export the chat again as JSON" if suffix in (".html", ".htm") else "save it as xlsx, CSV, JSON, YAML or .qna"
-    )
-    raise TuteeError(f"{source.name} is not a kind of file that tutee reads: {remedy}.")
+    raise TuteeError(f"{source.name} is not a kind of file that tutee reads: save it as xlsx, CSV, JSON, YAML or .qna.")
 
 
 def _starts_as_json(source: Source) -> bool:
@@ -90,17 +97,20 @@ def _starts_as_json(source: Source) -> bool:
 
 def _read_bundle(
     bundle: bundles.Bundle, options: Options, progress: Callable[[float], None], collector: ImportCollector
-) -> str:
-    """Collect the lessons of the chat export in a zip or folder, and return a description of the export."""
+) -> Reading:
+    """Read the chat export in a zip or folder."""
     if slack.day_files(bundle):
-        return slack.read(bundle, options, progress, collector)
+        return collector.finish(slack.read(bundle, options, progress, collector))
     results = bundles.named(bundle, "result.json")
     if len(results) == 1:
-        return telegram.read(replace(results[0], options=options, progress=progress), collector)
+        return collector.finish(telegram.read(replace(results[0], options=options, progress=progress), collector))
     if cornell.recognises(bundle):
         raise TuteeError(f"{collector.name} is the Cornell corpus, which is no one persona: give it to `tutee train`.")
-    raise TuteeError(
-        f"{collector.name} is not a Slack export, or a Telegram export in JSON: "
+    files = (replace(file, options=options, progress=progress) for file in bundle)
+    if chats := sorted(filter(whatsapp.recognises, files), key=lambda file: file.name):
+        return collector.finish(whatsapp.read(chats, options, collector))
+    raise other_formats.refusal(collector.name, bundle) or TuteeError(
+        f"{collector.name} is not an export of Slack, of WhatsApp, or of Telegram in JSON: "
         "name one file of lessons from inside it."
     )
 

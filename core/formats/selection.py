@@ -1,6 +1,7 @@
 """Chooses the lessons for an export that cannot record a change of mind, which is every format but `jsonl`.
 
 Each chosen lesson has its answer's present number, text and formatting. Lessons keep the order of the log.
+A text that was taught and is no longer given is in no part of a chosen lesson.
 """
 
 from collections import defaultdict
@@ -31,7 +32,7 @@ def wordings_without_context(log: Log) -> list[Entry]:
     def latest_case(answers: Answers, lessons: list[Lesson]) -> list[Lesson]:
         return max(_cases(answers, lessons), key=lambda case: case[-1].number, default=[])
 
-    return _choose(log, latest_case)
+    return _choose(log, latest_case, has_context=False)
 
 
 def training_examples(log: Log) -> list[Entry]:
@@ -46,8 +47,11 @@ def preferences(log: Log) -> Iterator[tuple[Persona, Lesson, str]]:
             yield persona, lesson, reply
 
 
-def _choose(log: Log, choose: Chooser) -> list[Entry]:
-    """Apply a chooser to each message of each persona. A lesson's number becomes its place in `log`, from 0."""
+def _choose(log: Log, choose: Chooser, *, has_context: bool = True) -> list[Entry]:
+    """Apply a chooser to each message of each persona. A lesson's number becomes its place in `log`, from 0.
+
+    `has_context` says that the format holds earlier turns or candidates, so that those must be checked.
+    """
     personas: dict[str, Persona] = {}
     logs = defaultdict[str, list[Lesson]](list)
     for at, (persona, lesson) in enumerate(log):
@@ -56,9 +60,28 @@ def _choose(log: Log, choose: Chooser) -> list[Entry]:
     chosen: list[Entry] = []
     for persona_id, lessons in logs.items():
         answers = Answers(LogInMemory(lessons))
-        for group in by_message(answers.current(lesson) for lesson in lessons if lesson.message).values():
-            chosen += [(personas[persona_id], lesson) for lesson in choose(answers, group)]
+        groups = by_message(answers.current(lesson) for lesson in lessons if lesson.message).values()
+        found = [lesson for group in groups for lesson in choose(answers, group)]
+        if has_context and any(lesson.context or lesson.candidates for lesson in found):
+            taught = {lesson.reply for lesson in lessons if lesson.holds_answer_text}
+            still_given = {lesson.reply for group in groups for lesson in _examples(answers, group)}
+            if withdrawn := taught - still_given:
+                found = list(_without_texts(found, {*map(normalized, withdrawn)} - {*map(normalized, still_given)}))
+        chosen += [(personas[persona_id], lesson) for lesson in found]
     return sorted(chosen, key=lambda entry: entry[1].number)
+
+
+def _without_texts(lessons: list[Lesson], withdrawn: set[str]) -> Iterator[Lesson]:
+    """Take the normalized texts of replaced and retired answers out of the lessons' candidates and contexts.
+
+    A context then starts after the last turn with such a text. A plain follow-up to that very turn is left out.
+    """
+    for lesson in lessons:
+        candidates = tuple(text for text in lesson.candidates if normalized(text) not in withdrawn)
+        start = max((at for at, turn in enumerate(lesson.context, 1) if normalized(turn.reply) in withdrawn), default=0)
+        kept = replace(lesson, candidates=candidates, context=lesson.context[start:])
+        if required_turn(kept) == required_turn(lesson):
+            yield kept
 
 
 def _cases(

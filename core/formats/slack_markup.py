@@ -47,7 +47,8 @@ def parse(text: str, name_of: Callable[[str], str], channel_name_of: Callable[[s
         if tag := found["tag"]:
             part = _parse_tag(tag, name_of, channel_name_of)
         elif code := found["code_block"] or found["code"]:
-            part = FormattedText(_decode_tags(code, name_of)).marked("code" if found["code"] else "code_block")
+            typed = FormattedText(_decode_tags(code, name_of, channel_name_of))
+            part = typed.marked("code" if found["code"] else "code_block")
         elif quote := found["quote"]:
             lines = (line.removeprefix("&gt;").removeprefix(" ") for line in quote.split("\n"))
             part = parse("\n".join(lines).replace("&gt;", ">"), name_of, channel_name_of).marked("quote")
@@ -66,22 +67,22 @@ def _parse_tag(tag: str, name_of: Callable[[str], str], channel_name_of: Callabl
         return FormattedText(f"#{label or channel_name_of(target[1:])}").marked("channel", target[1:])
     if label and label != target and not target.startswith(("@", "!")):
         return FormattedText(label).marked("link", target)
-    return FormattedText(_decode_tags(tag, name_of))
+    return FormattedText(_decode_tags(tag, name_of, channel_name_of))
 
 
-def decode(text: str, name_of: Callable[[str], str]) -> str:
-    """Return the text with its mentions and links written out. `name_of` gives the name for a user's id."""
-    return keycap_digit(text) or _decode_tags(text, name_of)
+def decode(text: str, name_of: Callable[[str], str], channel_name_of: Callable[[str], str] = str) -> str:
+    """Return the text with its mentions and links written out. The functions give the names for ids."""
+    return keycap_digit(text) or _decode_tags(text, name_of, channel_name_of)
 
 
-def _decode_tags(text: str, name_of: Callable[[str], str]) -> str:
+def _decode_tags(text: str, name_of: Callable[[str], str], channel_name_of: Callable[[str], str]) -> str:
     def shown(tag: re.Match[str]) -> str:
         """Return the text that Slack shows for a mention, a channel or a link."""
         target, label = tag[1], tag[2]
         if target.startswith("@"):
             return "@" + escape(name_of(target[1:]))
         if target.startswith("#"):
-            return "#" + (label or target[1:])
+            return "#" + (label or escape(channel_name_of(target[1:])))
         if target.startswith("!"):
             return label or "@" + target[1:].partition("^")[0]
         typed_as_is = re.sub(r"^(https?://|mailto:|tel:)", "", target)

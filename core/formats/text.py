@@ -3,20 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import islice
+from functools import lru_cache
+from itertools import filterfalse, islice
 
 from core.domain.lessons import MAX_TEXT, LessonKind
 from core.domain.text.plain import shorten
 
 _UNDECODED = re.compile(r"[\0\x80-\x9f]")  # control characters that only a wrong encoding produces
-_TAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('cp1252', 'ignore')}]"  # a later byte of a UTF-8 character
-_GARBLED = re.compile(
-    # These are left where a character was lost, or where UTF-8 was once read as cp1252: "cafÃ©".
-    rf"[\ufffd\ud800-\udfff]|[ÂÃ](?![”’…»\xa0]){_TAIL}|Ã(?<=[a-z].)|[ÄÅ](?<=[a-z].){_TAIL}|â[€‚\x80]|ðŸ|ï»¿"
-    rf"|[Î-Ñ×-Ù]{_TAIL}[Î-Ñ×-Ù]{_TAIL}|[à-í]{_TAIL}.[à-í]{_TAIL}{_TAIL}"
-)
-# Every match of _GARBLED starts with a match of this pattern, which is far quicker to search for.
-_SUSPECT = re.compile(rf"[Â-ð\ufffd\ud800-\udfff](?:{_TAIL}|(?<![ÂÄ-ð]))")
+_LOST = re.compile(r"[\ufffd\ud800-\udfff]")  # what is left of a character that could not be decoded
+_CLOSING = "”“’‘»«›‹….,;:!?)"
 _MAY_BE_EMPTY = {
     "detachment": ("reply",),
     "variant": ("reply",),
@@ -53,7 +48,16 @@ def is_usable(text: str) -> bool:
 
 
 def _is_garbled(text: str) -> bool:
-    return bool((first := _SUSPECT.search(text)) and _GARBLED.search(text, first.start()))
+    """Say whether a text has lost a character, or has a word that was once read in the wrong encoding."""
+    return not text.isascii() and any(map(_is_garbled_word, filterfalse(str.isascii, text.split())))
+
+
+@lru_cache(maxsize=2**14)  # ftfy is slow, and most words come again
+def _is_garbled_word(word: str) -> bool:
+    """Ask ftfy about a word without its closing punctuation, which it would take for garbling in “AMANHÃ” or „5 €“."""
+    from ftfy.badness import is_bad  # importing it would slow the start of every command
+
+    return bool(_LOST.search(word)) or is_bad(f" {word.rstrip(_CLOSING)} ")
 
 
 def excerpt(text: str, width: int = 70) -> str:

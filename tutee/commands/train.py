@@ -8,7 +8,7 @@ import typer
 
 from core.errors import TuteeError
 from core.formats.options import Options
-from tutee.commands.file_options import Encoding, MessageColumn, ReplyColumn, Sheet, Speaker
+from tutee.commands.file_options import Encoding, KeepSecrets, MessageColumn, ReplyColumn, Sheet, Speaker
 
 UNITS, BATCH_SIZE = 300, 64
 
@@ -29,6 +29,7 @@ def train(
     reply_column: ReplyColumn = "",
     sheet: Sheet = "",
     encoding: Encoding = "",
+    keep_secrets: KeepSecrets = False,
 ) -> None:
     """Train the paper's Seq2Seq. Run the same command again to resume."""
     from core.formats import dialogue
@@ -38,7 +39,7 @@ def train(
         raise TuteeError(f"--minutes {minutes:g} is out of range: give a number above 0 and below a million.")
     settings = load_settings()
     out = (out or settings.data_dir / "seq2seq").absolute()
-    options = Options(speaker, message_column, reply_column, sheet, encoding)
+    options = Options(speaker, message_column, reply_column, sheet, encoding, keep_secrets)
     short_chat = dialogue.read(chat, options, typer.echo) if chat else None
     conversations = dialogue.read(corpus or _fetch_cornell(settings.data_dir), options, typer.echo)
 

@@ -1,1 +1,1 @@
-"""Reads Telegram's and Slack's exports, in which one speaker's answers become lessons."""
+"""Reads the exports of Telegram, Slack and WhatsApp, in which one speaker's answers become lessons."""

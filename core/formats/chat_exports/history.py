@@ -9,13 +9,16 @@ from typing import TypeVar
 from core.domain.lessons import CONTEXT_TURNS, MAX_TEXT, Lesson, Turn
 from core.domain.text.plain import counted
 from core.errors import TuteeError
+from core.formats.chat_exports.secret_filter import holds_secret
 from core.formats.collector import ImportCollector
+from core.formats.options import Options
 from core.formats.text import clean_text, excerpt, join_names, reason_to_skip
 
 MAX_PAUSE = 3600  # seconds after which a post that is not marked as a reply neither answers nor continues the last
 MAX_REPLY_DISTANCE = 20_000  # how many posts back a reply may point
 MAX_CHARACTERS = 50_000_000  # in all the lessons that are kept
 SERVICE, NO_TEXT = "service and bot messages", "media without text"
+SECRET = "with a password, a phone number, an address or another secret (--keep-secrets keeps them)"
 
 Value = TypeVar("Value")
 
@@ -42,19 +45,20 @@ class _Run:
     at: float  # the time of the latest post
     id: str  # the id of the latest post
     answers: str = ""  # the id of the post that the run answers
-    message: str = ""  # the text that the run answers, which is set only for the chosen speaker
+    said: str = ""  # the text that the run answers
+    message: str = ""  # the same text, if the run is the chosen speaker's
     context: tuple[Turn, ...] = ()
     is_kept: bool = False  # whether the run is among the answers that will become lessons
+    has_secret: bool = False  # in its own text
+    answers_secret: bool = False
 
     def context_after(self) -> tuple[Turn, ...]:
         """Return the earlier turns for a lesson that follows this run."""
         if not self.message:
             return self.context
-        return (
-            ()
-            if reason_to_skip(self.message, self.text)
-            else (*self.context, Turn(self.message, self.text))[-CONTEXT_TURNS:]
-        )
+        if self.has_secret or self.answers_secret or reason_to_skip(self.message, self.text):
+            return ()
+        return (*self.context, Turn(self.message, self.text))[-CONTEXT_TURNS:]
 
 
 class History:
@@ -63,8 +67,9 @@ class History:
     To bound memory, only the newest answers are kept when there are too many.
     """
 
-    def __init__(self, speaker: str, collector: ImportCollector) -> None:
-        self._speaker, self._wanted, self._collector = speaker, _normalize_name(speaker), collector
+    def __init__(self, options: Options, collector: ImportCollector) -> None:
+        self._speaker, self._wanted, self._collector = options.speaker, _normalize_name(options.speaker), collector
+        self._keeps_secrets = options.keep_secrets
         self._people: dict[str, str] = {}
         self._posts_by = Counter[str]()
         self._speakers: set[str] = set()
@@ -88,10 +93,12 @@ class History:
         last = self._latest.get(thread)
         if last and self._continues(last, post):
             run = last
-            run.at, run.id = post.at, post.id
+            run.at, run.id, preceding = post.at, post.id, self._recent.get(run.id, ("",))[0]
             self._append_text(run, text)
         else:
-            run = self._start_run(post, text, last)
+            run, preceding = self._start_run(post, text, last), ""
+        if text and not (self._keeps_secrets or run.has_secret):
+            run.has_secret = holds_secret(text, after=(run.said, preceding))
         _remember(self._recent, post.id, (text, thread, run))
         _remember(self._latest, thread, run)
         if run.message and (in_channel := self._latest.get("")) and in_channel.id == thread:
@@ -113,7 +120,9 @@ class History:
         self._answers.sort(reverse=True)
         while self._answers:
             _, _, run = self._answers.pop()
-            if run.text:
+            if run.text and (run.has_secret or run.answers_secret):
+                self._collector.skip(SECRET)
+            elif run.text:
                 self._collector.add(Lesson(run.message, run.text, run.context, source="file"))
         return excerpt(self._people[self._speakers.pop()])
 
@@ -147,12 +156,12 @@ class History:
         elif last and not post.reply_to and (_is_soon(last, post) or post.thread in self._recent):
             said, before, run.answers = last.text, last, last.id
         if before:
-            run.context = before.context_after()
+            run.said, run.context = said, before.context_after()
         if before and before.sender == post.sender:
-            run.text = said
+            run.text, run.has_secret = said, before.has_secret
             self._append_text(run, text)
-        elif post.sender in self._speakers:
-            run.message = said
+        elif before and post.sender in self._speakers:
+            run.message, run.answers_secret = said, before.has_secret
         if run.message:
             self._keep_answer(run)
         elif text and post.sender in self._speakers:

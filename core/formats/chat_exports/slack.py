@@ -15,9 +15,10 @@ from core.formats.files.source import Source
 from core.formats.options import Options
 
 TYPED_SUBTYPES = (None, "thread_broadcast", "file_share", "me_message")  # the subtypes that a person wrote
-_DAY = re.compile(r"(.*/)?\d{4}-\d\d-\d\d\.json")
+_DAY = re.compile(r"(.*/)?\d{4}-\d\d-\d\d\.json", re.IGNORECASE)
+_LISTS = ("users.json", "org_users.json", "channels.json", "groups.json", "mpims.json")  # of people and of channels
 
-Directory = dict[str, tuple[str, ...]]  # each user's names, by id
+Directory = dict[str, tuple[str, ...]]  # the names of each user and channel, by id
 
 
 class _Profile(TypedDict, total=False):
@@ -26,7 +27,9 @@ class _Profile(TypedDict, total=False):
     name: str
 
 
-class _User(_Profile, total=False):
+class _Listed(_Profile, total=False):
+    """A user, or a channel, which has only an id and a name."""
+
     id: str
     is_bot: bool
     profile: _Profile
@@ -56,18 +59,18 @@ def day_files(bundle: Bundle) -> Bundle:
 
 def read(bundle: Bundle, options: Options, progress: Callable[[float], None], collector: ImportCollector) -> str:
     """Collect one speaker's answers from a Slack export, and return a description of the export."""
-    history, directory, channel = History(options.speaker, collector), Directory(), None
-    users = named(bundle, "users.json", "org_users.json")
-    files, bots = users + day_files(bundle), {"USLACKBOT"}
+    history, directory, channel = History(options, collector), Directory(), None
+    lists = named(bundle, *_LISTS)
+    files, bots = lists + day_files(bundle), {"USLACKBOT"}
     for done, file in enumerate(files):
         progress(done / len(files))
         records = _records(replace(file, options=options))
         try:
-            if done < len(users):
-                for user in cast("Iterator[_User]", records):
-                    directory[user["id"]] = _names(user.get("profile") or {}, user)
-                    if user.get("is_bot"):
-                        bots.add(user["id"])
+            if done < len(lists):
+                for listed in cast("Iterator[_Listed]", records):
+                    directory[listed["id"]] = _names(listed.get("profile") or {}, listed)
+                    if listed.get("is_bot"):
+                        bots.add(listed["id"])
                 continue
             if (folder := file.name.rpartition("/")[0]) != channel:
                 channel = folder
@@ -104,6 +107,10 @@ def _posts(
     messages: Iterator[_Message], directory: Directory, bots: set[str], collector: ImportCollector
 ) -> Iterator[Post]:
     """Yield a post for each message that a person wrote, and count the other messages as skipped."""
+
+    def name_of(id: str) -> str:
+        return (directory.get(id) or (id,))[0]
+
     for message in messages:
         user = message.get("user")
         if not user or user in bots or message.get("bot_id") or message.get("subtype") not in TYPED_SUBTYPES:
@@ -111,7 +118,7 @@ def _posts(
             continue
         if not directory.get(user):  # guests and people from other workspaces are not in users.json
             directory[user] = _names(message.get("user_profile") or {})
-        text = slack_markup.decode(_typed_text(message), lambda id: (directory.get(id) or (id,))[0])
+        text = slack_markup.decode(_typed_text(message), name_of, name_of)
         if not text:
             collector.skip(NO_TEXT)
         stamp = str(message["ts"])

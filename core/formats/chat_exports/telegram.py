@@ -35,7 +35,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, collector: ImportCollector) -> str:
     """Collect one speaker's answers from a Telegram export, and return a description of the export."""
-    history, stream = History(source.options.speaker, collector), JsonStream(source)
+    history, stream = History(source.options, collector), JsonStream(source)
     try:
         for _ in stream.documents():
             for name in stream.fields():

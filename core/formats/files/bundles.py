@@ -32,7 +32,7 @@ def opened(path: Path) -> Iterator[Bundle]:
     """Open a zip or a folder, and give its JSON and text files. A folder is searched three levels deep."""
     if path.is_dir():
         found = chain.from_iterable(path.glob("*/" * depth + "*") for depth in range(3))
-        files = [file for file in islice(found, MAX_FILES + 1) if file.suffix in SUFFIXES and file.is_file()]
+        files = [file for file in islice(found, MAX_FILES + 1) if file.suffix.lower() in SUFFIXES and file.is_file()]
         bundle = [replace(Source.at(file), name=file.relative_to(path).as_posix()) for file in files]
         if next(found, None) or sum(source.size for source in bundle) > MAX_BYTES:
             raise _too_large_error(path.name, MAX_BYTES)
@@ -48,13 +48,13 @@ def opened_zip(source: Source) -> Iterator[Bundle]:
         yield [
             Source(member.filename.replace("\\", "/"), member.file_size, partial(archive.open, member))
             for member in archive.infolist()
-            if member.filename.endswith(SUFFIXES) and not member.filename.startswith("__MACOSX/")
+            if member.filename.lower().endswith(SUFFIXES) and not member.filename.startswith("__MACOSX/")
         ]
 
 
 def named(bundle: Bundle, *names: str) -> Bundle:
     """Return the files that have one of the names, in whichever folder they are."""
-    return [source for source in bundle if source.name.rpartition("/")[2] in names]
+    return [source for source in bundle if source.name.rpartition("/")[2].lower() in names]
 
 
 @contextmanager

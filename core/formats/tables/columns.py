@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from core.domain.text.plain import fold_case
 from core.errors import TuteeError
 from core.formats.files.source import Source
 from core.formats.text import clean_text, join_names
@@ -17,12 +18,27 @@ USUAL = (
     ("instruction", "output"),
 )
 MESSAGES, REPLIES = (frozenset(names) for names in zip(*USUAL, strict=True))
-# "prompts" is left out, because QnA Maker has a column of that name for something else.
-SINGULAR = {"replies": "reply"} | {
-    f"{name}s": name for name in ("message", "question", "answer", "response", "pattern")
+# Each has its plural after it. They count only in a table that lacks one of the usual names.
+_TRANSLATIONS = {
+    "question": (
+        "frage fragen, nachricht nachrichten, pregunta preguntas, mensaje mensajes, pergunta perguntas, "
+        "mensagem mensagens, вопрос вопросы, сообщение сообщения, 问题, 問題, 提问, 提問, 问, 問, 标准问题, 標準問題, 質問"
+    ),
+    "answer": (
+        "antwort antworten, respuesta respuestas, réponse réponses, reponse reponses, resposta respostas, "
+        "ответ ответы, 答案, 回答, 回复, 回覆, 答复, 答覆, 解答, 答, 标准答案, 標準答案"
+    ),
 }
+_FORMS = {usual: [forms.split() for forms in names.split(",")] for usual, names in _TRANSLATIONS.items()}
+IN_ENGLISH = {forms[0]: usual for usual, names in _FORMS.items() for forms in names}
+SINGULAR = (
+    {"replies": "reply"}
+    # "prompts" is left out, because QnA Maker has a column of that name for something else.
+    | {f"{name}s": name for name in ("message", "question", "answer", "response", "pattern")}
+    | {plural: name for names in _FORMS.values() for name, *plurals in names for plural in plurals}
+)
 # These name the question and the answer only as a pair, and only where no usual name does. "a" alone could be anything.
-OTHER_NAMES = (("q", "a"), ("pattern", "response"), ("问题", "答案"), ("問題", "答案"), ("質問", "回答"))
+PAIRS = (("q", "a"), ("q", "r"), ("pattern", "response"))
 REMEDY = "name them with --message-column and --reply-column"
 
 
@@ -38,7 +54,7 @@ class Columns:
 
 def key(name: str) -> str:
     """Return a column's name without case, spacing or a plural, so that " Questions:" becomes "question"."""
-    bare = re.sub(r"[\s_:*-]", "", clean_text(name[:100]).casefold())
+    bare = re.sub(r"[\s_:*-]", "", fold_case(clean_text(name[:100])))
     return SINGULAR.get(bare, bare)
 
 
@@ -50,7 +66,7 @@ def find(names: Sequence[str], source: Source) -> Columns | None:
     keys = [key(name) for name in names]
     message_name, reply_name = key(source.options.message_column), key(source.options.reply_column)
     stems = [_without_number(name) for name in keys]
-    keys = _with_usual_names(keys, stems, kept={message_name, reply_name})
+    keys = _with_usual_names(keys, stems, message_name, reply_name)
     # Alpaca's input, which Dolly calls its context, belongs to the instruction.
     inputs = [name for name in ("input", "context") if name in keys and "instruction" in keys and not message_name]
     wanted = {message_name} if message_name else MESSAGES - {reply_name, *inputs}
@@ -78,19 +94,23 @@ def _without_number(name: str) -> str:
     return name.rstrip("0123456789").rstrip(".#")
 
 
-def _with_usual_names(keys: list[str], stems: list[str], kept: set[str]) -> list[str]:
-    """Rename the columns that hold the question and answer under another name, such as "question1" or "q" and "a".
+def _with_usual_names(keys: list[str], stems: list[str], message_name: str, reply_name: str) -> list[str]:
+    """Rename the columns that hold the question and answer under another name, such as "question1", "q" or "frage".
 
-    The names in `kept` were given as options, and stay as they are.
+    The two names are those that the options give, and they stay as they are.
     """
-    if not MESSAGES.isdisjoint(keys):
+    has_message = not MESSAGES.isdisjoint(keys)
+    if has_message and not REPLIES.isdisjoint(keys):
         return keys
-    others = [(question, answer) for question, answer in OTHER_NAMES if question in stems and answer in keys]
-    question, answer = others[0] if others else ("message" if "message" in stems else "question", "answer")
-    if question not in stems:
-        return keys
-    renamed = {keys[stems.index(question)]: "question", answer: "answer"}
-    return [name if name in kept else renamed.get(name, name) for name in keys]
+    renamed = dict(IN_ENGLISH)
+    pair = next(((question, answer) for question, answer in PAIRS if question in stems and answer in keys), None)
+    if pair and not has_message:
+        renamed |= {keys[stems.index(pair[0])]: "question", pair[1]: "answer"}
+    elif not has_message:
+        questions = ("message", "question", *(name for name, usual in IN_ENGLISH.items() if usual == "question"))
+        if (stem := next((name for name in questions if name in stems), None)) and stem not in keys:
+            renamed[keys[stems.index(stem)]] = "question"
+    return [name if name in (message_name, reply_name) else renamed.get(name, name) for name in keys]
 
 
 def join(parts: Sequence[str]) -> str:
@@ -102,5 +122,5 @@ def missing(where: str, names: Sequence[str]) -> TuteeError:
     """Make the error for a table or record that lacks a message or a reply column."""
     return TuteeError(
         f"{where} lacks a message or a reply column (it has: {join_names(filter(str.strip, names)) or 'nothing'}): "
-        f"call them question and answer, or {REMEDY}."
+        f"call them question and answer, or {REMEDY}, by number if there is no header."
     )

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -37,7 +37,7 @@ def _find_delimiter_and_header(source: Source) -> tuple[str, rows.Header]:
     heads = {delimiter: _first_rows(source, delimiter) for delimiter in DELIMITERS}
     found = {delimiter: header for delimiter, head in heads.items() if (header := rows.find_header(head, source))}
     if not found:
-        raise columns.missing(source.name, max(map(rows.likely_header, heads.values()), key=len))
+        raise columns.missing(source.name, rows.likely_header(heads[_likeliest_delimiter(heads)]))
 
     def count_misfits(delimiter: str) -> int:
         return sum(len(row) != len(found[delimiter].names) for row in heads[delimiter] if row)
@@ -46,6 +46,15 @@ def _find_delimiter_and_header(source: Source) -> tuple[str, rows.Header]:
     if others and not found[delimiter].row and count_misfits(delimiter) == count_misfits(others[0]):
         raise TuteeError(f"{source.name} could be split at {delimiter!r} or at {others[0]!r}: add a header row.")
     return delimiter, found[delimiter]
+
+
+def _likeliest_delimiter(heads: dict[str, list[list[str]]]) -> str:
+    """Return the delimiter that splits the most rows into the same number of cells. A comma loses a tie."""
+
+    def count_even_rows(delimiter: str) -> int:
+        return max(Counter(len(row) for row in heads[delimiter] if len(row) > 1).values(), default=0)
+
+    return max(heads, key=lambda delimiter: (count_even_rows(delimiter), delimiter != ","))
 
 
 def _first_rows(source: Source, delimiter: str) -> list[list[str]]:

@@ -6,13 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from io import BytesIO
 
-from openpyxl import Workbook
-from openpyxl.cell import Cell, WriteOnlyCell
 from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.styles import Alignment, Font
-from openpyxl.utils import get_column_letter
 from pydantic import TypeAdapter
 
 from core.domain.answers import required_turn
@@ -25,7 +20,7 @@ from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.markup import detection, from_markdown
 from core.formats.markup.to_markdown import to_markdown
-from core.formats.tables import columns, rows
+from core.formats.tables import columns, rows, text_workbook
 
 NUMBER, ANSWER, TAKES_TURNS, PERSONA = "number", "answer", "takes turns", "tutee persona"
 WIDTHS = {NUMBER: 9, ANSWER: 70, TAKES_TURNS: 12, PERSONA: 16}  # the columns before the wordings
@@ -43,28 +38,8 @@ def write(lessons: Iterable[tuple[Persona, Lesson]]) -> bytes:
     table = list(_rows(list(lessons)))
     count = max((len(row) - len(WIDTHS) for row in table), default=1)
     widths = WIDTHS | {f"question {number}": WORDING_WIDTH for number in range(1, count + 1)}
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Answers")
-    sheet.freeze_panes = "C2"
-    wrapped, bold = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
     is_one_persona = len({row[list(WIDTHS).index(PERSONA)] for row in table}) < 2
-    for index, (name, width) in enumerate(widths.items(), 1):
-        column = sheet.column_dimensions[get_column_letter(index)]
-        column.width, column.hidden = width, name == PERSONA and is_one_persona
-        column.number_format, column.alignment = "@", wrapped  # so that "007" typed in a new row stays text
-
-    def cell(text: str, font: Font | None = None) -> Cell:
-        made = WriteOnlyCell(sheet, text or None)
-        made.data_type, made.number_format, made.alignment = "s", "@", wrapped
-        if font:
-            made.font = font
-        return made
-
-    sheet.append([cell(name, bold) for name in widths])
-    for row in table:
-        sheet.append([cell(text) for text in row])
-    book.save(saved := BytesIO())
-    return saved.getvalue()
+    return text_workbook.write("Answers", widths, table, hidden=[PERSONA] if is_one_persona else [])
 
 
 def _rows(entries: Sequence[tuple[Persona, Lesson]]) -> Iterator[list[str]]:

@@ -12,6 +12,8 @@ from core.formats.tables import columns
 from core.formats.training_sets.transcripts import normalize_keys
 
 _SENTENCE = re.compile(r"\S \S|[?？؟]")
+# Where no key is a sentence, one of these shows that the keys are the names of a record's fields.
+_FIELD_NAME = re.compile(r"[\d\W]*|id|text|title|content|label|version|user|\w*_\w*", re.IGNORECASE)
 
 
 def records(source: Source, known: Set[str]) -> Iterator[tuple[int, Record]]:
@@ -19,7 +21,8 @@ def records(source: Source, known: Set[str]) -> Iterator[tuple[int, Record]]:
     values = _lines(source) if _is_line_by_line(source) else _documents(source)
     first = list(islice(values, 2))
     for line, value in chain(first, values):
-        for record in (len(first) == 1 and _answers_by_question(value, source)) or _unwrap_records(value, known):
+        by_question = _answers_by_question(value, source, known) if len(first) == 1 else []
+        for record in by_question or _unwrap_records(value, known):
             if not isinstance(record, dict):
                 raise TuteeError(
                     f"{source.name}, line {line} is not a JSON object: "
@@ -79,14 +82,20 @@ def _is_message(value: Json) -> bool:
     return isinstance(value, dict) and (value.keys() >= {"role", "content"} or value.keys() >= {"from", "value"})
 
 
-def _answers_by_question(value: Json, source: Source) -> list[Json]:
+def _answers_by_question(value: Json, source: Source, known: Set[str]) -> list[Json]:
     """Return a record for each field of an object that maps questions to answers, or none for any other value."""
     if not isinstance(value, dict) or source.options.message_column or source.options.reply_column:
         return []
     holds_texts = all(isinstance(text, str | None) for item in value.values() for text in _children(item) or [item])
-    if not holds_texts or not any(map(_SENTENCE.search, value)) or columns.find(list(value), source):
+    if not holds_texts or columns.find(list(value), source):
+        return []
+    if not any(map(_SENTENCE.search, value)) and any(_is_field_name(name, known) for name in value):
         return []
     return [{"question": question, "answers": answers} for question, answers in value.items()]
+
+
+def _is_field_name(name: str, known: Set[str]) -> bool:
+    return bool(_FIELD_NAME.fullmatch(name)) or not {name.lower(), columns.key(name)}.isdisjoint({*known, *columns.MESSAGES})
 
 
 def _unwrap_records(value: Json, known: Set[str]) -> list[Json]:

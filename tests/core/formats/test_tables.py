@@ -131,7 +131,10 @@ def test_other_peoples_apostrophes_stay(reads):
     [
         ("", {}, "it has: nothing"),
         ("question,answer\n", {}, "holds no lessons"),
-        ("Title\nFrage;Antwort\na;b\n", {}, r"Frage, Antwort\).*--message-column"),
+        ("Title\nThema;Text\na;b\n", {}, r"Thema, Text\).*--message-column"),
+        ("Open?;At ten.\nSell?;Tea, buns and jam.\nPark?;Outside.\n", {}, r"it has: Open\?, At ten\.\).*by number"),
+        ("Topic\tResponse\nIdle\tI rest, read, or nap\n", {"message_column": "Case"}, r"it has: Topic, Response\)"),
+        ("Frage,Antwort,Pregunta,Respuesta\n", {}, "several columns"),
         ("Answer\tPrompts\nHi\t[]\n", {}, "it has: Answer, Prompts"),
         (table(), {"reply_column": "response"}, "it has: question, answer"),
         ("question,answer,prompt,response\n", {}, "several columns.*--reply-column"),

@@ -174,9 +174,9 @@ def replies(round_trip, format, log):
     [
         ([taught("Old."), taught("New.")], ["New."]),
         ([taught("A."), taught("B.", "bob"), taught("C.")], ["C."]),
-        ([taught("Old.", context=SKY), taught("New.", context=SEA, passed_over=("old",))], ["New."]),
-        ([taught("Old."), taught("New.", context=SEA, passed_over=("Old.",), kind="correction")], ["New."]),
-        ([taught("A."), taught("B.", "bob", SKY, ("A.",)), taught("C.", "ada", SEA, ("B.",))], ["C."]),
+        ([taught("Old.", context=SKY), taught("New.", context=SEA, passed_over=("old", "Hm."))], ["New."]),
+        ([taught("Old."), taught("New.", context=SEA, passed_over=("Old.", "Hm."), kind="correction")], ["New."]),
+        ([taught("A."), taught("B.", "bob", SKY, ("A.",)), taught("C.", "ada", SEA, ("B.", "Hm."))], ["C."]),
         ([taught("Old.", context=SKY, answer=1), taught("New.", context=SEA, answer=2, replaces=1)], ["New."]),
         ([taught("A.", answer=1), taught("B.", context=SKY, passed_over=("A.", "Hm."), is_variant=True)], ["A.", "B."]),
     ],

@@ -50,6 +50,17 @@ def test_a_caption_holds_the_options(bob):
     assert log(bob) == [("Wifi?", "On the fridge"), ("Room?", "007")]
 
 
+def test_a_chat_exports_secrets_are_counted_and_kept_only_on_request(bob):
+    talk = ["Eve: Tea?", "Ada: Yes", "Eve: Number?", "Ada: 07700 900456"]
+    data = "".join(f"09/03/2024, 08:15 - {line}\n" for line in talk).encode()
+    for caption in ("--speaker Ada --dry-run", "--speaker Ada"):
+        told = bob.attaches("chat.txt", data, caption)
+        assert "--keep-secrets keeps them): 1." in told and "07700" not in told
+    assert log(bob) == [("Tea?", "Yes")]
+    bob.attaches("chat.txt", data, "—keep-secrets --speaker Ada")
+    assert log(bob) == [("Tea?", "Yes"), ("Number?", "07700 900456")]
+
+
 def test_a_failure_that_nobody_foresaw_is_told_too(store):
     ada = ChatUser(store)
     ada.does(Attached(File("1", "a.csv", 1)))

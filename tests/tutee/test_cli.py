@@ -166,6 +166,15 @@ def test_a_sheet_is_tried_and_then_synced(live, folder):
     ]
 
 
+def test_a_chat_exports_secrets_are_counted_and_kept_only_on_request(live, folder):
+    talk = ["Eve: Tea?", "Ada: Yes", "Eve: Number?", "Ada: 07700 900456"]
+    (folder / "chat.txt").write_text("".join(f"09/03/2024, 08:15 - {line}\n" for line in talk))
+    command, persona = ("import", folder / "chat.txt", "--speaker", "Ada"), ("--persona", f"ada{live.new_id()}")
+    for more in (["--dry-run"], persona):
+        assert "--keep-secrets keeps them): 1." in live.run(*command, *more).stdout
+    assert "learned 1 lesson. It had the other 1" in live.run(*command, *persona, "--keep-secrets").stdout
+
+
 def test_a_dry_run_starts_nothing_and_a_file_cannot_drive_the_terminal(laptop):
     (laptop.folder / "faq.csv").write_text("question,answer\nHi,\x1b[2JYo\n")
     assert laptop.run("import", "faq.csv", "--dry-run").stdout == "CSV: 1 lesson.\nHi\n  → \ufffd[2JYo\n"

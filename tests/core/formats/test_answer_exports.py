@@ -2,6 +2,7 @@
 
 import io
 import json
+import tempfile
 from dataclasses import replace
 from typing import get_args
 
@@ -71,6 +72,39 @@ def test_other_formats_hold_what_the_bot_gives_now(format):
 def test_neither_a_variant_nor_an_answers_former_text_is_a_worse_reply():
     (pair,) = map(json.loads, written("dpo", LOG).splitlines())
     assert [pair[side][0]["content"] for side in ("chosen", "rejected")] == ["See form.", "Hm."]
+
+
+OLD, MADE_UP = Turn("Wifi?", "hunter2"), Turn("Hi", "Generated.")
+
+
+@pytest.mark.parametrize("format", ["openai", "dpo", "csv", "xlsx"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        Lesson("Wifi?", "swordfish", candidates=("hunter2", "Hm."), answer=4, replaces=1, kind="correction"),
+        Lesson("Wifi?", "hunter2", kind="rejection", answer=1),
+        Lesson("", "swordfish", kind="edit", answer=1),
+        Lesson("", "", kind="retirement", answer=1),
+    ],
+    ids=lambda change: change.kind,
+)
+def test_a_text_that_is_no_longer_given_is_in_no_candidate_and_no_context(format, change):
+    log = [
+        Lesson("Wifi?", "hunter2", answer=1),
+        Lesson("Printer?", "Upstairs.", (OLD, MADE_UP), ("Hunter2.", "Passed over."), answer=2),
+        Lesson("Printer?", "Rejected.", kind="rejection"),
+        Lesson("Why?", "It is short.", (OLD,), ("Hm.",), answer=3),
+    ]
+    assert ("hunter2" in repr(round_trip(format, log))) and "hunter2" not in repr(round_trip(format, [*log, change])).lower()
+    if format == "dpo":
+        printer = round_trip(format, [*log, change]).lessons[0]
+        assert (printer.context, printer.candidates) == ((MADE_UP,), ("Passed over.", "Rejected."))
+
+
+def test_a_text_that_another_question_still_gets_is_a_worse_reply():
+    log = [Lesson(message, "Upstairs.", answer=1) for message in ("Fax?", "Printer?")]
+    log.append(Lesson("Printer?", "Downstairs.", candidates=("Upstairs.",), answer=2, replaces=1))
+    assert round_trip("dpo", log).lessons[0].candidates == ("Upstairs.",)
 
 
 def test_training_takes_what_the_bot_gives_now(tmp_path):
@@ -170,6 +204,11 @@ def test_a_workbook_has_a_row_for_each_answer_and_no_formula():
         ["6", "=2", "faq", "=1+1"],
     ]
     assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
+
+
+def test_a_workbook_is_built_without_a_temporary_file(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    assert pairs(round_trip("xlsx", LOG)) == GIVEN
 
 
 def test_a_workbook_can_be_edited():

@@ -42,6 +42,32 @@ def test_another_kind_of_file_is_refused_by_its_name_alone(reads, name, content,
         reads(name, content)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "format"),
+    [
+        ("bot.aiml", "<category/>", "an AIML file"),
+        ("bot.xml", '<?xml version="1.0"?>\n<aiml version="2.0"></aiml>', "an AIML file"),
+        ("nlu.yml", 'version: "3.1"\r\nnlu:\r\n- intent: greet\r\n', "a Rasa file"),
+        ("domain.yaml", "\ufeffresponses:\n  utter_greet:\n  - text: Hi\n", "a Rasa file"),
+        ("nlu.json", {"rasa_nlu_data": {"common_examples": [{"text": "Hi"}]}}, "a Rasa file"),
+        ("agent.zip", zipped({"agent.json": {"language": "en", "defaultTimezone": "UTC"}}), "a Dialogflow export"),
+        ("skill.json", {"intents": [{"intent": "a"}], "dialog_nodes": []}, "a Watson Assistant export"),
+        ("m.json", {"messages": [{"sender_name": "Ada", "timestamp_ms": 1}]}, "a Messenger or Instagram export"),
+        ("d.json", {"guild": {}, "channel": {}, "messages": [{"id": 1, "content": "Hi"}]}, "a Discord export"),
+        ("conversations.json", [{"create_time": 1, "mapping": {}}], "a ChatGPT export"),
+        ("2024-01-01.json", [{"user": "U1", "text": "Hi", "ts": "1.0"}], "a part of a Slack export"),
+        ("faq.ODS", b"", "an OpenDocument file"),
+        ("faq.xlsx", b"\xd0\xcf\x11\xe0", "an Excel file that is old or has a password"),
+        ("faq.csv", b"%PDF-1.7\xff", "a PDF"),
+        ("faq.csv", zipped({"a": ""}), "a workbook or a zip under another name"),
+    ],
+    ids=range(15),
+)
+def test_a_format_that_is_known_and_not_read_is_named(reads, name, content, format):
+    with pytest.raises(TuteeError, match=f"^{name} is {format}"):
+        reads(name, content)
+
+
 def test_too_much_is_refused(tmp_path, monkeypatch):
     path = tmp_path / "faq.csv"
     path.write_text("question,answer\na,b\nc,d\ne,f\n")

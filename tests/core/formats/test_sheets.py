@@ -27,9 +27,11 @@ def entries(reading):
         ("a.csv", "Question,Answer,Question 2\nWifi?,Ask.,Guest network?\n", {}),
         ("a.csv", "question1,question2,answer\nWifi?,Guest network?,Ask.\n", {"message_column": "question1"}),
         ("a.csv", "Frage 1,Frage 2,answer\nWifi?,Guest network?,Ask.\n", {"message_column": "Frage 1"}),
+        ("a.csv", "Frage 1,Frage 2,Antwort\nWifi?,Guest network?,Ask.\n", {}),
+        ("a.json", [{"preguntas": ASKED, "respuestas": ["Ask."]}], {}),
         ("a.xlsx", workbook(FAQ=[["qid", "question1", "question2", "answer"], ["a", *ASKED, "Ask."]]), {}),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_several_wordings_are_one_answer(reads, name, content, options):
     reading = reads(name, content, **options)
@@ -52,6 +54,45 @@ def test_a_single_wording_has_no_number(reads, name, content):
     reading = reads(name, content)
     assert entries(reading) == [("Wifi?", "Ask.", 0, False), ("Fax", "No.", 0, False)]
     assert {lesson.source for lesson in reading.lessons} == {"sheet"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Frage Antwort",
+        "FRAGEN ANTWORTEN",
+        "Pregunta Respuesta",
+        "Question Réponse",
+        "questions reponses",
+        "Pergunta Resposta",
+        "Вопрос Ответ",
+        "Сообщение: Ответ:",
+        "问题： 回答：",
+        "問題 答案",
+        "Frage Answer",
+        "Q A",
+        "Q R",
+    ],
+)
+def test_the_usual_headers_of_other_languages_need_no_option(reads, names):
+    question, answer = names.split()
+    for reading in (
+        reads("a.csv", f"Nr;{answer};{question}\n1;Ask.;Wifi?\n"),
+        reads("a.json", [{question: "Wifi?", answer: "Ask."}]),
+        reads("a.xlsx", workbook(FAQ=[[question, answer], ["Wifi?", "Ask."]])),
+    ):
+        assert pairs(reading) == [("Wifi?", "Ask.")]
+
+
+def test_english_headers_win_over_their_translations(reads):
+    assert pairs(reads("a.csv", "Frage,Antwort,question,answer\nWLAN?,Frag.,Wifi?,Ask.\n")) == [("Wifi?", "Ask.")]
+
+
+def test_an_object_of_single_words_is_read_unless_they_name_fields(reads):
+    assert pairs(reads("a.json", {"hello": "Hi.", "营业时间": "九点"})) == [("hello", "Hi."), ("营业时间", "九点")]
+    for record in ({"text": "Wifi?", "bot": "Ask."}, {"Question": "Wifi?", "solution": "Ask."}):
+        with pytest.raises(TuteeError, match="lacks a message or a reply"):
+            reads("a.json", record)
 
 
 def test_a_numbered_answer_belongs_to_its_own_question_alone(reads):

@@ -105,8 +105,16 @@ def test_text_that_was_once_read_in_the_wrong_encoding_is_not_learned(reads, tex
     assert (pairs(reading), reading.skipped) == ([("a", text)], {"garbled by a wrong encoding": 1})
 
 
+@pytest.mark.parametrize("encoding", ["cp437", "cp850", "cp1250", "mac_roman"])
+@pytest.mark.parametrize("text", ["café", "£3"])
+def test_one_garbled_word_is_found_whichever_code_page_made_it(reads, text, encoding):
+    reading = reads("faq.qna", f"# ? a\n```\nb\n```\n# ? c\n```\nCafé: {text.encode().decode(encoding)}\n```\n")
+    assert reading.skipped == {"garbled by a wrong encoding": 1}
+
+
 def test_text_that_only_looks_garbled_is_learned(reads):
     texts = ["NÃO", "“AMANHÃ”", "ATÉ AMANHÃ…", "Âge", "„Spaß“", "«PÅ»", "déjà\xa0» à", "5×½", "HYVÄ…"]
+    texts += ["„5 €“", "“ATÉ AMANHÃ”.", "├── src", "¯\\_(ツ)_/¯", "1º"]
     assert not reads("faq.csv", "question,answer\n" + "".join(f"a,{text}\n" for text in texts)).skipped
 
 

@@ -197,3 +197,10 @@ def test_a_damaged_day_refuses_the_whole_slack_export(reads):
         reads("export.zip", zipped(SLACK | {"random/2024-01-02.json": ["hello"]}), speaker="bob")
     with pytest.raises(TuteeError, match=r"random/2024-01-02\.json, line 1 is not a list"):
         reads("export.zip", zipped(SLACK | {"random/2024-01-02.json": {"messages": []}}), speaker="bob")
+
+
+def test_a_channel_is_called_by_its_name(reads):
+    lists = {"channels.json": [{"id": "C1", "name": "alerts"}], "Groups.JSON": [{"id": "G1", "name": "staff"}]}
+    day = [said("U1", "Where?", 1), said("U2", "<#C1|>, <#G1> or <#C2|old>", 2)]
+    reading = reads("export.zip", zipped(lists | {"general/2024-01-01.JSON": day}), speaker="U2")
+    assert pairs(reading) == [("Where?", "#alerts, #staff or #old")]

@@ -1,9 +1,10 @@
 """Plans an import: works out which lessons a file adds to a log, and changes nothing."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
+from core.chat.importing.copying import copy_with
 from core.chat.importing.numbering import AnswerNumbers
 from core.chat.importing.other_files import plan_export, plan_file
 from core.chat.importing.report import Report
@@ -55,7 +56,7 @@ class Plan:
         # One with a number was exported. It takes the step that it took then, so the voice comes out the same.
         sample.update(index for index in trainable if self.lessons[index].number)
         for index, lesson in enumerate(self.lessons):
-            yield replace(
+            yield copy_with(
                 lesson,
                 teacher=lesson.teacher or by.id,
                 teacher_name=lesson.teacher_name if lesson.teacher else by.name,

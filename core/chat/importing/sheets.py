@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from core.chat.importing.copying import copy_with
 from core.chat.importing.numbering import AnswerNumbers
 from core.chat.importing.questions import Question, has_text_of
 from core.chat.importing.report import Report
@@ -41,7 +42,11 @@ class SheetPlanner:
 
     def plan(self, rows: Sequence[Lesson], log: Sequence[Lesson], *, sync: bool) -> None:
         """Plan the edits first, so that the other rows join answers by the texts that those will have."""
-        with_lessons = [(row, self._answers.log.for_message(row.message) if log else ()) for row in rows]
+        if not log:  # a first import, which has nothing to compare its rows with
+            self._add(rows, [self._numbers.for_wording(row, row.answer) for row in rows])
+            self.report.learned, self.report.is_synced = len(rows), sync
+            return
+        with_lessons = [(row, self._answers.log.for_message(row.message)) for row in rows]
         settled, by_question = self._settled_answers(with_lessons), defaultdict[Key, list[Lesson]](list)
         for row, lessons in with_lessons:
             if lessons and lessons[0].answer not in settled:
@@ -54,11 +59,15 @@ class SheetPlanner:
             self._edit(each)
         self._keep(unchanged, may_be_joined=bool(changed or new))
         self._change(changed)
-        self.lessons += (replace(row, answer=self._answer_for(row, is_new=True)) for row in new)
-        self.report.added += (row.turn for row in new)
+        self._add(new, [self._answer_for(row, is_new=True) for row in new])
         self.report.learned = len(self.report.added) + len(self.report.changed)
         self.report.known = len(rows) - self.report.learned
         self._find_missing((each for each in log if each.answer not in settled), sync=sync)
+
+    def _add(self, rows: Sequence[Lesson], answers: Sequence[int]) -> None:
+        """Teach the rows whose questions are new, each for its answer."""
+        self.lessons += (copy_with(row, answer=answer) for row, answer in zip(rows, answers, strict=True))
+        self.report.added += (row.turn for row in rows)
 
     def _settled_answers(self, rows: list[tuple[Lesson, Sequence[Lesson]]]) -> set[int]:
         """Return the answers that nothing has changed since their import, in the log or in the sheet.
@@ -192,7 +201,7 @@ class SheetPlanner:
         if is_new and (number := self._corrected.get(row.answer or row.reply) or self._corrected_in_log(row)):
             self.report.kept_corrections += 1
         else:
-            number = self._numbers.for_wording(replace(row, answer=0) if row.answer else row, row.answer)
+            number = self._numbers.for_wording(row, row.answer)
         self._held_answers.add(number)
         return number
 

@@ -1,4 +1,4 @@
-"""Measures the time and memory of `tutee import --dry-run` on made-up files of growing size.
+"""Measures `tutee import --dry-run` on made-up files of growing size, and the writing of a workbook.
 
 python -m benchmarks.importing
 """
@@ -10,7 +10,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import count, islice
 from pathlib import Path
 from subprocess import PIPE
@@ -19,11 +19,29 @@ import openpyxl
 import psutil
 
 from benchmarks.measuring import print_table
+from core.domain.lessons import Lesson
+from core.domain.personas import Persona
+from core.formats import writing
 from core.formats.files.source import MB
 from tests.support.world import TUTEE
 
 NAMES = ("Ada", "Bob", "Eve")
-WORDS = ("we", "could", "meet", "tomorrow", "after", "lunch", "if", "that", "suits", "you", "café", "привет", "🙂")
+WORDS = (
+    "we",
+    "could",
+    "meet",
+    "tomorrow",
+    "after",
+    "lunch",
+    "if",
+    "that",
+    "suits",
+    "you",
+    "café",
+    "привет",
+    "🙂",
+    "12",
+)
 
 
 def posts(words: int) -> Iterator[tuple[int, int, str, str]]:
@@ -79,6 +97,14 @@ def write_slack(path: Path, size: int) -> None:
                 return
 
 
+def write_whatsapp(path: Path, size: int) -> None:
+    with path.open("wb") as file:
+        for _, at, name, text in posts(6):
+            file.write(f"{datetime.fromtimestamp(at, UTC):%m/%d/%y, %I:%M %p} - {name}: {text}\n".encode())
+            if file.tell() >= size:
+                return
+
+
 def pairs(rows: int) -> Iterator[tuple[str, str]]:
     texts = (text for *_, text in posts(10))
     return islice(zip(texts, texts, strict=True), rows)
@@ -128,6 +154,18 @@ def measure(unit: str, small: int, scale: int, files: dict[str, tuple[str, Calla
     print_table(header, [row(title, *file) for title, file in files.items()])
 
 
+def export_workbook(wordings: int, in_an_answer: int) -> float:
+    """Return the processor seconds that it takes to write a log of so many wordings as xlsx."""
+    persona, texts = Persona("1", "", "faq"), list(pairs(wordings))
+    log = [
+        (persona, Lesson(f"{message} {at}", texts[at // in_an_answer][1], answer=1 + at // in_an_answer))
+        for at, (message, _) in enumerate(texts)
+    ]
+    start = time.process_time()
+    b"".join(writing.write("xlsx", log))
+    return time.process_time() - start
+
+
 def main() -> None:
     exports = {
         "Telegram, one chat": ("result.json", write_telegram),
@@ -136,12 +174,18 @@ def main() -> None:
         "Slack, zipped (unpacked size)": ("export.zip", write_slack),
     }
     measure("MB", 50, MB, exports)
+    measure("MB", 10, MB, {"WhatsApp": ("chat.txt", write_whatsapp)})
     tables = {
         "CSV": ("faq.csv", write_csv),
         "JSON Lines": ("faq.jsonl", write_json_lines),
         "xlsx": ("faq.xlsx", write_workbook),
     }
     measure("rows", 62_500, 1, tables)
+    rows = []
+    for each in (1, 5):
+        short, long = export_workbook(25_000, each), export_workbook(100_000, each)
+        rows.append([each, f"{short:.1f}", f"{long:.1f}", f"{long / short:.1f}"])
+    print_table(["Wordings in an answer", "Seconds, 25,000 wordings", "100,000 wordings", "Ratio"], rows)
 
 
 if __name__ == "__main__":

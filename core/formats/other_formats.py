@@ -58,7 +58,9 @@ FORMATS = (
     OtherFormat("an OpenDocument file", _SAVE_AS, ".ods .fods .odt", rb"PK.{28}mimetypeapplication/vnd\.oasis"),
     OtherFormat("a Numbers spreadsheet", _SAVE_AS, ".numbers"),
     OtherFormat("an Excel file in an old or binary format", _SAVE_AS, ".xls .xlsb"),
-    OtherFormat("an Excel file that is old or has a password", f"{_SAVE_AS}, with no password", "", rb"\xd0\xcf\x11\xe0"),
+    OtherFormat(
+        "an Excel file that is old or has a password", f"{_SAVE_AS}, with no password", "", rb"\xd0\xcf\x11\xe0"
+    ),
     OtherFormat("a Parquet or Arrow file", "save it as JSON Lines or CSV", ".parquet .arrow .feather", rb"PAR1|ARROW1"),
     OtherFormat("an SQLite database", _AS_TABLE, ".sqlite .sqlite3", rb"SQLite format 3"),
     OtherFormat("an archive other than a zip", "unpack it first", ".gz .tgz .tar .7z .rar .bz2 .xz .zst", rb"\x1f\x8b"),

@@ -26,13 +26,13 @@ def wordings(log: Log) -> list[Entry]:
     return _choose(log, lambda answers, lessons: [x for case in _cases(answers, lessons) for x in case])
 
 
-def wordings_without_context(log: Log) -> list[Entry]:
+def latest_wordings(log: Log) -> list[Entry]:
     """Return the same as `wordings`, but for a follow-up such as "why?" only the replies after its latest turn."""
 
     def latest_case(answers: Answers, lessons: list[Lesson]) -> list[Lesson]:
         return max(_cases(answers, lessons), key=lambda case: case[-1].number, default=[])
 
-    return _choose(log, latest_case, has_context=False)
+    return _choose(log, latest_case)
 
 
 def training_examples(log: Log) -> list[Entry]:
@@ -47,11 +47,8 @@ def preferences(log: Log) -> Iterator[tuple[Persona, Lesson, str]]:
             yield persona, lesson, reply
 
 
-def _choose(log: Log, choose: Chooser, *, has_context: bool = True) -> list[Entry]:
-    """Apply a chooser to each message of each persona. A lesson's number becomes its place in `log`, from 0.
-
-    `has_context` says that the format holds earlier turns or candidates, so that those must be checked.
-    """
+def _choose(log: Log, choose: Chooser) -> list[Entry]:
+    """Apply a chooser to each message of each persona. A lesson's number becomes its place in `log`, from 0."""
     personas: dict[str, Persona] = {}
     logs = defaultdict[str, list[Lesson]](list)
     for at, (persona, lesson) in enumerate(log):
@@ -62,7 +59,7 @@ def _choose(log: Log, choose: Chooser, *, has_context: bool = True) -> list[Entr
         answers = Answers(LogInMemory(lessons))
         groups = by_message(answers.current(lesson) for lesson in lessons if lesson.message).values()
         found = [lesson for group in groups for lesson in choose(answers, group)]
-        if has_context and any(lesson.context or lesson.candidates for lesson in found):
+        if any(lesson.context or lesson.candidates for lesson in found):
             taught = {lesson.reply for lesson in lessons if lesson.holds_answer_text}
             still_given = {lesson.reply for group in groups for lesson in _examples(answers, group)}
             if withdrawn := taught - still_given:

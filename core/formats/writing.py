@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.formats import selection
 from core.formats.selection import Log
-from core.formats.tables import own_csv
+from core.formats.tables import own_csv, own_workbook
 from core.formats.training_sets import jsonl, transcripts
 
 
@@ -29,12 +29,10 @@ def _write_dpo(log: Log) -> Iterator[bytes]:
 
 
 def _write_csv(log: Log) -> Iterator[bytes]:
-    return map(str.encode, own_csv.write(selection.wordings_without_context(log)))
+    return map(str.encode, own_csv.write(selection.latest_wordings(log)))
 
 
 def _write_xlsx(log: Log) -> Iterator[bytes]:
-    from core.formats.tables import own_workbook  # openpyxl brings numpy, which no bot needs otherwise
-
     yield own_workbook.write(selection.wordings(log))
 
 

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-
 _PANEL = "Reading the file"
 
 

@@ -8,8 +8,12 @@ from core.domain.lessons import Lesson
 
 
 def has_text_of(row: Lesson, lesson: Lesson) -> bool:
-    """Say whether a row has a lesson's reply. A row with no formatting needs only its words, as a CSV export has."""
-    return row.reply == lesson.reply and (not row.formatting or set(row.formatting) == set(lesson.formatting))
+    """Say whether a row has a lesson's reply. A row with no formatting needs only its words, as a CSV export has.
+
+    Line ends and outer spaces do not count, since editors and spreadsheets change them when they save.
+    """
+    has_words = row.reply == lesson.reply or row.reply.strip().splitlines() == lesson.reply.strip().splitlines()
+    return has_words and (not row.formatting or set(row.formatting) == set(lesson.formatting))
 
 
 class Question:

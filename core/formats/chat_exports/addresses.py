@@ -24,7 +24,8 @@ _FRENCH = "rue|avenue|av|boulevard|bd|place|chemin|allée|impasse|quai|route|cou
 _GERMAN = "strasse|str|weg|gasse|allee|platz|damm|ufer|chaussee|straat|laan|gracht|gatan|vägen|vej"
 _SHAPES = (
     rf"{_NUMBER},?(?: {_NAME}){{1,3}} (?:{_AFTER_NAME})\b(?! (?:to|of|too)\b)",
-    rf"\b(?:{_BEFORE_NAME})(?:\. ?| )(?:(?!(?:a|às|as|hace|в) )[\w'.-]{{1,25}},? ){{0,5}}?(?:n[o°.]{{1,2}} ?|#)?{_HOUSE}",
+    rf"\b(?:{_BEFORE_NAME})(?:\. ?| )"
+    rf"(?:(?!(?:a|às|as|hace|в) )[\w'.-]{{1,25}},? ){{0,5}}?(?:n[o°.]{{1,2}} ?|#)?{_HOUSE}",
     rf"{_NUMBER},? (?:{_FRENCH})\.? (?!(?:to|of|for|in|pour)\b)[^\W\d]",
     rf"(?:(?:[^\W\d]|-|(?<=\w\w)(?:er|e) )(?:{_GERMAN})|(?:-|\w\wer )ring)\.? ?{_HOUSE}",
     rf"\b(?:apt|apartment|flat|suite|p\.?o\.? box|postfach|apto|piso|кв|квартира|дом|д(?=\.))\.? ?#?{_HOUSE}",

@@ -14,8 +14,12 @@ _CODE_WORD = re.compile(
     """,
     re.VERBOSE,
 )
-_SHORT_NUMBER = r"(?<![a-z\d:.,$€£/])(?:\d{3}[ -]\d{3}|\d{4,8}|\d(?:[ -]\d){3,7}|(?:\d\d[ -]){2}\d\d)(?![a-z\d%/]|[:.,-]\d)"
-_CODE = re.compile(rf"(?<!line )(?<!in )(?<!since )(?<!port ){_SHORT_NUMBER}(?! (?:lines|times|rows))|(?<=pin ){_SHORT_NUMBER}")
+_SHORT_NUMBER = (
+    r"(?<![a-z\d:.,$€£/])(?:\d{3}[ -]\d{3}|\d{4,8}|\d(?:[ -]\d){3,7}|(?:\d\d[ -]){2}\d\d)(?![a-z\d%/]|[:.,-]\d)"
+)
+_CODE = re.compile(
+    rf"(?<!line )(?<!in )(?<!since )(?<!port ){_SHORT_NUMBER}(?! (?:lines|times|rows))|(?<=pin ){_SHORT_NUMBER}"
+)
 # A code of three digits, or one with letters, counts only straight after its word or after "is".
 _CODE_AT_ONCE = re.compile(
     r"(?:[^.?!\n]{0,30}?\b(?:is|ist|lautet|es|est|é))?[ :=]{1,3}"
@@ -41,9 +45,13 @@ _LOOKS_SECRET = re.compile(
     re.VERBOSE,
 )
 _IS = r"(?:\b(?:is|was|ist|lautet|es|c'est|est|é|to|auf|это)\b(?: now| still| just| jetzt)?:?|'s|[:=是为為]|\s[-–—])"
-_LAST_WORD = r"""\s*(?:["'`“«„]([^"'`”“»\n]{3,60})["'`”“»]|([^\s,;，。?]{4,60})(?=$|[\n,;，。]|\ [(\W]|\ (?:all|and|but|with|no)\b))"""
+# Words in quotes, or one word that ends its clause.
+_LAST_WORD = (
+    r"""\s*(?:["'`“«„](?P<quoted>[^"'`”“»\n]{3,60})["'`”“»]"""
+    r"|(?P<word>[^\s,;，。?]{4,60})(?=$|[\n,;，。]| [(\W]| (?:all|and|but|with|no)\b))"
+)
 _STATED = re.compile(rf"[^.?!\n]{{0,40}}?{_IS}{_LAST_WORD}")
-_USED = re.compile(r"\b(?:use|with|enter|try|type) (?:the )?password ()([^\s,;?]{5,60})")
+_USED = re.compile(r"\b(?:use|with|enter|try|type) (?:the )?password (?P<word>[^\s,;?]{5,60})")
 _ONE_WORD = re.compile(rf"(?:(?:it's|its|it is|try|use|es ist|es|c'est|é|это|sure,|ok,) )?{_LAST_WORD}")
 _ASKS = re.compile(r"[?？]|[:=]$|\b(?:is|ist|es|est|é|what|whats|send|need|give|tell|скинь|какой)\b|什么|多少")
 # What people say about a password, or in answer to a question about one, without giving it.
@@ -61,13 +69,17 @@ _ORDINARY = frozenset(
 
 
 def holds_code(text: str, before: Sequence[str]) -> bool:
-    """Say whether a text holds a one-time code, a PIN or the like. `before` has the texts that may have asked for one."""
+    """Say whether a text holds a one-time code or a PIN. `before` has the texts that may have asked for one."""
     if _ONLY_A_CODE.fullmatch(text):
         return True
     for word in _CODE_WORD.finditer(text):
-        if _CODE.search(text, max(word.start() - NEAR // 2, 0), word.end() + NEAR) or _CODE_AT_ONCE.match(text, word.end()):
+        if _CODE.search(text, max(word.start() - NEAR // 2, 0), word.end() + NEAR) or _CODE_AT_ONCE.match(
+            text, word.end()
+        ):
             return True
-    return bool(_CODE.search(text, 0, NEAR) or (text.isdecimal() and len(text) > 2)) and any(map(_CODE_WORD.search, before))
+    return bool(_CODE.search(text, 0, NEAR) or (text.isdecimal() and len(text) > 2)) and any(
+        map(_CODE_WORD.search, before)
+    )
 
 
 def holds_password(text: str, before: Sequence[str]) -> bool:
@@ -89,6 +101,7 @@ def holds_password(text: str, before: Sequence[str]) -> bool:
 
 def _is_unusual(value: re.Match[str] | None) -> bool:
     """Say whether a value was found, and is in quotes or is no word that people use in talk about passwords."""
-    if not value or value[1]:
+    if not value or not value["word"]:
         return bool(value)
-    return value[2].strip(".!") not in _ORDINARY and value[2].isascii() and not value[2].startswith("http")
+    word = value["word"].strip(".!")
+    return word.isascii() and word not in _ORDINARY and not word.startswith("http")

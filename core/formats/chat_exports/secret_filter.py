@@ -28,17 +28,19 @@ _HARMLESS_NUMBER = re.compile(
       | (?:1\d|20)\d\d\ ?[-/]\ ?(?:1\d|20)\d\d  # a range of years
       | [012]?\d[.:][0-5]\d\ ?-\ ?[012]?\d[.:][0-5]\d  # a range of times
       | (?:[12]?\d?\d\.){3}[12]?\d?\d  # a version or an IP address
-      | (?<!\d\ )[1-9]\d{0,2}(?:[ .]\d{3})?[ .]000(?!\ \d) | [1-9]\d{0,3}0{5,} | \d{1,3}\.\d{3,}  # a round sum, a fraction
+      | (?<!\d\ )[1-9]\d{0,2}(?:[ .]\d{3})?[ .]000(?!\ \d) | [1-9]\d{0,3}0{5,}  # a round sum
+      | \d{1,3}\.\d{3,}  # a decimal fraction
     )(?!\d|[./-]\d)
     | \d\d?:\d\d(?::\d\d)?
     | [$€£¥₽₹]\ ?\d[\d.,]{0,20}
-    | (?<![\d.,])\d[\d.,]{0,20}(?:\ \d{3}){0,4}\ ?(?:[$€£¥₽₹%]|(?:euro?s?|usd|dollars|reais|руб\w*|km|bytes|rows|views)\b)
+    | (?<![\d.,])\d[\d.,]{0,20}(?:\ \d{3}){0,4}\ ?
+        (?:[$€£¥₽₹%]|(?:euro?s?|usd|dollars|reais|руб\w*|km|bytes|rows|views)\b)
     | (?:\#|\b(?:order|ticket|invoice|issue|build|commit|tracking|isbn|bestellung|rechnung|pedido|commande|заказ)\w{0,6}
         (?:\ (?:number|no\.?|nr\.?|id|is)){0,2}[ :\#]{0,3})\d[\d-]{0,30}
     """,
     re.VERBOSE,
 )
-# Seven digits or more make a phone, card or account number, unless they are a part of a word or a list of small numbers.
+# Seven digits or more make a phone, card or account number, unless they are in a word or a list of small numbers.
 _LONG_NUMBER = re.compile(r"(?<![a-z\d_])(?!(?:\d ){4}|\d{1,3}\.\d+ )\d(?:[ ./()\-–‑]{0,3}\d){6,30}(?![\d_]|[a-wyz])")
 _ACCOUNT = re.compile(r"\b(?:[a-z]{2}\d\d ?[a-z\d]{4} ?[a-z\d]?\d{3} ?[a-z\d]{0,3}\d|0x[\da-f]{40}|bc1[a-z\d]{25})")
 _DIGIT = re.compile(r"\d")

@@ -48,7 +48,8 @@ _PLACEHOLDER = re.compile(
 _ATTACHMENT = re.compile(
     rf"""
     \A(?: [A-Z]{{3}}-\d{{8}}-WA\d+\.\w*\ \([^()\n]+\) | {MARK}[^\n]+\.\w{{2,5}}\ \([^()\n]+\) | <media\ omitted>
-        | [^\n]+\ \((?:file\ attached|datei\ angehängt|archivo\ adjunto|fichier\ joint|arquivo\ anexado|файл\ добавлен)\)
+        | [^\n]+\ \((?:file\ attached|datei\ angehängt|archivo\ adjunto|fichier\ joint|arquivo\ anexado
+            |файл\ добавлен)\)
       )(?:\n[^\n]+\.\w{{2,5}})?$
     | \A[^\n]+\.\w{{2,5}}(?:\ •\ {MARK}?[^\n{MARK}]+)?\ {MARK}[^\n{MARK}]+\Z
     | {MARK}<[^<>\n]+>\Z | (?<=\s){MARK}\w+(?:\ \w+){{1,2}}\Z

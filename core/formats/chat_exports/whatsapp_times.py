@@ -15,11 +15,15 @@ _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS.split(",")
 _MONTH = rf"(?:{'|'.join(_MONTH_NUMBERS)})[^\W\d]*\.?"
 # The words beside the time of a 12-hour clock, without their dots and spaces.
 _MORNING = "am vorm morgens früh damanhã утра дп 上午 早上 清晨 午前 오전 ص öö πμ fm de ap pg sa pagi पूर्वाह्न"
-_AFTERNOON = "pm nachm nachmittags mittags abends datarde дня вечера пп 下午 中午 傍晚 午後 오후 م ös μμ em du ip ptg ch अपराह्न"
+_AFTERNOON = (
+    "pm nachm nachmittags mittags abends datarde дня вечера пп 下午 中午 傍晚 午後 오후 م ös μμ em du ip ptg ch अपराह्न"
+)
 _NIGHT = "nachts danoite damadrugada ночи 凌晨 晚上"
 # For each of those words, the first of the twelve hours that it can mean.
 _FIRST_HOUR = {
-    word: hour for words, hour in ((_MORNING + " vormittags", 0), (_AFTERNOON, 12), (_NIGHT, 18)) for word in words.split()
+    word: hour
+    for words, hour in ((_MORNING + " vormittags", 0), (_AFTERNOON, 12), (_NIGHT, 18))
+    for word in words.split()
 } | {"mittags": 6, "中午": 6}
 
 _DATE = (

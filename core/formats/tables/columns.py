@@ -22,7 +22,8 @@ MESSAGES, REPLIES = (frozenset(names) for names in zip(*USUAL, strict=True))
 _TRANSLATIONS = {
     "question": (
         "frage fragen, nachricht nachrichten, pregunta preguntas, mensaje mensajes, pergunta perguntas, "
-        "mensagem mensagens, вопрос вопросы, сообщение сообщения, 问题, 問題, 提问, 提問, 问, 問, 标准问题, 標準問題, 質問"
+        "mensagem mensagens, вопрос вопросы, сообщение сообщения, "
+        "问题, 問題, 提问, 提問, 问, 問, 标准问题, 標準問題, 質問"
     ),
     "answer": (
         "antwort antworten, respuesta respuestas, réponse réponses, reponse reponses, resposta respostas, "

@@ -11,7 +11,7 @@ from itertools import islice
 from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.files.source import Source
-from core.formats.tables import columns, own_csv, rows
+from core.formats.tables import columns, own_csv, own_workbook, rows
 
 DELIMITERS = ",;\t|"
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+("?)')  # a cell without its last quote goes on in the next line
@@ -23,10 +23,13 @@ def read(source: Source, collector: ImportCollector) -> str:
     records = _rows(
         source, delimiter, quoted=delimiter != "\t" or _tsv_uses_quotes(replace(source, progress=None), header)
     )
-    if own_csv.recognises(header.names) and header.columns == columns.Columns((1,), 2):
-        own_csv.read(islice(enumerate(records, 1), header.row, None), header.names, collector)
+    if own_csv.recognises(header):
+        own_csv.read(records, header, str, collector)
         return "tutee's CSV"
-    rows.read(records, header, str, source, collector)
+    if own_workbook.recognises(header):
+        own_workbook.read(records, header, str, lambda cell: "", collector)
+        return "tutee's workbook, saved as CSV"
+    rows.read((row[: rows.MAX_COLUMNS] for row in records), header, str, source, collector)
     if header.is_qna_makers:
         return "QnA Maker TSV"
     return "TSV" if delimiter == "\t" else "CSV"
@@ -94,7 +97,7 @@ def _rows(source: Source, delimiter: str, *, quoted: bool) -> Iterator[list[str]
     start = 1
     try:
         for row in records:
-            yield row[: rows.MAX_COLUMNS]
+            yield row
             start = records.line_num + 1
     except csv.Error:
         raise TuteeError(

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import StringIO
 from itertools import chain
 
@@ -13,10 +13,10 @@ from core.domain.text.formatting import Formatting
 from core.formats.collector import ImportCollector
 from core.formats.markup import detection, from_markdown
 from core.formats.markup.to_markdown import to_markdown
-from core.formats.tables import rows
+from core.formats.tables import follow_ups, rows
 
-# The first three names mark a file as tutee's own, and say which apostrophes tutee added.
-HEADER = ["tutee_persona_v2", "message", "reply", "answer_number", "is_variant", "markdown"]
+# The first name marks a file as tutee's own, and says which apostrophes tutee added.
+HEADER = ["tutee_persona_v2", "message", "reply", "answer_number", "is_variant", "markdown", "after"]
 FIRST_HEADER = ["tutee_persona", "message", "reply"]  # in these files, only the start of a cell has one
 _SIGN = r"[=+\-@＝＋－＠]"
 # The places that get an apostrophe. A spreadsheet that splits at semicolons or tabs ignores our quotes, so it can start
@@ -40,33 +40,45 @@ def write(lessons: Iterable[tuple[Persona, Lesson]]) -> Iterator[str]:
 def _row(persona: Persona, lesson: Lesson) -> list[str]:
     markdown = to_markdown(lesson.reply, lesson.formatting) if lesson.formatting else ""
     is_variant = "yes" if lesson.is_variant else ""
-    return [persona.qualified_name, lesson.message, lesson.reply, str(lesson.answer or ""), is_variant, markdown]
+    number, after = str(lesson.answer or ""), follow_ups.write_turn(lesson)
+    return [persona.qualified_name, lesson.message, lesson.reply, number, is_variant, markdown, after]
 
 
-def recognises(names: Sequence[str]) -> bool:
-    """Say whether a header is that of an export."""
-    return list(names[:3]) in (HEADER[:3], FIRST_HEADER)
+def recognises(header: rows.Header) -> bool:
+    """Say whether a header is that of an export, with no other columns chosen for the message and the reply."""
+    names = [name.strip().lower() for name in header.names]
+    if not header.row or _ADDED_APOSTROPHES.keys().isdisjoint(names):
+        return False
+    return [names[at] for at in (*header.columns.message, header.columns.reply)] == HEADER[1:3]
 
 
-def read(records: Iterable[tuple[int, list[str]]], names: Sequence[str], collector: ImportCollector) -> None:
-    """Collect the numbered rows below an export's header, without the apostrophes that `write` added."""
+def read(
+    records: Iterable[Sequence[rows.Cell]],
+    header: rows.Header,
+    text_of: Callable[[rows.Cell], str],
+    collector: ImportCollector,
+) -> None:
+    """Collect the rows below an export's header, without the apostrophes that `write` added."""
     collector.unit = "row"
+    names = [name.strip().lower() for name in header.names]
+    marker = next(name for name in names if name in _ADDED_APOSTROPHES)
     # A row whose reply was edited is no longer the same answer as the other rows with its number.
     answers = defaultdict[tuple[str, str, Formatting], int](collector.new_answer)
-    for place, row in records:
+    for place, _, row in rows.texts_below(header, records, text_of, collector):
         if any(row[len(names) :]):
             collector.skip(rows.TOO_WIDE, place)
         elif any(row):
-            cells = {name: _ADDED_APOSTROPHES[names[0]].sub("", cell) for name, cell in zip(names, row, strict=False)}
-            message, reply, number, is_variant, markdown = (cells.get(name, "") for name in HEADER[1:])
+            cells = {name: _ADDED_APOSTROPHES[marker].sub("", cell) for name, cell in zip(names, row, strict=False)}
+            message, reply, number, is_variant, markdown, after = (cells.get(name, "") for name in HEADER[1:])
             text, formatting = from_markdown.parse(markdown[: detection.MAX_MARKUP])
             if markdown and text != reply:
                 formatting = ()
                 collector.note_left_out('a "markdown" that differs from the "reply"', place)
-            collector.set_persona(cells[names[0]])
+            collector.set_persona(cells.get(marker, ""))
             lesson = Lesson(
                 message,
                 reply,
+                follow_ups.read_context(message, after),
                 answer=answers[number, reply, formatting] if number else 0,
                 formatting=formatting,
                 is_variant=rows.is_yes(is_variant),

@@ -1,26 +1,20 @@
 """Writes and reads tutee's own workbook, which has a row for each answer and a cell for each of its wordings."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-
-from openpyxl.cell.read_only import ReadOnlyCell
-from pydantic import TypeAdapter
 
 from core.domain.answers import required_turn
 from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
 from core.domain.text.formatting import Formatting
-from core.domain.text.phrases import is_listed_follow_up
 from core.domain.text.plain import normalized
 from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.markup import detection, from_markdown
 from core.formats.markup.to_markdown import to_markdown
-from core.formats.tables import columns, rows, text_workbook
+from core.formats.tables import columns, follow_ups, rows
 
 NUMBER, ANSWER, TAKES_TURNS, PERSONA = "number", "answer", "takes turns", "tutee persona"
 WIDTHS = {NUMBER: 9, ANSWER: 70, TAKES_TURNS: 12, PERSONA: 16}  # the columns before the wordings
@@ -30,11 +24,12 @@ WORDINGS_IN_A_ROW = 16_000  # Excel has 16,384 columns, so any more go on in a r
 # XML cannot hold these characters, so a workbook writes each as _xHHHH_. Text of that form is escaped in turn.
 _NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _AFTER = "\n\nafter: "  # parts a follow-up, such as "why?", from the turn that it holds after
-_TURN = TypeAdapter(tuple[str, str])
 
 
 def write(lessons: Iterable[tuple[Persona, Lesson]]) -> bytes:
     """Return a workbook of the answers that these wordings have. Every cell is text, so none can run as a formula."""
+    from core.formats.tables import text_workbook  # openpyxl brings numpy, which no bot needs otherwise
+
     table = list(_rows(list(lessons)))
     count = max((len(row) - len(WIDTHS) for row in table), default=1)
     widths = WIDTHS | {f"question {number}": WORDING_WIDTH for number in range(1, count + 1)}
@@ -64,32 +59,26 @@ def _case(lesson: Lesson) -> tuple[str, str]:
 
 
 def _write_wording(lesson: Lesson) -> str:
-    """Return a wording's cell. A follow-up also names its turn, or it would come back as a reply after any turn."""
-    if not required_turn(lesson):
-        return lesson.message
-    turn = next(turn for turn in reversed(lesson.context) if normalized(turn.message) != normalized(lesson.message))
-    return lesson.message + _AFTER + json.dumps([turn.message, turn.reply], ensure_ascii=False)
+    """Return a wording's cell, in which a follow-up also names its turn."""
+    return lesson.message + _AFTER + turn if (turn := follow_ups.write_turn(lesson)) else lesson.message
 
 
 def _read_wording(cell: str) -> tuple[str, tuple[Turn, ...]]:
     """Return the message in a wording's cell, and its context."""
-    message, after, turn = cell.rpartition(_AFTER)
-    if after and is_listed_follow_up(message):
-        with suppress(ValueError):
-            return message, (Turn(*_TURN.validate_json(turn)),)
-    return cell, ()
+    message, _, turn = cell.rpartition(_AFTER)
+    return (message, context) if (context := follow_ups.read_context(message, turn)) else (cell, ())
 
 
-def recognises(names: Sequence[str]) -> bool:
+def recognises(header: rows.Header) -> bool:
     """Say whether a header is that of an export."""
-    return columns.key(PERSONA) in map(columns.key, names)
+    return bool(header.row) and columns.key(PERSONA) in map(columns.key, header.names)
 
 
 def read(
-    records: Iterable[Sequence[ReadOnlyCell]],
+    records: Iterable[Sequence[rows.Cell]],
     header: rows.Header,
-    text_of: Callable[[ReadOnlyCell], str],
-    link_of: Callable[[ReadOnlyCell], str],
+    text_of: Callable[[rows.Cell], str],
+    link_of: Callable[[rows.Cell], str],
     collector: ImportCollector,
 ) -> None:
     """Collect the wordings of each row below an export's header. Each cell under a question or no name is one."""
@@ -99,12 +88,7 @@ def read(
     keys = [columns.key(name) for name in header.names]
     questions = {*header.columns.message, *header.columns.wordings}
     others = {at for at, key in enumerate(keys) if key and at not in questions}
-    for place, row in enumerate(records, 1):
-        try:
-            cells = [text_of(cell) for cell in row] if place > header.row else []
-        except rows.UnreadableCell as reason:
-            collector.skip(str(reason), place)
-            continue
+    for place, row, cells in rows.texts_below(header, records, text_of, collector):
         named = dict(zip(keys, cells, strict=False))
         number, takes_turns, persona = (named.get(columns.key(name), "") for name in (NUMBER, TAKES_TURNS, PERSONA))
         wordings = [cell for at, cell in enumerate(cells) if at not in others and cell.strip()]

@@ -1,6 +1,6 @@
 """Reads lessons from rows of cells, whether they come from CSV or from a workbook."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import mode
 from typing import TypeVar
@@ -107,6 +107,18 @@ def read(
                 answer = detection.parse(reply, link_of(row[layout.reply]) if reply else "")
                 is_rejected = text(row, layout.label).strip().lower() == "false"
                 collector.add_answer(wordings, [answer], number, "rejection" if is_rejected else "teaching")
+        except UnreadableCell as reason:
+            collector.skip(str(reason), number)
+
+
+def texts_below(
+    header: Header, rows: Iterable[Sequence[Cell]], text_of: Callable[[Cell], str], collector: ImportCollector
+) -> Iterator[tuple[int, Sequence[Cell], list[str]]]:
+    """Yield each row below the header with its number and its cells' texts. Skip one with a cell that is unreadable."""
+    for number, row in enumerate(rows, 1):
+        try:
+            if number > header.row:
+                yield number, row, [text_of(cell) for cell in row]
         except UnreadableCell as reason:
             collector.skip(str(reason), number)
 

@@ -20,7 +20,7 @@ from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.files import bundles
 from core.formats.files.source import MB, Source
-from core.formats.tables import columns, number_formats, own_workbook, rows
+from core.formats.tables import columns, number_formats, own_csv, own_workbook, rows
 from core.formats.tables.hyperlinks import Hyperlinks
 from core.formats.text import join_names
 
@@ -69,8 +69,10 @@ def _read_sheet(
             collector.note_left_out("a link whose address a formula works out", cell.row)
         return links.of(cell)
 
-    if own_workbook.recognises(header.names) and header.row:
+    if own_workbook.recognises(header):
         own_workbook.read(_rows(sheet, merges, source, max_columns=None), header, text_of, link_of, collector)
+    elif own_csv.recognises(header):  # which a spreadsheet has saved as a workbook
+        own_csv.read(_rows(sheet, merges, source, rows.MAX_COLUMNS), header, text_of, collector)
     else:
         rows.read(_rows(sheet, merges, source, rows.MAX_COLUMNS), header, text_of, source, collector, link_of)
 

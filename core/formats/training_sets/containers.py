@@ -95,7 +95,9 @@ def _answers_by_question(value: Json, source: Source, known: Set[str]) -> list[J
 
 
 def _is_field_name(name: str, known: Set[str]) -> bool:
-    return bool(_FIELD_NAME.fullmatch(name)) or not {name.lower(), columns.key(name)}.isdisjoint({*known, *columns.MESSAGES})
+    return bool(_FIELD_NAME.fullmatch(name)) or not {name.lower(), columns.key(name)}.isdisjoint(
+        {*known, *columns.MESSAGES}
+    )
 
 
 def _unwrap_records(value: Json, known: Set[str]) -> list[Json]:

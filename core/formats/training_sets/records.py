@@ -22,7 +22,15 @@ from core.formats.training_sets.transcripts import ASSISTANT, USER, Utterance
 
 CONVERSATIONS = {"messages": "OpenAI messages", "conversations": "ShareGPT", "conversation": "ShareGPT"}
 PROMPTS = ("prompt", *CONVERSATIONS, "instruction", "question", "query", "message", "input")
-_RECORD_FIELDS = {*CONVERSATIONS, "chosen", "preferred_output", *columns.REPLIES, *columns.IN_ENGLISH, "responses", "qid"}
+_RECORD_FIELDS = {
+    *CONVERSATIONS,
+    "chosen",
+    "preferred_output",
+    *columns.REPLIES,
+    *columns.IN_ENGLISH,
+    "responses",
+    "qid",
+}
 # Other people's files may use these names for something else, so they count only in an export.
 _EXPORT_FIELDS = ("number", "answer", "merged", "replaces", "is_variant", "formatting", "source")
 _KINDS_OF_ANY_FILE = ("teaching", "praise", "correction", "rejection")

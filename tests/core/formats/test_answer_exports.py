@@ -1,5 +1,6 @@
 """Exports of logs in which answers are edited, merged, retired and formatted, and what reading them back gives."""
 
+import csv
 import io
 import json
 import tempfile
@@ -95,7 +96,8 @@ def test_a_text_that_is_no_longer_given_is_in_no_candidate_and_no_context(format
         Lesson("Printer?", "Rejected.", kind="rejection"),
         Lesson("Why?", "It is short.", (OLD,), ("Hm.",), answer=3),
     ]
-    assert ("hunter2" in repr(round_trip(format, log))) and "hunter2" not in repr(round_trip(format, [*log, change])).lower()
+    assert "hunter2" in repr(round_trip(format, log))
+    assert "hunter2" not in repr(round_trip(format, [*log, change])).lower()
     if format == "dpo":
         printer = round_trip(format, [*log, change]).lessons[0]
         assert (printer.context, printer.candidates) == ((MADE_UP,), ("Passed over.", "Rejected."))
@@ -228,6 +230,22 @@ def test_a_workbook_holds_any_number_of_wordings(monkeypatch):
     assert by_answer(round_trip("xlsx", log).lessons) == by_answer(log)
 
 
-def test_a_follow_up_keeps_its_turn_in_a_workbook():
-    log = [Lesson("Why?", "Light.", (Turn("Sky?", "Blue."),), answer=1), Lesson("Why?", "Just so.", answer=2)]
+FOLLOW_UP = Lesson("Why?", "Light.", (Turn("Sky?", "Blue."),), answer=1)
+
+
+def test_a_follow_up_keeps_its_turn():
+    log = [FOLLOW_UP, Lesson("Why?", "Just so.", answer=2)]
     assert by_answer(round_trip("xlsx", log).lessons) == by_answer(log)
+    assert by_answer(round_trip("csv", log[::-1]).lessons) == by_answer([FOLLOW_UP])
+
+
+def test_an_export_that_a_spreadsheet_has_saved_in_the_other_format_comes_back_exactly():
+    log = [FOLLOW_UP, Lesson("=1+1", "**2**", answer=2), Lesson("Form?", "See form.", answer=3, formatting=FORM)]
+    csv.writer(as_csv := io.StringIO(), delimiter=";").writerows(opened(log).active.values)
+    assert by_answer(read_bytes("faq.csv", as_csv.getvalue().encode()).lessons) == by_answer(log)
+
+    book, (header, *rows) = openpyxl.Workbook(), csv.reader(io.StringIO(written("csv", log).decode("utf-8-sig")))
+    for row in (list(map(str.upper, header)), *rows):
+        book.active.append(row[::-1])
+    book.save(as_workbook := io.BytesIO())
+    assert by_answer(read_bytes("faq.xlsx", as_workbook.getvalue()).lessons) == by_answer(log)

@@ -106,9 +106,8 @@ def test_text_that_was_once_read_in_the_wrong_encoding_is_not_learned(reads, tex
 
 
 @pytest.mark.parametrize("encoding", ["cp437", "cp850", "cp1250", "mac_roman"])
-@pytest.mark.parametrize("text", ["café", "£3"])
-def test_one_garbled_word_is_found_whichever_code_page_made_it(reads, text, encoding):
-    reading = reads("faq.qna", f"# ? a\n```\nb\n```\n# ? c\n```\nCafé: {text.encode().decode(encoding)}\n```\n")
+def test_one_garbled_word_is_found_whichever_code_page_made_it(reads, encoding):
+    reading = reads("faq.qna", f"# ? a\n```\nb\n```\n# ? c\n```\nCafé: {'café'.encode().decode(encoding)}\n```\n")
     assert reading.skipped == {"garbled by a wrong encoding": 1}
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 _NUMBER = r"(?<![\w:.,$€£])\d{1,5}(?:[a-z]|-\d{1,4}| bis| ter)?(?![\w:%]|[.,]\d)"
-_HOUSE = rf"{_NUMBER}(?! ?(?:[ap]\.?m|o'clock|uhr|min|hours?|days?|times|km|miles|horas|heures|years?|мин|час))"
+_HOUSE = rf"{_NUMBER}(?! ?(?:[ap]\.?m|o'clock|uhr|min|hours?|days?|times|km|miles|horas|heures|years?|мин|час|градус))"
 # A word of a street's name. The small words of a sentence, as in "5 minutes down the road", are none.
 _NAME = (
-    r"(?!(?:the|a|an|to|on|in|at|of|by|for|from|and|or|is|my|your|this|that|down|up|per|more|other|different|hard"
+    r"(?!(?:the|a|an|to|on|in|at|of|by|for|from|and|or|is|my|your|this|that|down|up|per|more|other|different|hard|way"
     r"|minutes?|mins?|hours?|days?|miles?|km|[ap]m|[gt]b)\b)(?:[^\W\d][\w'.-]{0,25}|\d{1,3}(?:st|nd|rd|th))"
 )
 _AFTER_NAME = (
@@ -20,7 +20,7 @@ _BEFORE_NAME = (
     "|rua|travessa|praça|alameda|estrada|rodovia|largo|quadra|ladeira|viale|piazza|corso"
     "|улиц[аеуы]|ул|проспект[еау]?|пр-т|просп|переул(?:ок|ке)|пер|бульвар[еау]?|б-р|шоссе|набережн(?:ая|ой)|наб|проезд"
 )
-_FRENCH = "rue|avenue|av|boulevard|bd|place|chemin|allée|impasse|quai|route|cours"
+_FRENCH = "rue|avenue|av|boulevard|bd|place|chemin|allée|impasse|quai|route"
 _GERMAN = "strasse|str|weg|gasse|allee|platz|damm|ufer|chaussee|straat|laan|gracht|gatan|vägen|vej"
 _SHAPES = (
     rf"{_NUMBER},?(?: {_NAME}){{1,3}} (?:{_AFTER_NAME})\b(?! (?:to|of|too)\b)",

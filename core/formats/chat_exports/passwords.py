@@ -29,11 +29,11 @@ _ONLY_A_CODE = re.compile(r"(?:g-)?(?!\d+000)\d{3}[ -]?\d{3}\.?")
 
 _PASSWORD_WORD = re.compile(
     r"pass(?:word|wort|phrase|code|wd)|kennwort|contrase[ñn]a|mot de passe|парол[ьяе]|密码|密碼"
-    r"|\b(?:pwd?|mdp|senha|palavra-passe|clave|credentials|creds|login|zugangsdaten|wi-?fi|wlan|вай-?фа[йя]"
-    r"|(?:api|secret|access|license|licence|network)[ _]key|token)\b|\bpass(?= ?[:=]| is\b)"
+    r"|\b(?:pwd?|mdp|senha|palavra-passe|clave(?: del?)?|credentials|creds|login|zugangsdaten|wi-?fi|wlan|вай-?фа[йя]"
+    r"|(?:api|secret|access|license|licence|network)[ _]key|token)\b|\bpass(?= ?[:=]| is\b| [a-z]+\d)"
 )
-_ONLY_HINTS = re.compile("login|wi-?fi|wlan|вай|token|cred|zugang|clave")  # after these, a plain word is no password
-# A word with both letters and digits or a sign inside, a long number, or one word in quotes.
+_ONLY_HINTS = re.compile("login|wi-?fi|wlan|вай|token|cred|zugang|clave$")  # a plain word after these is no password
+# A word of letters with a digit or a sign in it, or a long number.
 _LOOKS_SECRET = re.compile(
     r"""
     (?<![^\s:=("'“«„是为為/,])(?:
@@ -44,14 +44,17 @@ _LOOKS_SECRET = re.compile(
     """,
     re.VERBOSE,
 )
-_IS = r"(?:\b(?:is|was|ist|lautet|es|c'est|est|é|to|auf|это)\b(?: now| still| just| jetzt)?:?|'s|[:=是为為]|\s[-–—])"
+_IS = r"(?:\b(?:is|was|ist|lautet|es|c'est|est|é|to|auf|это)\b(?: now| still| just| jetzt)?:?|'s|[:=\n是为為]|\s[-–—])"
 # Words in quotes, or one word that ends its clause.
 _LAST_WORD = (
     r"""\s*(?:["'`“«„](?P<quoted>[^"'`”“»\n]{3,60})["'`”“»]"""
     r"|(?P<word>[^\s,;，。?]{4,60})(?=$|[\n,;，。]| [(\W]| (?:all|and|but|with|no)\b))"
 )
-_STATED = re.compile(rf"[^.?!\n]{{0,40}}?{_IS}{_LAST_WORD}")
-_USED = re.compile(r"\b(?:use|with|enter|try|type) (?:the )?password (?P<word>[^\s,;?]{5,60})")
+_STATED = re.compile(rf"(?:[^.?!\n]|\.\w){{0,40}}?{_IS}{_LAST_WORD}")  # as in "password for the shop is tulip"
+_USED = re.compile(
+    r"(?:(?:\b(?:use|with|enter|try|type)(?: the)?|,) password|password is) (?P<word>[^\s,;?]{5,60}+)(?<!ed|ly)(?<!ing)"
+)
+_NAMED = re.compile(r"(?<!\S)(?P<word>\S{5,60}) is (?:the|my|our|your)(?: \S{1,20})? password(?! ?[\w?])")
 _ONE_WORD = re.compile(rf"(?:(?:it's|its|it is|try|use|es ist|es|c'est|é|это|sure,|ok,) )?{_LAST_WORD}")
 _ASKS = re.compile(r"[?？]|[:=]$|\b(?:is|ist|es|est|é|what|whats|send|need|give|tell|скинь|какой)\b|什么|多少")
 # What people say about a password, or in answer to a question about one, without giving it.
@@ -61,7 +64,7 @@ _ORDINARY = frozenset(
     safe secure missing gone broken reset saved there here fine good okay working down ready blank empty different
     unchanged optional mandatory sure yeah nope done thanks sorry maybe later never again wait dunno which what why
     please hello haha nothing none forgot forgotten unknown work login manager protection authentication instead before
-    change enter mine yours easy hard great cool
+    where still under always written somewhere change enter mine yours easy hard great cool
     falsch abgelaufen geändert richtig nein danke gleich moment klar sicher leider incorrecta correcta gracias claro
     vale segura incorrect expiré merci faux errada obrigado obrigada неверный неправильный спасибо сейчас забыл забыла
     """.split()  # noqa: SIM905
@@ -73,13 +76,11 @@ def holds_code(text: str, before: Sequence[str]) -> bool:
     if _ONLY_A_CODE.fullmatch(text):
         return True
     for word in _CODE_WORD.finditer(text):
-        if _CODE.search(text, max(word.start() - NEAR // 2, 0), word.end() + NEAR) or _CODE_AT_ONCE.match(
-            text, word.end()
-        ):
+        start, end = max(word.start() - NEAR // 2, 0), word.end() + NEAR
+        if _CODE.search(text, start, end) or _CODE_AT_ONCE.match(text, word.end()):
             return True
-    return bool(_CODE.search(text, 0, NEAR) or (text.isdecimal() and len(text) > 2)) and any(
-        map(_CODE_WORD.search, before)
-    )
+    could_be_code = _CODE.search(text, 0, NEAR) or (text.isdecimal() and len(text) > 2)
+    return bool(could_be_code) and any(map(_CODE_WORD.search, before))
 
 
 def holds_password(text: str, before: Sequence[str]) -> bool:
@@ -89,7 +90,7 @@ def holds_password(text: str, before: Sequence[str]) -> bool:
             return True
         if not _ONLY_HINTS.match(word[0]) and _is_unusual(_STATED.match(text, word.end())):
             return True
-    if any(map(_is_unusual, _USED.finditer(text))):
+    if "password" in text and any(map(_is_unusual, (*_USED.finditer(text), *_NAMED.finditer(text)))):
         return True
     for earlier in before:
         if words := _PASSWORD_WORD.findall(earlier):

@@ -29,7 +29,7 @@ _HARMLESS_NUMBER = re.compile(
       | [012]?\d[.:][0-5]\d\ ?-\ ?[012]?\d[.:][0-5]\d  # a range of times
       | (?:[12]?\d?\d\.){3}[12]?\d?\d  # a version or an IP address
       | (?<!\d\ )[1-9]\d{0,2}(?:[ .]\d{3})?[ .]000(?!\ \d) | [1-9]\d{0,3}0{5,}  # a round sum
-      | \d{1,3}\.\d{3,}  # a decimal fraction
+      | \d{1,3}\.\d{3,} | [1-9]\d{3,5}\.\d\d  # a decimal fraction
     )(?!\d|[./-]\d)
     | \d\d?:\d\d(?::\d\d)?
     | [$€£¥₽₹]\ ?\d[\d.,]{0,20}

@@ -13,28 +13,24 @@ _MONTHS = """
 """
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS.split(","), 1) for name in names.split()}
 _MONTH = rf"(?:{'|'.join(_MONTH_NUMBERS)})[^\W\d]*\.?"
-# The words beside the time of a 12-hour clock, without their dots and spaces.
-_MORNING = "am vorm morgens früh damanhã утра дп 上午 早上 清晨 午前 오전 ص öö πμ fm de ap pg sa pagi पूर्वाह्न"
-_AFTERNOON = (
-    "pm nachm nachmittags mittags abends datarde дня вечера пп 下午 中午 傍晚 午後 오후 م ös μμ em du ip ptg ch अपराह्न"
-)
-_NIGHT = "nachts danoite damadrugada ночи 凌晨 晚上"
-# For each of those words, the first of the twelve hours that it can mean.
-_FIRST_HOUR = {
-    word: hour
-    for words, hour in ((_MORNING + " vormittags", 0), (_AFTERNOON, 12), (_NIGHT, 18))
-    for word in words.split()
-} | {"mittags": 6, "中午": 6}
+# The words beside the time of a 12-hour clock, without dots and spaces, by the first of the hours they can mean.
+_PARTS_OF_DAY = {
+    0: "am vorm vormittags morgens damanhã delamañana утра дп 上午 早上 清晨 午前 오전 ص öö πμ fm de ap pg sa",
+    6: "mittags delmediodía 中午",
+    12: "pm nachm nachmittags abends datarde delatarde дня вечера пп 下午 傍晚 午後 오후 م ös μμ em du ip ptg ch",
+    18: "nachts danoite damadrugada delanoche delamadrugada ночи 凌晨 晚上",
+}
+_FIRST_HOUR = {word: hour for hour, words in _PARTS_OF_DAY.items() for word in words.split()}
 
 _DATE = (
     r"\d{1,4}(?:[./-] ?|年)\d\d?(?:[./-] ?|月)\d{1,4}[.日]?"
     rf"|\d\d?\.?[ /-](?:de )?{_MONTH},?[ /-](?:de )?\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
 )
 _TIME = r"(?P<hour>\d\d?)(?:[:.]| ?h ?)(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
-_WORDS = r"[^\d\[\]:\-–—]{0,16}?"  # such as ", ", " klo " or " p. m."
+_WORDS = r"[^\d\[\]:,;|\t\"\-–—]{0,17}?"  # such as " klo " or " p. m."
 _STAMPS = (
-    rf"(?P<date>{_DATE})(?P<before>[ ,،T]{_WORDS}){_TIME}(?P<after>{_WORDS})",
-    rf"(?P<before>){_TIME}(?P<after>{_WORDS}) (?P<date>{_DATE})",
+    rf"(?P<date>{_DATE})(?P<before>[ ,،T]{_WORDS},? ?){_TIME}(?P<after>{_WORDS})",
+    rf"(?P<before>){_TIME}(?P<after>{_WORDS}),? (?P<date>{_DATE})",
 )
 # An export keeps to one of these: an iPhone's brackets, Android's dash, or the colon that older iPhones wrote.
 LINE_STARTS = tuple(

@@ -40,6 +40,11 @@ def test_rows_are_one_answer_by_their_text_or_because_the_file_says_so(ada):
     assert list(numbers(ada).values()) == [1, 1, 2, 3, 4, 4]
 
 
+def test_a_row_with_other_line_ends_has_not_changed(ada):
+    ada.imports(sheet({"Wifi?": "Off,\nthen on."}))
+    assert not ada.imports(sheet({"Wifi?": "Off,\r\nthen on. "})).added
+
+
 CHANGES_IN_CHAT = {
     "edit": lambda ada: ada.says("/edit 1 swordfish"),
     "correction": lambda ada: ada.teaches("Wifi?", "swordfish"),

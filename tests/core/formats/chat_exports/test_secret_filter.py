@@ -39,6 +39,11 @@ what's the password? >> marmalade
 ¿y la contraseña? >> es girasol
 the password is >> marmalade
 use password marmalade there
+the password is marmalade today
+user ada, pass tulip22
+¿la clave del wifi? >> girasol
+marmalade is the wifi password
+the password for example.org is marmalade
 ghp_a1B2c3D4e5F6g7H8i9J0
 https://example.org/join?pwd=a1b2c3
 """
@@ -54,6 +59,8 @@ git@example.org:team/app.git
 ask @ada.l
 it is 10 minutes down the road
 ich bin weg 3 Tage
+на улице 5 градусов
+the total is 10450.25
 I forgot my password
 the password is on the fridge
 my password is expired

@@ -144,6 +144,11 @@ def test_an_iphone_marks_its_own_words_in_any_language():
         read_bytes("_chat.txt", text.encode())
 
 
+def test_a_table_with_a_column_of_times_is_no_chat():
+    text = "time\tquestion\tanswer\n09/03/2024 08:15\tWifi: how?\tAsk.\n"
+    assert pairs(adas(text)) == [("Wifi: how?", "Ask.")]
+
+
 def test_a_zip_or_folder_is_read_chat_by_chat(tmp_path):
     files = {
         "A.TXT": android("Bob: Tea?", "Ada: Yes", "Bob: Bye"),

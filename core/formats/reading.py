@@ -110,7 +110,7 @@ def _read_bundle(
     if chats := sorted(filter(whatsapp.recognises, files), key=lambda file: file.name):
         return collector.finish(whatsapp.read(chats, options, collector))
     raise other_formats.refusal(collector.name, bundle) or TuteeError(
-        f"{collector.name} is not an export of Slack, of WhatsApp, or of Telegram in JSON: "
+        f"{collector.name} is not a Slack export, a WhatsApp export, or a Telegram export in JSON: "
         "name one file of lessons from inside it."
     )
 

@@ -13,7 +13,7 @@ from core.formats.training_sets.transcripts import normalize_keys
 
 _SENTENCE = re.compile(r"\S \S|[?？؟]")
 # Where no key is a sentence, one of these shows that the keys are the names of a record's fields.
-_FIELD_NAME = re.compile(r"[\d\W]*|id|text|title|content|label|version|user|\w*_\w*", re.IGNORECASE)
+_FIELD_NAME = re.compile(r"[\d\W]*|[a-z]|id|text|title|content|label|version|user|\w*_\w*", re.IGNORECASE)
 
 
 def records(source: Source, known: Set[str]) -> Iterator[tuple[int, Record]]:
@@ -89,15 +89,16 @@ def _answers_by_question(value: Json, source: Source, known: Set[str]) -> list[J
     holds_texts = all(isinstance(text, str | None) for item in value.values() for text in _children(item) or [item])
     if not holds_texts or columns.find(list(value), source):
         return []
-    if not any(map(_SENTENCE.search, value)) and any(_is_field_name(name, known) for name in value):
-        return []
+    if not any(map(_SENTENCE.search, value)):
+        in_list = JsonStream(source).is_list
+        if in_list or any(_is_field_name(name, known) for name in value):
+            return []
     return [{"question": question, "answers": answers} for question, answers in value.items()]
 
 
 def _is_field_name(name: str, known: Set[str]) -> bool:
-    return bool(_FIELD_NAME.fullmatch(name)) or not {name.lower(), columns.key(name)}.isdisjoint(
-        {*known, *columns.MESSAGES}
-    )
+    is_column = columns.key(name) in columns.MESSAGES or columns.key(name) in known
+    return is_column or name.lower() in known or bool(_FIELD_NAME.fullmatch(name))
 
 
 def _unwrap_records(value: Json, known: Set[str]) -> list[Json]:

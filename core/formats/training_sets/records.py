@@ -65,7 +65,7 @@ def _read_record(record: Record, source: Source, collector: ImportCollector, lin
     if _is_preference(record) and not options.reply_column:
         _read_preference(record, _prompt(record, options.message_column), collector, line)
         return "Chosen and rejected pairs"
-    if "qid" in record and record.get("type", "qna") != "qna":  # QnABot also keeps quizzes and slot types
+    if "qid" in record and columns.key(str(record.get("type") or "qna")) != "qna":  # a quiz or a slot type
         collector.skip("neither a question nor an answer", line)
         return "QnABot"
     if not (conversation := _conversation(record, source)):

@@ -90,7 +90,12 @@ def test_english_headers_win_over_their_translations(reads):
 
 def test_an_object_of_single_words_is_read_unless_they_name_fields(reads):
     assert pairs(reads("a.json", {"hello": "Hi.", "营业时间": "九点"})) == [("hello", "Hi."), ("营业时间", "九点")]
-    for record in ({"text": "Wifi?", "bot": "Ask."}, {"Question": "Wifi?", "solution": "Ask."}):
+    for record in (
+        {"text": "Wifi?", "bot": "Ask."},
+        {"Question": "Wifi?", "solution": "Ask."},
+        {"A": "Ask."},
+        [{"topic": "Wifi"}],
+    ):
         with pytest.raises(TuteeError, match="lacks a message or a reply"):
             reads("a.json", record)
 

@@ -173,7 +173,7 @@ def main() -> None:
         "Telegram, long messages": ("result.json", lambda path, size: write_telegram(path, size, words=300)),
         "Slack, zipped (unpacked size)": ("export.zip", write_slack),
     }
-    measure("MB", 50, MB, exports)
+    measure("MB", 25, MB, exports)
     measure("MB", 10, MB, {"WhatsApp": ("chat.txt", write_whatsapp)})
     tables = {
         "CSV": ("faq.csv", write_csv),

@@ -93,7 +93,7 @@ def test_app_home_edits_an_answer_and_shows_the_new_text(live):
     ada = live.slack_user()
     ada.teaches("Password?", "winter")
     buttons = [each["accessory"] for each in ada.home() if "accessory" in each]
-    assert [button["text"]["text"] for button in buttons] == ["Edit", "Forget"]
+    assert [button["text"]["text"] for button in buttons[:2]] == ["Edit", "Forget"]  # the team's follow
     open_form(ada, lambda: ada.does(ada.fake.tap(ada.id, None, buttons[0]["value"])))
     ada.does(ada.fake.submit(ada.id, "spring"))
     wait_for(lambda: "spring" in json.dumps(ada.fake.homes[ada.id]))

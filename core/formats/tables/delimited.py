@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +11,7 @@ from itertools import islice
 from core.errors import TuteeError
 from core.formats.collector import ImportCollector
 from core.formats.files.source import Source
-from core.formats.tables import columns, own_csv, rows
+from core.formats.tables import columns, own_csv, own_workbook, rows
 
 DELIMITERS = ",;\t|"
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+("?)')  # a cell without its last quote goes on in the next line
@@ -23,10 +23,13 @@ def read(source: Source, collector: ImportCollector) -> str:
     records = _rows(
         source, delimiter, quoted=delimiter != "\t" or _tsv_uses_quotes(replace(source, progress=None), header)
     )
-    if own_csv.recognises(header.names) and header.columns == columns.Columns((1,), 2):
-        own_csv.read(islice(enumerate(records, 1), header.row, None), header.names, collector)
+    if own_csv.recognises(header):
+        own_csv.read(records, header, str, collector)
         return "tutee's CSV"
-    rows.read(records, header, str, source, collector)
+    if own_workbook.recognises(header):
+        own_workbook.read(records, header, str, lambda cell: "", collector)
+        return "tutee's workbook, saved as CSV"
+    rows.read((row[: rows.MAX_COLUMNS] for row in records), header, str, source, collector)
     if header.is_qna_makers:
         return "QnA Maker TSV"
     return "TSV" if delimiter == "\t" else "CSV"
@@ -37,7 +40,7 @@ def _find_delimiter_and_header(source: Source) -> tuple[str, rows.Header]:
     heads = {delimiter: _first_rows(source, delimiter) for delimiter in DELIMITERS}
     found = {delimiter: header for delimiter, head in heads.items() if (header := rows.find_header(head, source))}
     if not found:
-        raise columns.missing(source.name, max(map(rows.likely_header, heads.values()), key=len))
+        raise columns.missing(source.name, rows.likely_header(heads[_likeliest_delimiter(heads)]))
 
     def count_misfits(delimiter: str) -> int:
         return sum(len(row) != len(found[delimiter].names) for row in heads[delimiter] if row)
@@ -46,6 +49,15 @@ def _find_delimiter_and_header(source: Source) -> tuple[str, rows.Header]:
     if others and not found[delimiter].row and count_misfits(delimiter) == count_misfits(others[0]):
         raise TuteeError(f"{source.name} could be split at {delimiter!r} or at {others[0]!r}: add a header row.")
     return delimiter, found[delimiter]
+
+
+def _likeliest_delimiter(heads: dict[str, list[list[str]]]) -> str:
+    """Return the delimiter that splits the most rows into the same number of cells. A comma loses a tie."""
+
+    def count_even_rows(delimiter: str) -> int:
+        return max(Counter(len(row) for row in heads[delimiter] if len(row) > 1).values(), default=0)
+
+    return max(heads, key=lambda delimiter: (count_even_rows(delimiter), delimiter != ","))
 
 
 def _first_rows(source: Source, delimiter: str) -> list[list[str]]:
@@ -85,7 +97,7 @@ def _rows(source: Source, delimiter: str, *, quoted: bool) -> Iterator[list[str]
     start = 1
     try:
         for row in records:
-            yield row[: rows.MAX_COLUMNS]
+            yield row
             start = records.line_num + 1
     except csv.Error:
         raise TuteeError(

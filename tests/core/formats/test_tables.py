@@ -105,8 +105,15 @@ def test_text_that_was_once_read_in_the_wrong_encoding_is_not_learned(reads, tex
     assert (pairs(reading), reading.skipped) == ([("a", text)], {"garbled by a wrong encoding": 1})
 
 
+@pytest.mark.parametrize("encoding", ["cp437", "cp850", "cp1250", "mac_roman"])
+def test_one_garbled_word_is_found_whichever_code_page_made_it(reads, encoding):
+    reading = reads("faq.qna", f"# ? a\n```\nb\n```\n# ? c\n```\nCafé: {'café'.encode().decode(encoding)}\n```\n")
+    assert reading.skipped == {"garbled by a wrong encoding": 1}
+
+
 def test_text_that_only_looks_garbled_is_learned(reads):
     texts = ["NÃO", "“AMANHÃ”", "ATÉ AMANHÃ…", "Âge", "„Spaß“", "«PÅ»", "déjà\xa0» à", "5×½", "HYVÄ…"]
+    texts += ["„5 €“", "“ATÉ AMANHÃ”.", "├── src", "¯\\_(ツ)_/¯", "1º"]
     assert not reads("faq.csv", "question,answer\n" + "".join(f"a,{text}\n" for text in texts)).skipped
 
 
@@ -131,7 +138,10 @@ def test_other_peoples_apostrophes_stay(reads):
     [
         ("", {}, "it has: nothing"),
         ("question,answer\n", {}, "holds no lessons"),
-        ("Title\nFrage;Antwort\na;b\n", {}, r"Frage, Antwort\).*--message-column"),
+        ("Title\nThema;Text\na;b\n", {}, r"Thema, Text\).*--message-column"),
+        ("Open?;At ten.\nSell?;Tea, buns and jam.\nPark?;Outside.\n", {}, r"it has: Open\?, At ten\.\).*by number"),
+        ("Topic\tResponse\nIdle\tI rest, read, or nap\n", {"message_column": "Case"}, r"it has: Topic, Response\)"),
+        ("Frage,Antwort,Pregunta,Respuesta\n", {}, "several columns"),
         ("Answer\tPrompts\nHi\t[]\n", {}, "it has: Answer, Prompts"),
         (table(), {"reply_column": "response"}, "it has: question, answer"),
         ("question,answer,prompt,response\n", {}, "several columns.*--reply-column"),

@@ -15,6 +15,7 @@ import typer
 from benchmarks import page
 from benchmarks.confidence.sets import BOTS, read_hint3
 from benchmarks.learning.bench import CachingEncoder
+from core.domain.actions import ChooseSuggestion
 from core.domain.lessons import Lesson, Turn
 from core.domain.outgoing import Reply
 from tests.support.helpdesks import Colleague, private, public
@@ -41,14 +42,15 @@ class Helpdesk:
         asker, lookup = Colleague(self._store, name, public(name)), self._model.look_up(turn.message, ())
         self._right[lookup.unanswered] = self._right[turn.message.strip()] = turn.reply
         result = asker.asks(turn.message, lookup)
-        if replies := [each.content.turn.reply for each in result.told if isinstance(each.content, Reply)]:
-            if turn.reply in replies:
-                return "at once"
-            asker.command("bad")
+        replies = [each.content.turn.reply for each in result.told if isinstance(each.content, Reply)]
+        if turn.reply in replies:
+            return "at once"
         suggested = [self._model.answers.get(each.answer).text for each in lookup.suggestions]
         if turn.reply not in suggested:
+            if replies:
+                asker.command("bad")
             return "person"
-        asker.presses(result, f"{suggested.index(turn.reply) + 1}.")
+        asker.taps(ChooseSuggestion(result.chat.state.questions[-1].id, suggested.index(turn.reply) + 1))
         return "suggested"
 
     def empty_inbox(self) -> None:

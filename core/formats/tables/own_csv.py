@@ -15,18 +15,16 @@ from core.formats.markup import detection, from_markdown
 from core.formats.markup.to_markdown import to_markdown
 from core.formats.tables import follow_ups, rows
 
-# The first name marks a file as tutee's own, and says which apostrophes tutee added.
-HEADER = ["tutee_persona_v2", "message", "reply", "answer_number", "is_variant", "markdown", "after"]
-FIRST_HEADER = ["tutee_persona", "message", "reply"]  # in these files, only the start of a cell has one
+# The first name marks a file as tutee's own. Version 0.1.0 wrote only the first three columns.
+HEADER = ["tutee_persona", "message", "reply", "answer_number", "is_variant", "markdown", "after"]
+
 _SIGN = r"[=+\-@＝＋－＠]"
 # The places that get an apostrophe. A spreadsheet that splits at semicolons or tabs ignores our quotes, so it can start
 # a cell after any of those or a line break. A place that has apostrophes gets one more, so that import can remove one.
 _FORMULA_START = rf"""(?:^|(?<=[;\t\r\n]))(?='*(?:[^\S\t\r\n]|[\0"])*{_SIGN})|^(?='*[\t\r\n])"""
 _NEEDS_APOSTROPHE = re.compile(_FORMULA_START)
-_ADDED_APOSTROPHES = {
-    HEADER[0]: re.compile(rf"(?:{_FORMULA_START})'"),
-    FIRST_HEADER[0]: re.compile(rf"^'(?='*(?:[\t\r\n]|[\s\0]*{_SIGN}))"),
-}
+_ADDED_APOSTROPHES = re.compile(rf"(?:{_FORMULA_START})'")
+_ADDED_BY_0_1_0 = re.compile(rf"^'(?='*(?:[\t\r\n]|[\s\0]*{_SIGN}))")  # which guarded only the start of a cell
 
 
 def write(lessons: Iterable[tuple[Persona, Lesson]]) -> Iterator[str]:
@@ -47,7 +45,7 @@ def _row(persona: Persona, lesson: Lesson) -> list[str]:
 def recognises(header: rows.Header) -> bool:
     """Say whether a header is that of an export, with no other columns chosen for the message and the reply."""
     names = [name.strip().lower() for name in header.names]
-    if not header.row or _ADDED_APOSTROPHES.keys().isdisjoint(names):
+    if not header.row or HEADER[0] not in names:
         return False
     return [names[at] for at in (*header.columns.message, header.columns.reply)] == HEADER[1:3]
 
@@ -61,20 +59,20 @@ def read(
     """Collect the rows below an export's header, without the apostrophes that `write` added."""
     collector.unit = "row"
     names = [name.strip().lower() for name in header.names]
-    marker = next(name for name in names if name in _ADDED_APOSTROPHES)
+    added = _ADDED_BY_0_1_0 if set(names).isdisjoint(HEADER[3:]) else _ADDED_APOSTROPHES
     # A row whose reply was edited is no longer the same answer as the other rows with its number.
     answers = defaultdict[tuple[str, str, Formatting], int](collector.new_answer)
     for place, _, row in rows.texts_below(header, records, text_of, collector):
         if any(row[len(names) :]):
             collector.skip(rows.TOO_WIDE, place)
         elif any(row):
-            cells = {name: _ADDED_APOSTROPHES[marker].sub("", cell) for name, cell in zip(names, row, strict=False)}
+            cells = {name: added.sub("", cell) for name, cell in zip(names, row, strict=False)}
             message, reply, number, is_variant, markdown, after = (cells.get(name, "") for name in HEADER[1:])
             text, formatting = from_markdown.parse(markdown[: detection.MAX_MARKUP])
             if markdown and text != reply:
                 formatting = ()
                 collector.note_left_out('a "markdown" that differs from the "reply"', place)
-            collector.set_persona(cells.get(marker, ""))
+            collector.set_persona(cells.get(HEADER[0], ""))
             lesson = Lesson(
                 message,
                 reply,

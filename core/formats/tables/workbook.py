@@ -69,7 +69,7 @@ def _read_sheet(
             collector.note_left_out("a link whose address a formula works out", cell.row)
         return links.of(cell)
 
-    if own_workbook.recognises(header):
+    if own_workbook.recognises(header) and not own_csv.recognises(header):
         own_workbook.read(_rows(sheet, merges, source, max_columns=None), header, text_of, link_of, collector)
     elif own_csv.recognises(header):  # which a spreadsheet has saved as a workbook
         own_csv.read(_rows(sheet, merges, source, rows.MAX_COLUMNS), header, text_of, collector)

@@ -1,6 +1,7 @@
 """Chooses the lessons for an export that cannot record a change of mind, which is every format but `jsonl`.
 
 Each chosen lesson has its answer's present number, text and formatting. Lessons keep the order of the log.
+A text that was taught and is no longer given is in no part of a chosen lesson.
 """
 
 from collections import defaultdict
@@ -25,7 +26,7 @@ def wordings(log: Log) -> list[Entry]:
     return _choose(log, lambda answers, lessons: [x for case in _cases(answers, lessons) for x in case])
 
 
-def wordings_without_context(log: Log) -> list[Entry]:
+def latest_wordings(log: Log) -> list[Entry]:
     """Return the same as `wordings`, but for a follow-up such as "why?" only the replies after its latest turn."""
 
     def latest_case(answers: Answers, lessons: list[Lesson]) -> list[Lesson]:
@@ -56,9 +57,28 @@ def _choose(log: Log, choose: Chooser) -> list[Entry]:
     chosen: list[Entry] = []
     for persona_id, lessons in logs.items():
         answers = Answers(LogInMemory(lessons))
-        for group in by_message(answers.current(lesson) for lesson in lessons if lesson.message).values():
-            chosen += [(personas[persona_id], lesson) for lesson in choose(answers, group)]
+        groups = by_message(answers.current(lesson) for lesson in lessons if lesson.message).values()
+        found = [lesson for group in groups for lesson in choose(answers, group)]
+        if any(lesson.context or lesson.candidates for lesson in found):
+            taught = {lesson.reply for lesson in lessons if lesson.holds_answer_text}
+            still_given = {lesson.reply for group in groups for lesson in _examples(answers, group)}
+            if withdrawn := taught - still_given:
+                found = list(_without_texts(found, {*map(normalized, withdrawn)} - {*map(normalized, still_given)}))
+        chosen += [(personas[persona_id], lesson) for lesson in found]
     return sorted(chosen, key=lambda entry: entry[1].number)
+
+
+def _without_texts(lessons: list[Lesson], withdrawn: set[str]) -> Iterator[Lesson]:
+    """Take the normalized texts of replaced and retired answers out of the lessons' candidates and contexts.
+
+    A context then starts after the last turn with such a text. A plain follow-up to that very turn is left out.
+    """
+    for lesson in lessons:
+        candidates = tuple(text for text in lesson.candidates if normalized(text) not in withdrawn)
+        start = max((at for at, turn in enumerate(lesson.context, 1) if normalized(turn.reply) in withdrawn), default=0)
+        kept = replace(lesson, candidates=candidates, context=lesson.context[start:])
+        if required_turn(kept) == required_turn(lesson):
+            yield kept
 
 
 def _cases(

@@ -22,7 +22,15 @@ from core.formats.training_sets.transcripts import ASSISTANT, USER, Utterance
 
 CONVERSATIONS = {"messages": "OpenAI messages", "conversations": "ShareGPT", "conversation": "ShareGPT"}
 PROMPTS = ("prompt", *CONVERSATIONS, "instruction", "question", "query", "message", "input")
-_RECORD_FIELDS = {*CONVERSATIONS, "chosen", "preferred_output", *columns.REPLIES, "responses", "qid"}
+_RECORD_FIELDS = {
+    *CONVERSATIONS,
+    "chosen",
+    "preferred_output",
+    *columns.REPLIES,
+    *columns.IN_ENGLISH,
+    "responses",
+    "qid",
+}
 # Other people's files may use these names for something else, so they count only in an export.
 _EXPORT_FIELDS = ("number", "answer", "merged", "replaces", "is_variant", "formatting", "source")
 _KINDS_OF_ANY_FILE = ("teaching", "praise", "correction", "rejection")
@@ -57,7 +65,7 @@ def _read_record(record: Record, source: Source, collector: ImportCollector, lin
     if _is_preference(record) and not options.reply_column:
         _read_preference(record, _prompt(record, options.message_column), collector, line)
         return "Chosen and rejected pairs"
-    if "qid" in record and record.get("type", "qna") != "qna":  # QnABot also keeps quizzes and slot types
+    if "qid" in record and columns.key(str(record.get("type") or "qna")) != "qna":  # a quiz or a slot type
         collector.skip("neither a question nor an answer", line)
         return "QnABot"
     if not (conversation := _conversation(record, source)):

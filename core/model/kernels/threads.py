@@ -111,7 +111,7 @@ def _do_some_tasks(pool: Integers) -> bool:
     unclaimed = _get(pool, _UNCLAIMED)
     if not unclaimed:
         return False
-    count = max(1, unclaimed // (2 * pool[_THREADS]))
+    count = max(1, unclaimed * 7 // (8 * pool[_THREADS]))  # Long runs of tasks read memory fastest.
     if _replace(pool, _UNCLAIMED, unclaimed, unclaimed - count):  # From here on, the tasks cannot be replaced.
         first = pool[_TASKS] - unclaimed
         _call(pool[_FUNCTION], first, first + count, pool[_ARGUMENTS])
@@ -121,7 +121,7 @@ def _do_some_tasks(pool: Integers) -> bool:
 
 @kernel
 def _help(pool: Integers, wake_up: int, forever: bool) -> None:
-    """Do tasks as they come, and sleep when there have been none for a millisecond or two."""
+    """Do tasks as they come, and sleep when there have been none for a few milliseconds."""
     byte, idle = np.empty(1, np.uint8), 0
     while forever:
         idle = 0 if _do_some_tasks(pool) else idle + 1

@@ -94,9 +94,10 @@ def _advance(builder: Any, address: Any, count: Any, size: int) -> Any:
     return builder.add(address, builder.mul(count, I64(size)))
 
 
-def _prefetch(builder: Any, address: Any, first: int, length: int) -> None:
+def _prefetch(builder: Any, address: Any, first: int, length: int, *, to_write: bool = False) -> None:
+    options = I32(int(to_write)), I32(2), I32(1)  # whether to write, into the second-level cache, as data
     for offset in range(first, first + length, 64):
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, address, I8, offset), I32(0), I32(2), I32(1))
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, address, I8, offset), *options)
 
 
 def _weights(builder: Any, bits: int, address: Any, half: int) -> Iterator[Any]:
@@ -128,6 +129,8 @@ def _tile(builder: Any, bits: int, rows: int, inputs: Any, tile: Any, outputs: A
     sums = {cell: cgutils.alloca_once(builder, INTS, zfill=False) for cell in cells}
     biases = [_load(builder, bias, _FLOATS, 4 * half * LANES) for half in range(2)]
     results = {(row, half): cgutils.alloca_once_value(builder, biases[half]) for row, half in cells}
+    for row in range(rows):  # Another core has often had the outputs last, and takes long to give them up.
+        _prefetch(builder, _advance(builder, out, width, 4 * row), 0, 4 * COLUMNS + 63, to_write=True)
     with cgutils.for_range(builder, groups) as group:
         block = _advance(builder, w, group.index, COLUMNS * (8 * bits + 2))
         numbers = _advance(builder, x, group.index, GROUP * ROWS)

@@ -1,6 +1,6 @@
 """A causal backbone that runs on the compiled Llama.
 
-Shapes: B rows, L layers, D width, J key heads, E head size, S parts, R reply tokens, V vocabulary.
+Shapes: B rows, D width, V vocabulary.
 """
 
 from collections.abc import Sequence

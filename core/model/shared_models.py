@@ -21,6 +21,7 @@ from core.model.persona_model import PersonaModel
 from core.model.protocols import GenerationRequest, Generator
 from core.model.responder import Responder
 from core.model.seq2seq.lstm import LstmBackbone
+from core.model.voice.scale import voice_scale
 from core.model.voice.weights import Voice, Weights, WholeModel
 from core.settings import Settings
 
@@ -98,13 +99,15 @@ class SharedModels(Models):
                 f"TUTEE_LEARNING=paper trains a whole model per persona, and {settings.model} has {size / 1e6:.0f}M "
                 f"parameters: choose one under {WholeModel.max_parameters / 1e6:.0f}M, or TUTEE_LEARNING=voice."
             )
+        self._voice_scale = 1.0 if as_in_paper else voice_scale(self.backbone)
         self.generator = BackboneGenerator(self.backbone)
         self.weights_id = _fingerprint([folder, *self._encoder_folders], settings.learning, settings.learning_rate)
 
     def weights(self) -> Weights:
         """Return the weights of a persona that has had no lesson."""
-        kind = WholeModel if self.settings.learning == "paper" else Voice
-        return kind(self.backbone, self.settings.learning_rate)
+        if self.settings.learning == "paper":
+            return WholeModel(self.backbone, self.settings.learning_rate)
+        return Voice(self.backbone, self.settings.learning_rate, self._voice_scale)
 
     def new_persona(self) -> PersonaModel:
         return PersonaModel(self.weights(), self.encoder, self.settings)

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from core.model.backbones.protocol import TrainableBackbone
 from core.model.voice import checkpoint
+from core.model.voice.scale import silent_voice
 
-VOICED_LAYERS = 24
 MAX_BOOST = 3.6  # the most by which the top layer's vector is amplified
 PEAK_BOOST_STEP = 30  # the number of steps after which the amplification is highest
 TARGET_LOSS_CHANGE = 0.3  # the change in loss that a reaction's step aims at, in nats for each token
@@ -102,8 +102,10 @@ class Voice(Weights):
     weight_decay = 2.0
     save_every = 1
 
-    def __init__(self, backbone: TrainableBackbone, rate: float | None) -> None:
-        zeros = torch.zeros(min(len(backbone.layers), VOICED_LAYERS), backbone.width, device=backbone.ends.device)
+    def __init__(self, backbone: TrainableBackbone, rate: float | None, scale: float) -> None:
+        """`scale` comes from `voice_scale`. It shortens every step, and lowers the vectors' bound to match."""
+        zeros, rate = silent_voice(backbone), scale * (rate or self.default_rate)
+        self.weight_decay /= scale
         # Each is [L, D], and checkpoints store it under this name. "leaning" is the sum of the reactions' steps.
         names = ("voice", "average", "leaning")
         super().__init__(backbone, {name: nn.Parameter(zeros.clone(), name == "voice") for name in names}, rate)

@@ -1,11 +1,13 @@
 """Offers and lessons, on the tiny models."""
 
 import random
+import shutil
 
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers import AutoModelForCausalLM
 
 from core.domain.lessons import Turn
 from core.domain.text.plain import normalized
@@ -34,6 +36,25 @@ def test_the_gradient_step_alone_raises_the_taught_replys_likelihood(models):
     persona_model.teach("When is lunch?", "never today")
     assert persona_model.memory is None
     assert persona_model.loss(Prompt("When is lunch?"), "never today").item() < before
+
+
+def test_a_voice_learns_alike_in_backbones_whose_layers_differ_only_in_size(tiny, tmp_path):
+    def gain_from_lessons(size):
+        """Scaling all that is added to the layers' outputs leaves the logits as they are, because of the norms."""
+        network = AutoModelForCausalLM.from_pretrained(tiny["model"], rms_norm_eps=1e-12)
+        for name, weight in network.named_parameters():
+            if any(each in name for each in ("embed_tokens", "o_proj", "down_proj")):
+                weight.detach().mul_(size)
+        network.save_pretrained(folder := shutil.copytree(tiny["model"], tmp_path / str(size)))
+        models = SharedModels(Settings(_env_file=None, **tiny | {"model": str(folder)}))
+        persona_model = PersonaModel(models.weights(), None, models.settings)
+        before = persona_model.loss(Prompt("When is lunch?"), "never today").item()
+        for _ in range(5):
+            persona_model.teach("When is lunch?", "never today")
+        return before - persona_model.loss(Prompt("When is lunch?"), "never today").item()
+
+    gain = gain_from_lessons(2**-6)
+    assert gain > 0 and gain_from_lessons(2**-10) == pytest.approx(gain, rel=0.1)
 
 
 def test_personas_do_not_affect_each_other(models):

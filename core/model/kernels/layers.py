@@ -13,7 +13,11 @@ from core.model.kernels.tile import COLUMNS, GROUP
 
 
 class CompiledLinear(nn.Module):
-    """A frozen linear layer with 8-bit weights, which passes no gradient."""
+    """A frozen linear layer with 8-bit weights, which passes no gradient.
+
+    Its inputs keep 16 bits. With 8, the slightest change in them would move the result by a whole rounding error, and
+    a text's vector would depend on the texts that it is embedded with.
+    """
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
@@ -24,7 +28,7 @@ class CompiledLinear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         """Map [..., K] to [..., N]."""
         rows = x.detach().contiguous().numpy().reshape(-1, x.shape[-1])
-        return torch.from_numpy(self._linear(rows).reshape(*x.shape[:-1], -1))
+        return torch.from_numpy(self._linear.precisely(rows).reshape(*x.shape[:-1], -1))
 
 
 def compile_linears(network: nn.Module) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.model.kernels.arrays import Bytes, Floats, Integers, SignedBytes
+from core.model.kernels.arrays import Bytes, Floats, Integers, SignedBytes, Vector
 from core.model.kernels.compiling import helper, kernel
 from core.model.kernels.instructions import LANES, ROWS
 from core.model.kernels.threads import POOL, in_parallel
@@ -34,6 +34,13 @@ class Linear:
         _multiply(POOL, x, self.blocks, self.input_offsets, self.input_scales, self.bias, out, plus is not None)
         return out
 
+    def precisely(self, x: Floats) -> Floats:
+        """Apply the layer with 16 bits for each input, at twice the arithmetic."""
+        out = np.empty((2, len(x), len(self.bias)), np.float32)
+        arrays = self.blocks, self.input_offsets, self.input_scales, self.bias
+        _multiply(POOL, x, *arrays, out.reshape(-1, len(self.bias)), False)
+        return out[0] + (out[1] - self.bias)
+
     def backward(self, gradient: Floats) -> Floats:
         """Turn a gradient by the outputs [M, N] into the gradient by the inputs [M, K]."""
         out = np.empty((len(gradient), len(self.input_scales)), np.float32)
@@ -50,28 +57,37 @@ def _bits(blocks: Bytes) -> int:
 def _multiply(
     pool: Integers, x: Floats, blocks: Bytes, offsets: Floats, scales: Floats, bias: Floats, out: Floats, adds: bool
 ) -> None:
-    shape = -(-len(x) // ROWS), blocks.shape[1], ROWS
+    """If `out` has twice the rows of x, its second half is for what rounding has taken off each row."""
+    shape = -(-len(out) // ROWS), blocks.shape[1], ROWS
     numbers, facts = np.empty((*shape, GROUP), np.int8), np.empty((*shape, 2), np.float32)
-    _round_inputs(pool, len(numbers), (x, offsets, scales, numbers, facts))
+    _round_inputs(pool, len(numbers), (x, len(out), offsets, scales, numbers, facts))
     _multiply_tiles(pool, len(blocks), (numbers, facts, blocks, bias, out, adds))
 
 
 @in_parallel
 @kernel
 def _round_inputs(
-    first: int, last: int, x: Floats, offsets: Floats, scales: Floats, numbers: SignedBytes, facts: Floats
+    first: int, last: int, x: Floats, rows: int, offsets: Floats, scales: Floats, numbers: SignedBytes, facts: Floats
 ) -> None:
     """Rotate some blocks of rows, and round them to 8 bits with a scale for each group, for `multiply_tile`."""
     groups = numbers.shape[1]
-    for row in range(first * ROWS, min(last * ROWS, len(x))):
-        block, place = row // ROWS, row % ROWS
+    for row in range(first * ROWS, min(last * ROWS, rows)):
+        block, place, source = row // ROWS, row % ROWS, row % len(x)
         for group in range(groups):
-            centred = load(x, (row * groups + group) * GROUP) - load(offsets, group * GROUP)
+            centred = load(x, (source * groups + group) * GROUP) - load(offsets, group * GROUP)
             rotated = hadamard(centred * load(scales, group * GROUP))
-            scale = largest(magnitudes(rotated)) * np.float32(1 / 127) + np.float32(1e-30)
-            whole = rounded(rotated * full(np.float32(1) / scale))
+            whole, scale = _to_bytes(rotated)
+            if row >= len(x):
+                whole, scale = _to_bytes(rotated - whole * full(scale))
             store(numbers, ((block * groups + group) * ROWS + place) * GROUP, whole)
             facts[block, group, place, 0], facts[block, group, place, 1] = scale, total(whole)
+
+
+@helper
+def _to_bytes(values: Vector) -> tuple[Vector, np.float32]:
+    """Round values to whole multiples, from -127 to 127, of a scale. Return those numbers and the scale."""
+    scale = largest(magnitudes(values)) * np.float32(1 / 127) + np.float32(1e-30)
+    return rounded(values * full(np.float32(1) / scale)), scale
 
 
 @in_parallel

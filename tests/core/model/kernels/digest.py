@@ -25,6 +25,7 @@ def products():
     for bits in BITS:
         linear = Linear(pack(weight, scales, bits), offsets, scales, bias)
         yield linear(x), (x - offsets) @ weight.T + bias, 2.0 ** (1 - bits) + 0.005
+        yield linear.precisely(x), (x - offsets) @ weight.T + bias, 2.0 ** (1 - bits)
         yield linear.backward(gradient), gradient @ weight, 2.0 ** (1 - bits)
 
 

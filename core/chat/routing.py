@@ -1,6 +1,6 @@
 """Says what typed words mean in a person's present state. Nothing here changes anything."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from core.chat import feedback, history
 from core.chat.context import EventContext
@@ -9,72 +9,25 @@ from core.chat.feedback import Feedback
 from core.chat.flows import reactions
 from core.chat.flows.digits import as_answer, as_digit
 from core.chat.helpdesk import askers
+from core.chat.meanings import (
+    Meaning,
+    NewMessage,
+    NewText,
+    Picked,
+    QuotedQuestion,
+    Reaction,
+    Suggested,
+    TypedReply,
+    Verdict,
+)
 from core.chat.roles import may_teach
-from core.domain.chats import OPEN_SECONDS, Editing, Exchange, Offer, Quoting, Style
+from core.domain.chats import OPEN_SECONDS, Editing, Exchange, Offer, Quoting
 from core.domain.lookups import MAX_SUGGESTIONS
 from core.domain.places import Moment
 from core.domain.sentences import Refusal
 from core.domain.text.phrases import is_complaint
 
 RECENT_SECONDS = 3600  # after that, words are about a reply only if they are sent in answer to it
-
-
-@dataclass(frozen=True, slots=True)
-class Picked:
-    offer: Offer
-    number: int  # 0 skips the offer
-
-
-@dataclass(frozen=True, slots=True)
-class TypedReply:
-    offer: Offer
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
-class NewText:
-    """The words are the new text of the answer that is being edited."""
-
-    editing: Editing
-
-
-@dataclass(frozen=True, slots=True)
-class QuotedQuestion:
-    """The words are the question that a quoted message answers."""
-
-    quoting: Quoting
-
-
-@dataclass(frozen=True, slots=True)
-class Suggested:
-    """The words are the number of a suggestion, or 0 for none of them."""
-
-    question: str
-    number: int
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """An asker says that a helpdesk's answer helped, or that it did not."""
-
-    exchange: Exchange
-    up: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Reaction:
-    exchange: Exchange
-    feedback: Feedback
-
-
-@dataclass(frozen=True, slots=True)
-class NewMessage:
-    style: Style | None = None  # by default, that of the chat's mode
-    sent_at: Moment | None = None
-    maybe_feedback_on: str = ""  # the id of an exchange, if a worker should take a second look at the words
-
-
-Meaning = Picked | TypedReply | NewText | QuotedQuestion | Suggested | Verdict | Reaction | NewMessage | None
 
 
 def meaning_of(context: EventContext, words: Words) -> Meaning:

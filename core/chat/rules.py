@@ -1,45 +1,23 @@
 """The way into the rules: passes each event to the flow or command that deals with it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from core.chat import events, personas, routing, transitions
-from core.chat.answers import corrections, editing, listing
-from core.chat.commands import access, browsing, persona_settings, table
+from core.chat import buttons, events, meanings, personas, routing, transitions
+from core.chat.answers import editing, listing
+from core.chat.commands import access, table
 from core.chat.context import EventContext
 from core.chat.events import Act, Event, Tapped, Words
-from core.chat.flows import offers, quoting, reactions, results, threads, undo, unread
+from core.chat.flows import offers, quoting, reactions, results, threads, unread
 from core.chat.flows.digits import as_digit
 from core.chat.helpdesk import asking, handling, settings
 from core.chat.importing import files
 from core.domain import actions
-from core.domain.chats import OPEN_SECONDS
-from core.domain.personas import Persona
-from core.domain.sentences import Refusal, Sentence, sentence
+from core.domain.sentences import Refusal, Sentence
 from core.domain.text.formatted_text import FormattedText, join
 from core.domain.text.formatting import of_part
 
 MAX_ACTS = 600  # in a minute, from one person
-_PERSONA_BUTTONS: dict[type[actions.PersonaAction], Callable[[EventContext, Persona, int, str], object]] = {
-    actions.Undo: undo.take_back,
-    actions.ForgetLesson: undo.forget,
-    actions.SendAsMessage: undo.send_as_message,
-    actions.UndoImport: files.undo_import,
-    actions.SyncImport: files.sync_import,
-    actions.ForgetEverything: undo.forget_all,
-    actions.Delete: persona_settings.delete,
-    actions.ShowPage: browsing.show_page,
-    actions.ShowAnswer: listing.show_answer,
-    actions.ShowAnswers: listing.show_answers,
-    actions.ShowFound: listing.show_found,
-    actions.EditAnswer: editing.ask_for_text,
-    actions.RetireAnswer: editing.retire,
-    actions.ApplyToAll: corrections.apply_to_all,
-    actions.KeepBoth: corrections.keep_both,
-    actions.OpenInbox: lambda context, persona, *_: handling.open_next(context, persona),
-    actions.MakeHelpdesk: lambda context, persona, _, tapped: settings.set_kind(context, persona, "helpdesk", tapped),
-}
 
 
 def decide(context: EventContext, event: Event) -> Sentence | None:
@@ -136,7 +114,7 @@ def _do(context: EventContext, act: Act) -> None:
         case events.Edited(persona_id, number, text, formatting):
             editing.edit(context, persona_id, number, text, formatting)
         case Tapped(action, ref):
-            _tap(context, action, ref)
+            buttons.tap(context, action, ref)
         case events.Reacted():
             reactions.reacted(context, act)
         case events.Attached() if files.is_import(context, act):
@@ -154,34 +132,34 @@ def _hear_forwarded(context: EventContext, words: events.Said | events.Mentioned
     if isinstance(words, events.Said) and unread.take_back_comment(context, words):
         return
     meaning = routing.meaning_of_forwarded(context, words, forwarded.text)
-    if words.text and isinstance(meaning, routing.NewMessage):
+    if words.text and isinstance(meaning, meanings.NewMessage):
         forwarded = join([FormattedText(words.text, words.formatting), "\n", forwarded])
     elif words.text:
         unread.owe_note(context, "comment")
     _hear(context, replace(words, text=forwarded.text, formatting=forwarded.formatting), meaning)
 
 
-def _hear(context: EventContext, words: Words, meaning: routing.Meaning) -> None:
+def _hear(context: EventContext, words: Words, meaning: meanings.Meaning) -> None:
     """Act on typed words that are no command, by what they mean in the person's state."""
     typed = words.text.strip()
     formatting = of_part(words.text, words.formatting, typed)
     match meaning:
-        case routing.Picked(offer, number):
+        case meanings.Picked(offer, number):
             handling.answer(context, offer, partial(offers.pick, context, offer, number))
-        case routing.TypedReply(offer, text):
+        case meanings.TypedReply(offer, text):
             write = partial(offers.write, context, offer, text, of_part(typed, formatting, text))
             handling.answer(context, offer, write)
-        case routing.NewText(answer):
+        case meanings.NewText(answer):
             editing.edit(context, answer.persona, answer.answer, typed, formatting)
-        case routing.QuotedQuestion(quoted):
+        case meanings.QuotedQuestion(quoted):
             quoting.teach(context, typed, FormattedText(quoted.reply, quoted.formatting))
-        case routing.Suggested(question_id, number):
+        case meanings.Suggested(question_id, number):
             asking.choose(context, question_id, number)
-        case routing.Verdict(exchange, up):
+        case meanings.Verdict(exchange, up):
             asking.react(context, context.persona, exchange, up=up)
-        case routing.Reaction(exchange, feedback):
+        case meanings.Reaction(exchange, feedback):
             reactions.take(context, exchange, feedback, typed, formatting)
-        case routing.NewMessage(style, sent_at, maybe_feedback_on):
+        case meanings.NewMessage(style, sent_at, maybe_feedback_on):
             offers.ask(
                 context,
                 typed,
@@ -191,31 +169,3 @@ def _hear(context: EventContext, words: Words, meaning: routing.Meaning) -> None
                 formatting=formatting,
                 by_command=isinstance(words, events.Slashed),
             )
-
-
-def _tap(context: EventContext, action: actions.Action | None, ref: str) -> None:
-    """Do what a button stands for, or refuse one that no longer works."""
-    match action:
-        case actions.Pick(offer_id, number):
-            offer = offers.named(context, offer_id)
-            handling.answer(context, offer, partial(offers.pick, context, offer, number, ref), ref)
-        case actions.DismissItem(offer_id):
-            handling.dismiss(context, offer_id, ref)
-        case actions.ChooseSuggestion(question_id, number):
-            asking.choose(context, question_id, number, ref)
-        case actions.SendToTeachers(question_id):
-            asking.send_to_teachers(context, question_id, ref)
-        case actions.Improve(turn_id):
-            offers.improve(context, turn_id)
-        case actions.ThumbUp(turn_id) | actions.ThumbDown(turn_id):
-            reactions.thumb(context, turn_id, up=isinstance(action, actions.ThumbUp))
-        case actions.StopDrill():
-            offers.stop_drill(context)
-        case actions.Keep():
-            context.tell(sentence("confirm.nothing_changed"), replaces=ref)
-        case actions.Erase(asked_at) if context.now - asked_at < OPEN_SECONDS and not context.place.shared:
-            undo.erase(context, ref)
-        case actions.PersonaAction(persona_id, number) if persona := personas.find(context, persona_id):
-            _PERSONA_BUTTONS[type(action)](context, persona, number, ref)
-        case _:
-            raise Refusal("button.expired")

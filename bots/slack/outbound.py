@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from http.client import HTTPException
 from typing import Any
@@ -15,8 +16,8 @@ from bots.adapter import Later, Sent, Undeliverable
 from bots.delivery.pacing import Pacer, Rate
 from bots.slack import blocks, files, places
 from bots.slack.blocks import NO_PREVIEWS
-from core.domain.outgoing import ClosedOffer, OpenOffer, OutboxEntry, Outgoing
-from core.domain.places import File, Moment
+from core.domain.outgoing import ClosedOffer, OpenOffer, OutboxEntry, Outgoing, Reply
+from core.domain.places import File, Moment, Place
 
 OF_COMMAND = "#command"  # marks the response URL of a slash command
 URL_TRIES = 3  # for a message that only a failing response URL could deliver
@@ -76,6 +77,8 @@ class SlackAdapter:
         )
         if public:  # a slash command can come from a channel that the bot is not in
             fresh: list[Way] = [partial(self._publish, message, shown), *respond]
+            if not respond and isinstance(message.content, Reply) and message.content.introduction:
+                fresh.append(partial(self._post_in_private, message))  # a teacher's answer, long after that command
         elif place.shared:
             ephemeral = partial(self._post_ephemeral, message, shown)
             fresh = [ephemeral, *respond] if place.written_in else [*respond, ephemeral]
@@ -105,6 +108,11 @@ class SlackAdapter:
         posted = self._call(self._client.chat_postMessage, arguments)
         thread_ref = places.latest_in_thread(posted["channel"], thread) if thread and not place.shared else ""
         return Sent(f"{posted['channel']} {posted['ts']}", Moment(float(posted["ts"])), thread_ref)
+
+    def _post_in_private(self, message: Outgoing) -> Sent:
+        """Send a channel's message to its person's direct messages, where its buttons would not work."""
+        direct = replace(message, place=Place("slack", message.person.account), buttons=())
+        return self._post(direct, blocks.content(direct))
 
     def _post_ephemeral(self, message: Outgoing, shown: Shown) -> Sent:
         """Show a message to one person, where they wrote. Slack would not show it in a thread that has no reply."""

@@ -113,9 +113,12 @@ class EventContext:
         key = persona.id, item_id
         return self._changes.items[key] if key in self._changes.items else self.reader.item(persona, item_id)
 
-    def items(self, persona: Persona) -> list[Item]:
-        """Return all the items of an inbox. They may be a moment old, so read one with `item` before changing it."""
-        stored = {(persona.id, item.id): item for item in self.reader.inbox(persona)}
+    def items(self, persona: Persona, asker: str = "") -> list[Item]:
+        """Return all the items of an inbox, or with a person's id at least those that this person asked.
+
+        They may be a moment old, so read one with `item` before changing it.
+        """
+        stored = {(persona.id, item.id): item for item in self.reader.inbox(persona, asker)}
         return [item for (whose, _), item in (stored | self._changes.items).items() if item and whose == persona.id]
 
     def save_item(self, persona: Persona, item_id: str, item: Item | None) -> None:

@@ -33,7 +33,7 @@ def current(context: EventContext) -> Persona | None:
     persona = find(context, context.room.persona)
     if persona and not _follows_default(context, persona):
         return persona
-    return _provided(context) or persona or _own_default(context)
+    return _provided(context, persona) or persona or _own_default(context)
 
 
 def use(context: EventContext, persona: Persona) -> None:
@@ -109,7 +109,7 @@ def _follows_default(context: EventContext, persona: Persona) -> bool:
     return (persona.owner, persona.name) == (context.me, context.place.interface) and not context.reader.count(persona)
 
 
-def _provided(context: EventContext) -> Persona | None:
+def _provided(context: EventContext, present: Persona | None) -> Persona | None:
     """Return the persona that others have provided for this chat.
 
     That is the one assigned to its team or opened to everyone. A private chat in a team goes only to a helpdesk, which
@@ -119,7 +119,8 @@ def _provided(context: EventContext) -> Persona | None:
     assigned = find(context, context.reader.default_for(place.team or EVERYONE))
     if place.shared or not place.team:
         return assigned
-    persona = assigned or _team_default(context)
+    is_default = present and present.owner == place.team and not present.creator  # then no list of personas is read
+    persona = assigned or (present if is_default else _team_default(context))
     has_answers = persona and persona.kind == "helpdesk" and persona.last_answer and context.reader.count(persona)
     return persona if persona and has_answers and role_of(context, persona) else None
 

@@ -62,7 +62,10 @@ class StoreReader(Protocol):
     def usage(self, persona: Persona) -> tuple[dict[int, int], dict[int, int]]:
         """Return how often each answer was given, and how often askers disliked it."""
 
-    def inbox(self, persona: Persona) -> list[Item]: ...
+    def inbox(self, persona: Persona, asker: str = "") -> list[Item]:
+        """Return an inbox's items. With a person's id, those that this person has no part in may be left out."""
+
+    def inbox_size(self, persona: Persona) -> int: ...
 
     def item(self, persona: Persona, item_id: str) -> Item | None: ...
 

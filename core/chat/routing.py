@@ -48,6 +48,8 @@ def meaning_of(context: EventContext, words: Words) -> Meaning:
     takes_feedback = context.room.mode != "teach" or isinstance(words, Mentioned) or is_asking
     is_asker = askers.reacts_as_asker(context, persona)
     offer = _offer_answered_by(context, words) if isinstance(words, Said) else None
+    if offer and offer.request.inbox:  # it may be for another persona than the chat's
+        return _meaning_in_offer(context, offer, text, takes_feedback=False)
     if offer and not (is_asking and is_asker and as_digit(text) is None):  # an asker's next question is no lesson
         return _meaning_in_offer(context, offer, text, takes_feedback)
     maybe_feedback_on = ""
@@ -86,7 +88,7 @@ def meaning_of_forwarded(context: EventContext, words: Said | Mentioned, text: s
         return NewMessage("reply")
     persona, offer = context.persona, _offer_answered_by(context, words)
     is_asker = askers.reacts_as_asker(context, persona) and askers.only_asks(context, persona, by_command=False)
-    if offer and not is_asker:
+    if offer and (offer.request.inbox or not is_asker):
         return TypedReply(offer, text.strip())
     if isinstance(context.state.activity, Editing | Quoting):
         meaning = meaning_of(context, replace(words, text=text))

@@ -80,7 +80,7 @@ def _act(context: EventContext, act: Act) -> None:
     )
     if not is_about_erasing:
         access.need_access(context)
-    context.state = transitions.acted(context.state, context.place, context.person)
+    context.state = transitions.acted(context.state, context.place, context.person, context.now)
     if table.needs_persona(call) if call else not is_about_erasing:
         personas.ensure(context)
 

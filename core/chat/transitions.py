@@ -26,14 +26,19 @@ from core.domain.chats import (
 from core.domain.outgoing import Unread
 from core.domain.places import Moment, Person, Place
 from core.domain.text.formatted_text import FormattedText
+from core.domain.text.plain import normalized
 
 MAX_OPEN_QUESTIONS = 10  # an asker's buttons under older questions stop working
 MAX_OFFER_THREADS = 10
 
 
-def acted(state: PersonState, place: Place, person: Person) -> PersonState:
-    """Keep the place and the person as their latest act showed them, for the events that a worker causes."""
-    return replace(state, place=place, person=person)
+def acted(state: PersonState, place: Place, person: Person, now: float) -> PersonState:
+    """Keep the place and the person as their latest act showed them, for the events that a worker causes.
+
+    A state lasts for as long as it is used, so its old questions are dropped here.
+    """
+    questions = tuple(each for each in state.questions if now - each.at < KEPT_SECONDS)
+    return replace(state, place=place, person=person, questions=questions)
 
 
 def start_waiting(state: PersonState, request: Request, sent_at: Moment | None = None) -> PersonState:
@@ -132,7 +137,7 @@ def searched(state: PersonState, words: str) -> PersonState:
 
 def keep_question(state: PersonState, question: OpenQuestion) -> PersonState:
     """Keep an asker's message for the buttons under the bot's response to it."""
-    others = (each for each in state.questions if each.id != question.id and question.at - each.at < KEPT_SECONDS)
+    others = (each for each in state.questions if each.id != question.id)
     return replace(state, questions=(*others, question)[-MAX_OPEN_QUESTIONS:])
 
 
@@ -144,6 +149,14 @@ def suggest(state: PersonState, question: OpenQuestion) -> PersonState:
 def close_question(state: PersonState, question_id: str) -> PersonState:
     others = tuple(each for each in state.questions if each.id != question_id)
     return replace(state, questions=others, last_suggested="")
+
+
+def settle_question(state: PersonState, persona_id: str, message: str) -> PersonState:
+    """Drop the buttons under a message that a teacher has dealt with, so that it cannot be handed over again."""
+    asked = persona_id, normalized(message)
+    others = tuple(each for each in state.questions if (each.persona, normalized(each.message)) != asked)
+    is_suggested = any(each.id == state.last_suggested for each in others)
+    return replace(state, questions=others, last_suggested=state.last_suggested if is_suggested else "")
 
 
 def disliked(state: PersonState, turn_id: str) -> PersonState:

@@ -74,6 +74,8 @@ class InboxTask:
     answer: int = 0  # the answer that was reported, or that the wording is proposed for
     is_report: bool = False  # then another reply replaces that answer
     is_drill: bool = False  # then the next item follows unasked
+    askers: tuple[str, ...] = ()  # the ids of those whom the introduction lists, in its order
+    authors: tuple[str, ...] = ()  # and of any others whose words it quotes
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +160,7 @@ class OpenQuestion:
     suggestions: tuple[Suggestion, ...] = ()
     is_in_inbox: bool = False
     is_answered: bool = False  # it got an answer at once, and the suggestions stand under that
+    author: str = ""  # who wrote the message, if this person reports the answer to someone else's
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ class Asking:
     message: str
     at: float
     is_public: bool = False  # everyone in the team could read it where it was asked
+    author: str = ""  # who wrote the message, if this person reported the answer to someone else's
 
 
 @dataclass(frozen=True, slots=True)

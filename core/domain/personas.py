@@ -9,6 +9,7 @@ from core.domain.places import Place
 from core.domain.sentences import Refusal
 
 OWNER = "owner"  # the person at the terminal, who can also claim the bot on a platform with invitations
+ERASED = "erased"  # stands for a creator who has erased themselves, since only a team's default persona has none
 Kind = Literal["character", "helpdesk"]  # a helpdesk says only what it was taught, and a character also improvises
 MAX_DESCRIPTION = 300
 MAX_LESSONS = 250_000  # in one persona

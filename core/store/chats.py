@@ -72,6 +72,8 @@ def save(transaction: Transaction, place: Place, after: Chat) -> None:
         request = after.state.open_request  # an inbox can be opened from a chat that uses another persona
         for whose in {after.room.persona, request.persona if request else "", person.id} - {""}:
             track(transaction, whose, state_key, history_key)
+        for quoted in (*request.inbox.askers, *request.inbox.authors) if request and request.inbox else ():
+            track(transaction, keys.quoting(quoted), state_key)
     old, new = before.state.request, after.state.request
     if new and not (old and old.id == new.id):
         work.add_request(transaction, state_key, new.style)

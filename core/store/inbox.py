@@ -8,16 +8,27 @@ from core.domain.inbox import Item, Outcome, Week, week_of
 from core.store import keys
 from core.store.codec import decode, decode_list, encode
 from core.store.connection import Client
-from core.store.transaction import Transaction
+from core.store.transaction import Transaction, script
 
 WAIT_STEP = 1.1  # waits are counted in ranges of which each is this much longer than the one before
 MAX_DUE = 100
+# Returns those records that hold a text, as one JSON array. Filtering in Redis spares sending and parsing the others.
+_ITEMS = """
+local found = {}
+for _, data in ipairs(redis.call('HVALS', KEYS[1])) do
+  if string.find(data, ARGV[1], 1, true) then found[#found + 1] = data end
+end
+return '[' .. table.concat(found, ',') .. ']'
+"""
 
 
 def items(client: Client, persona_id: str, mentioning: str = "") -> list[Item]:
     """Return a persona's items, or only those whose record holds some text. The commit does not check them."""
-    records = (data for data in client.hvals(keys.inbox(persona_id)) if mentioning.encode() in data)
-    return decode_list(Item, b"[" + b",".join(records) + b"]")
+    return decode_list(Item, script(client, _ITEMS)([keys.inbox(persona_id)], [mentioning]))
+
+
+def size(client: Client, persona_id: str) -> int:
+    return int(client.hlen(keys.inbox(persona_id)))
 
 
 def item(transaction: Transaction, persona_id: str, item_id: str) -> Item | None:

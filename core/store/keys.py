@@ -116,6 +116,11 @@ def tracked(persona_or_person: str) -> str:
     return f"tutee:chats:{persona_or_person}"
 
 
+def quoting(person_id: str) -> str:
+    """Not a key, but the name under which `tracked` lists the teachers' states that quote a person's question."""
+    return f"quoting:{person_id}"
+
+
 def doubts(persona_id: str) -> str:
     """JSON: Doubts."""
     return f"tutee:doubts:{persona_id}"

@@ -67,6 +67,15 @@ def test_a_colleagues_answer_in_a_thread_is_taught_with_the_shortcut_and_reaches
     )
 
 
+def test_an_answer_for_a_channel_in_which_the_bot_cannot_post_reaches_its_asker_in_private(office):
+    asker = office.world.slack_user(channel="C8")
+    asker.mentions("fire drill 12")
+    asker.fake.not_in.add("C8")
+    office.admin.command("fire drill 12")
+    relayed = asker.watch(asker.fake, "slack", f"D{asker.id}", lambda: office.admin.says("On Monday.") and None)
+    assert relayed.text == 'You asked "fire drill 12", and now I have an answer:\nOn Monday.'
+
+
 def test_a_guest_is_told_why_the_shortcut_does_not_open(office):
     guest = office.world.slack_user(channel="C1", is_restricted=True)
     guest.does(guest.fake.shortcut(guest.id, "C1", {"text": "Anything."}))

@@ -11,6 +11,7 @@ from core.domain.places import Capabilities, Moment, Place
 from tests.support.chats import CANDIDATES, ChatUser, Told
 
 SLACK = Capabilities("/tutee ", has_one_command=True, has_forms=True, is_workplace=True, team_kind="workspace")
+GROUP = Place("telegram", "-5", team="telegram:-5", shared=True, gated=True)
 FAQ = {"Where is the printer?": "On the second floor.", "What is the wifi password?": "Ask at reception."}
 PRINTER, WIFI = Lookup(((1,),)), Lookup(((2,),))
 _clock = itertools.count(10**6)
@@ -75,6 +76,26 @@ class Colleague(ChatUser):
         """Look at the inbox as a bot does from time to time, and return what is sent. This needs a `MemoryStore`."""
         effects = self.store.apply(self.place, self.person, lambda context: notices.look(context, context.persona))
         return [Told(effect.message) for effect in effects if hasattr(effect, "message")]
+
+
+def hands_over(user, message):
+    """Ask in private what memory does not know, and agree that it goes to the teachers."""
+    user.presses(user.asks(message), "Send it")
+
+
+def joins(user, owner, right):
+    """Bring the owner's persona to the user's chat, with a code to use or to teach it."""
+    (told,) = owner.command(f"persona share {right}").told
+    user.command(f"persona join {told.content.sentences[0].values['code']}")
+
+
+def open_group_helpdesk(store):
+    """Make a Telegram group's persona a helpdesk with one answer, and return the admin who did that."""
+    admin = Colleague(store, "admin", GROUP, admin=True)
+    for command in ("start", "persona kind helpdesk", "ask Printer?"):
+        admin.command(command)
+    admin.asks("Upstairs.")
+    return admin
 
 
 def open_helpdesk(store):

@@ -203,8 +203,12 @@ class MemoryStore:
         given = {answer: len(times) for (whose, answer), times in self.given.items() if whose == persona.id and times}
         return given, {answer: count for (whose, answer), count in self.disliked.items() if whose == persona.id}
 
-    def inbox(self, persona):
-        return list(filter(None, self.items[persona.id].values()))
+    def inbox(self, persona, asker=""):
+        items = filter(None, self.items[persona.id].values())
+        return [item for item in items if not asker or any(each.person.id == asker for each in item.askings)]
+
+    def inbox_size(self, persona):
+        return len(self.inbox(persona))
 
     def item(self, persona, item_id):
         return self.items[persona.id].get(item_id)

@@ -84,8 +84,11 @@ class RedisReader:
     def usage(self, persona: Persona) -> tuple[dict[int, int], dict[int, int]]:
         return usage.totals(self._client, persona.id)
 
-    def inbox(self, persona: Persona) -> list[Item]:
-        return self._inbox(persona.id)
+    def inbox(self, persona: Persona, asker: str = "") -> list[Item]:
+        return self._inbox(persona.id, asker and f'"{asker}"')
+
+    def inbox_size(self, persona: Persona) -> int:
+        return inbox.size(self._client, persona.id)
 
     def item(self, persona: Persona, item_id: str) -> Item | None:
         return inbox.item(self._transaction, persona.id, item_id)

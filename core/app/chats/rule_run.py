@@ -118,7 +118,7 @@ class RuleRun:
             case effects.DeletePersona(persona_id):
                 self._cleanups.append(cleanups.delete_persona(transaction, self._persona(persona_id)))
             case effects.ErasePerson(person_id):
-                self._cleanups += people.erase(transaction, person_id)
+                self._cleanups += people.erase(transaction, person_id, self.context.place)
             case effects.Invite(digest, role):
                 access.add_invitation(transaction, digest, role)
             case effects.Admit(digest, newcomer, role):

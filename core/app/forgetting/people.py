@@ -7,20 +7,23 @@ from core.app.forgetting import chat_cleaning, cleanups, questions
 from core.app.forgetting.erasure import Erasure
 from core.domain.chats import Doubts, History, PersonState
 from core.domain.outgoing import OutboxEntry
-from core.domain.personas import OWNER, Persona, Removal
-from core.domain.places import Person
+from core.domain.personas import ERASED, OWNER, Persona, Removal
+from core.domain.places import Person, Place
 from core.domain.text.plain import digest
 from core.store import access, chats, keys, personas
 from core.store.chats import Record
 from core.store.lessons import logs
 from core.store.maintenance import compaction
-from core.store.queues import outbox
+from core.store.queues import outbox, tasks
 from core.store.queues.leases import Claim
 from core.store.transaction import Transaction
 
 
-def erase(transaction: Transaction, person_id: str) -> list[Claim | None]:
-    """Delete a person's personas and chats, and start removing their lessons. Return the claims on the clean-ups."""
+def erase(transaction: Transaction, person_id: str, asked_in: Place) -> list[Claim | None]:
+    """Delete a person's personas and chats, and start removing their lessons. Return the claims on the clean-ups.
+
+    Their queued tasks are cancelled, but for those in the room where they ask for this, which were sent after it.
+    """
     accounts = {person_id, access.owner_account(transaction)} - {""} if person_id == OWNER else {person_id}
     claims = [cleanups.delete_persona(transaction, each) for each in personas.owned_by(transaction, person_id)]
     for named_in in {each.id for account in accounts for each in personas.read_all(transaction.client, account)}:
@@ -33,6 +36,7 @@ def erase(transaction: Transaction, person_id: str) -> list[Claim | None]:
     questions.erase(transaction, accounts)
     _erase_chats(transaction, accounts)
     for account in accounts:
+        tasks.delete_elsewhere(transaction, asked_in, account)
         if access.is_member(transaction, account):
             access.add_member(transaction, Person(account))  # they may still come in, but their name is gone
     compaction.request(transaction)
@@ -40,13 +44,16 @@ def erase(transaction: Transaction, person_id: str) -> list[Claim | None]:
 
 
 def _without(persona: Persona, accounts: set[str]) -> Persona:
-    """Take a person off a persona's lists, and drop a description that they wrote or imported."""
+    """Take a person and their own chat out of a persona's record, and drop a description that they gave it."""
     imported = {each.description for each in persona.imports if each.by in accounts}
     # Format 1 did not record who wrote a description, so one without an author counts as its creator's.
     if (persona.described_by or persona.creator) in accounts or digest(persona.description) in imported:
         persona = replace(persona, description="", described_by="")
+    is_their_chat = persona.inbox_place and persona.inbox_place.address in accounts
     return replace(
         persona,
+        creator=ERASED if persona.creator in accounts else persona.creator,
+        inbox_place=None if is_their_chat else persona.inbox_place,
         teachers={teacher: name for teacher, name in persona.teachers.items() if teacher not in accounts},
         imports=tuple(each for each in persona.imports if each.by not in accounts),
     )

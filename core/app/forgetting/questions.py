@@ -1,41 +1,56 @@
-"""Takes one person's questions out of every inbox, and out of the offers that teachers have open for them."""
+"""Takes one person's questions out of every inbox, and out of what its teachers are being shown of them."""
 
 from dataclasses import replace
 
+from core.app.forgetting import chat_cleaning
+from core.app.forgetting.erasure import Erasure
 from core.chat import transitions
 from core.chat.helpdesk.inbox import with_askings
 from core.domain.chats import PersonState
-from core.store import chats, inbox
-from core.store.chats import Record
+from core.domain.outgoing import Notice, OpenOffer, OutboxEntry
+from core.domain.sentences import sentence
+from core.store import chats, inbox, keys, personas
+from core.store.queues import outbox
 from core.store.transaction import Transaction
 
 
 def erase(transaction: Transaction, accounts: set[str]) -> None:
     """Remove all that these accounts asked, and release the items that they have open as teachers."""
-    client = transaction.client
-    for persona_id in inbox.personas_with_items(client):
-        opened = set()
-        for item_id in {item.id for account in accounts for item in inbox.items(client, persona_id, account)}:
-            if item := inbox.item(transaction, persona_id, item_id):
-                kept = tuple(each for each in item.askings if each.person.id not in accounts)
-                if item.taken_by and kept != item.askings:
-                    opened.add(item.id)
-                if item.id in opened or item.taken_by in accounts:
-                    item = replace(item, taken_by="", taken_until=0)
-                inbox.put(transaction, persona_id, item.id, with_askings(item, kept))
-        if opened:
-            _close_offers(transaction, persona_id, opened)
+    for account in accounts:
+        for state_key in chats.tracked(transaction.client, keys.quoting(account)):
+            _close_offer(transaction, state_key, accounts)
+        chats.stop_tracking(transaction, keys.quoting(account))
+    for persona_id in inbox.personas_with_items(transaction.client):
+        _clean_inbox(transaction, persona_id, accounts)
 
 
-def _close_offers(transaction: Transaction, persona_id: str, item_ids: set[str]) -> None:
-    """Close every offer that a teacher has open for one of these items."""
+def _close_offer(transaction: Transaction, state_key: str, accounts: set[str]) -> None:
+    """Close a teacher's offer if it quotes one of the accounts, and take back their closed ones that are unsent."""
+    if not (state := transaction.get(state_key, PersonState)):
+        return
+    request = state.open_request
+    if request and request.inbox and not accounts.isdisjoint(request.inbox.askers + request.inbox.authors):
+        chats.edit_record(transaction, state_key, lambda _: transitions.close(state))
+        request = None
 
-    def closed(record: Record) -> Record:
-        request = record.open_request if isinstance(record, PersonState) else None
-        if isinstance(record, PersonState) and request and request.inbox and request.inbox.item in item_ids:
-            return transitions.close(record)
-        return record
+    def emptied(entry: OutboxEntry) -> OutboxEntry:
+        message = entry.message
+        offer = message.content if keys.state(message.place, message.person.id) == state_key else None
+        if isinstance(offer, OpenOffer) and offer.introduction and not (request and request.id == offer.id):
+            return replace(entry, message=replace(message, content=Notice((sentence("inbox.gone"),)), buttons=()))
+        return entry
 
-    for records in chats.read_records(transaction.client, chats.tracked(transaction.client, persona_id)):
-        for key in (key for key, record in records.items() if closed(record) != record):
-            chats.edit_record(transaction, key, closed)
+    outbox.edit(transaction, state.place.platform, state.place.room, emptied)
+
+
+def _clean_inbox(transaction: Transaction, persona_id: str, accounts: set[str]) -> None:
+    """Take the accounts' questions out of an inbox, and out of the announcements that have not been sent yet."""
+    texts: list[str] = []
+    found = {item.id for account in accounts for item in inbox.items(transaction.client, persona_id, f'"{account}"')}
+    for item in filter(None, (inbox.item(transaction, persona_id, item_id) for item_id in found)):
+        kept = tuple(each for each in item.askings if accounts.isdisjoint((each.person.id, each.author)))
+        texts += (each.message for each in item.askings if each not in kept)
+        if kept != item.askings or item.taken_by in accounts:
+            inbox.put(transaction, persona_id, item.id, with_askings(replace(item, taken_by="", taken_until=0), kept))
+    if texts and (persona := personas.get(transaction, persona_id)) and (place := persona.inbox_place):
+        chat_cleaning.clean(transaction, [], [(place.platform, place.room)], persona_id, Erasure(texts))

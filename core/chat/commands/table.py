@@ -50,7 +50,8 @@ class For(IntEnum):
     MEMBERS = 1
     TEACHERS = 2
     STAFF = 3
-    BOT_OWNER = 4
+    OWNERS = 4
+    BOT_OWNER = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +117,17 @@ def _audience(context: EventContext) -> For:
         return For.ASKERS
     if persona and role_of(context, persona) < Role.TEACHER:
         return For.MEMBERS
-    return For.TEACHERS if persona and not askers.is_staff(context, persona) else For.STAFF
+    if not persona or role_of(context, persona) is Role.OWNER:
+        return For.OWNERS
+    return For.STAFF if askers.is_staff(context, persona) else For.TEACHERS
+
+
+def _is_refused(context: EventContext, name: str) -> bool:
+    """Say whether a teachers' command is for the staff alone here, because the persona is a helpdesk."""
+    persona = personas.current(context)
+    if not (persona and askers.is_helpdesk(context, persona)) or askers.is_staff(context, persona):
+        return False
+    return name == "drill" or (name == "improve" and not askers.may_have_offers(context, persona))
 
 
 def _is_asker(context: EventContext) -> bool:
@@ -145,6 +156,7 @@ def _help(context: EventContext, call: Call) -> None:
         if name == "ask"
         else sentence("command.help_line", name=name, summary=summary)
         for name, summary in summaries(audience).items()
+        if not _is_refused(context, name)
     ]
     context.tell_lines(sentence("command.help_for_askers") if _is_asker(context) else sentence("command.help"), *lines)
 
@@ -239,8 +251,8 @@ COMMANDS = {
         audience=For.MEMBERS,
     ),
     "stats": Command(lambda context, _: stats.stats_command(context)),
-    "import": Command(lambda context, _: files.explain_import(context), audience=For.STAFF),
-    "export": Command(lambda context, call: files.export_command(context, call.words), r"\S*", audience=For.STAFF),
+    "import": Command(lambda context, _: files.explain_import(context), audience=For.OWNERS),
+    "export": Command(lambda context, call: files.export_command(context, call.words), r"\S*", audience=For.OWNERS),
     "invite": Command(
         lambda context, call: access.invite_command(context, call.words),
         r"(list|remove \d+)?",

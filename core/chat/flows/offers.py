@@ -190,6 +190,8 @@ def close(context: EventContext, shrink_to: ClosedOffer | None = ClosedOffer()) 
 
 def improve(context: EventContext, turn_id: str = "") -> None:
     need_to_teach(context, context.persona)
+    if not askers.may_have_offers(context, context.persona):
+        raise Refusal("offer.only_for_staff")
     reopen(context, history.need(context, turn_id))
 
 

@@ -44,6 +44,11 @@ def only_asks(context: EventContext, persona: Persona, *, by_command: bool) -> b
     return not (place.shared or by_command) and belongs_to_team(persona, place)
 
 
+def may_have_offers(context: EventContext, persona: Persona) -> bool:
+    """Say whether a teacher can get an offer here in any way. In a helpdesk's group only its staff can."""
+    return not (is_helpdesk(context, persona) and only_asks(context, persona, by_command=True))
+
+
 def shows_offers_to_all(place: Place) -> bool:
     return place.shared and not place.capabilities.has_one_command
 
@@ -51,7 +56,7 @@ def shows_offers_to_all(place: Place) -> bool:
 def may_have_answers(context: EventContext, persona: Persona) -> bool:
     """Say whether this person may be given a helpdesk's answers. A guest may only if an owner allows that."""
     role = role_of(context, persona)
-    if not role or context.reader.is_blocked(context.person.id):
+    if not role or context.reader.is_blocked(context.person.id) or (context.place.gated and not context.room.enabled):
         return False
     return role > Role.USER or persona.is_open_to_guests or not context.person.guest
 

@@ -106,7 +106,7 @@ def _give_suggestion(
     if not (reply := giving.as_candidate(context, persona, chosen.answer)):
         return False
     if question.is_in_inbox:
-        inbox.withdraw(context, persona, question.message)
+        inbox.withdraw(context, persona, question.message, "question")
     context.do(CountOutcome(persona.id, _counted_as(question), question.at, -1))
     context.do(CountOutcome(persona.id, "suggested", question.at))
     wording = OpenQuestion(context.new_token(), persona.id, question.message, question.at, "wording", reply.answer)
@@ -132,13 +132,14 @@ def _fetch_teacher(
     buttons: tuple[Button, ...] = ()
     if question.is_in_inbox or _is_public(context, persona):
         try:
-            _enter(context, persona, question)
+            _note_handed_over(context, _enter(context, persona, question))
             told.append(sentence("asker.passed_on"))
         except Refusal as refusal:
             told.append(refusal.sentence)
     else:
         context.state = transitions.keep_question(context.state, question)
         told.append(sentence("asker.may_i_pass_it_on", who=_staff(context, persona)))
+        told.append(sentence("asker.may_become_a_wording"))
         buttons = (Button(sentence("asker.send_question"), actions.SendToTeachers(question.id), "send"),)
     if persona.contact:
         told.append(sentence("asker.contact", contact=persona.contact))
@@ -148,20 +149,27 @@ def _fetch_teacher(
 def send_to_teachers(context: EventContext, question_id: str, tapped: str = "") -> None:
     """Put something from a private place into the inbox, as its asker has agreed."""
     question, persona = _need_open(context, question_id)
-    if question.suggestions:
+    if question.suggestions or question.is_in_inbox:
         raise Refusal("button.expired")
-    _enter(context, persona, question)
-    context.state = transitions.close_question(context.state, question.id)
+    _note_handed_over(context, _enter(context, persona, question))
     if question.kind == "wording":  # its button stands under the answer, which must stay
         context.tell(sentence("asker.wording_sent"))
     else:
         context.tell(sentence("asker.sent", quoted=question.message), replaces=tapped)
 
 
+def _note_handed_over(context: EventContext, question: OpenQuestion) -> None:
+    """End a question's buttons. The person's own is still kept, since a wish for a human may follow it."""
+    context.state = transitions.close_question(context.state, question.id)
+    if not question.author:
+        context.state = transitions.keep_question(context.state, question)
+
+
 def send_command(context: EventContext) -> None:
     """Run /send, which stands for the latest such button where there are none."""
-    latest = next((each for each in reversed(context.state.questions) if not each.suggestions), None)
-    if not latest:
+    # Only the latest message can be meant. An older one may be a question that its asker chose to keep private.
+    latest = next(reversed(context.state.questions), None)
+    if not latest or latest.suggestions or latest.is_in_inbox:
         raise Refusal("asker.nothing_to_send")
     send_to_teachers(context, latest.id)
 
@@ -175,10 +183,12 @@ def react(context: EventContext, persona: Persona, exchange: Exchange, *, up: bo
     if context.state.last_disliked != exchange.id:
         context.do(NoteDisliked(persona.id, exchange.answer))
         context.state = transitions.disliked(context.state, exchange.id)
+    message, author = exchange.turn.message, "" if exchange.asker == context.me else exchange.asker
+    inbox.withdraw(context, persona, message, "wording")  # they no longer propose it for this answer
     report = OpenQuestion(
-        context.new_token(), persona.id, exchange.turn.message, context.now, "report", exchange.answer
+        context.new_token(), persona.id, message, context.now, "report", exchange.answer, author=author
     )
-    if exchange.asker == context.me or _is_public(context, persona):
+    if not author or _is_public(context, persona):
         _fetch_teacher(context, persona, report, [sentence("asker.sorry")])
     else:  # only its own asker can agree that a private question is shown to the teachers
         context.tell(sentence("asker.noted"))
@@ -194,7 +204,11 @@ def _hand_over_conversation(context: EventContext, persona: Persona, request: Re
     answers = [each.answer for each in history.exchanges(context) if each.turn.message == message]
     kind: ItemKind = "report" if any(answers) else "question"
     question = OpenQuestion(context.new_token(), persona.id, message, context.now, kind, max(answers, default=0))
-    if kind == "question":
+    asked = (each for each in reversed(context.state.questions) if (each.persona, each.kind) == (persona.id, kind))
+    if counted := next((each for each in asked if each.message == message), None):
+        context.state = transitions.close_question(context.state, counted.id)
+        question = replace(question, at=counted.at, is_in_inbox=counted.is_in_inbox, is_answered=counted.is_answered)
+    elif kind == "question":
         context.do(CountOutcome(persona.id, "unknown", context.now))
     _fetch_teacher(context, persona, question, [sentence("asker.of_course", quoted=message)])
 
@@ -203,7 +217,7 @@ def _enter(context: EventContext, persona: Persona, question: OpenQuestion, dela
     """Put a question into the inbox, and count it as handed over. It is announced after `delay`."""
     # The handle of a command or a tap on such a platform expires long before a teacher answers.
     place = replace(context.place, reply_handle="") if context.place.capabilities.has_one_command else context.place
-    asking = Asking(context.person, place, question.message, question.at, _is_public(context, persona))
+    asking = Asking(context.person, place, question.message, question.at, _is_public(context, persona), question.author)
     inbox.add(context, persona, question.kind, asking, question.answer, delay)
     if question.kind == "question" and not question.is_in_inbox:
         context.do(CountOutcome(persona.id, _counted_as(question), question.at, -1))
@@ -224,7 +238,8 @@ def _is_public(context: EventContext, persona: Persona) -> bool:
 
 def _staff(context: EventContext, persona: Persona) -> Sentence:
     """Say who can read the inbox."""
-    if not belongs_to_team(persona, context.place):
+    has_lent_teachers = any(each.may_teach for each in persona.shares.values())
+    if has_lent_teachers or not belongs_to_team(persona, context.place):
         return sentence("asker.staff.owner")
     if names := tuple(persona.teachers.values()):
         return sentence("asker.staff.admins_and_named", names=names)

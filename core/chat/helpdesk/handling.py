@@ -17,6 +17,7 @@ from core.domain.inbox import Asking, Item
 from core.domain.lessons import Candidate
 from core.domain.outgoing import Button, ClosedOffer
 from core.domain.personas import Persona
+from core.domain.places import Place
 from core.domain.sentences import Refusal, Sentence, sentence
 from core.domain.text.formatting import Formatting, of_part
 
@@ -54,25 +55,41 @@ def open_next(context: EventContext, persona: Persona, *, drill: bool = False) -
     """Bring the first item that no colleague has open. Those that this person skipped come last."""
     need_staff(context, persona)
     items = inbox.waiting(context, persona)
-    showable = [item for item in items if _may_show(context, item)]
-    free = [item for item in showable if item.taken_until <= context.now or context.is_me(item.taken_by)]
+    showable = [item for item in items if _shown_here(context, item)]
+    free = [item for item in showable if _is_free(context, item)]
     unseen = [item for item in free if item.id not in context.state.drilled]
     if not (unseen or drill):
         context.state, unseen = transitions.drilled(context.state, ()), free
-    item = next(filter(None, (context.item(persona, each.id) for each in unseen)), None)
-    if not (item and (item := inbox.unexpired(item, context.now))):
+    current = filter(None, (context.item(persona, each.id) for each in unseen))
+    if not (item := next((each for each in current if _is_free(context, each) and _shown_here(context, each)), None)):
         context.tell(_why_nothing(context, persona, len(items), len(showable), len(free)))
         return
     context.save_item(persona, item.id, replace(item, taken_by=context.me, taken_until=context.now + TAKEN_SECONDS))
-    task = InboxTask(item.id, _introduction(context, item, len(items)), item.answer, item.kind == "report", drill)
-    _request(context, persona, item.message, "offer", task)
+    shown = _shown_here(context, item)[:SHOWN_ASKINGS]
+    introduction = _introduction(context, item, shown, len(items))
+    task = InboxTask(item.id, introduction, item.answer, item.kind == "report", drill)
+    task = replace(task, askers=tuple(x.person.id for x in shown), authors=tuple(x.author for x in shown if x.author))
+    _request(context, persona, shown[0].message, "offer", task)
 
 
-def _may_show(context: EventContext, item: Item) -> bool:
-    """Say whether an item may be shown here. Where everyone sees an offer, it must have been asked in this room."""
-    return not askers.shows_offers_to_all(context.place) or all(
-        each.place.address == context.place.address for each in item.askings
-    )
+def _is_free(context: EventContext, item: Item) -> bool:
+    return item.taken_until <= context.now or context.is_me(item.taken_by)
+
+
+def _released(context: EventContext, item: Item) -> Item:
+    """Return the item as open to all, unless a colleague has opened it since this person did."""
+    return replace(item, taken_by="", taken_until=0) if _is_free(context, item) else item
+
+
+def _shown_here(context: EventContext, item: Item) -> list[Asking]:
+    """Return the askings that may be shown here. Where everyone sees an offer, they must have been asked here."""
+    here, current = context.place, inbox.unexpired(item, context.now)
+
+    def was_asked_here(there: Place) -> bool:
+        return there.address == here.address and (there.thread == here.thread or not there.is_restricted)
+
+    askings = current.askings if current else ()
+    return [each for each in askings if not askers.shows_offers_to_all(here) or was_asked_here(each.place)]
 
 
 def _why_nothing(context: EventContext, persona: Persona, waiting: int, showable: int, free: int) -> Sentence:
@@ -89,15 +106,17 @@ def _request(context: EventContext, persona: Persona, message: str, style: Style
     offers.submit(context, Request(context.new_token(), context.place, persona.id, message, (), style, inbox=task))
 
 
-def _introduction(context: EventContext, item: Item, waiting: int) -> tuple[Sentence, ...]:
+def _introduction(context: EventContext, item: Item, shown: list[Asking], waiting: int) -> tuple[Sentence, ...]:
     """Say what kind of item this is, and who asked it when and where."""
     lines = [sentence(f"inbox.title.{item.kind}", count=waiting, answer=item.answer)]
-    for number, asking in enumerate(item.askings[:SHOWN_ASKINGS], 1):
+    for number, asking in enumerate(shown, 1):
         ago = notices.duration(context.now - asking.at)
         line = sentence("inbox.asking", who=_name(asking), where=_where(asking), ago=ago, whole=asking.message)
         lines.append(sentence("inbox.numbered", number=number, line=line) if len(item.askings) > 1 else line)
-    if (more := len(item.askings) - SHOWN_ASKINGS) > 0:
+    if (more := len(item.askings) - len(shown)) > 0:
         lines.append(sentence("inbox.more_askers", count=more))
+    if not shown[0].is_public:
+        lines.append(sentence("inbox.private_words"))
     return tuple(lines)
 
 
@@ -124,13 +143,17 @@ def found(context: EventContext, result: Found) -> None:
     context = context.at(request.place)
     context.state = transitions.stop_waiting(context.state)
     persona = personas.find(context, request.persona)
-    if not (persona and (item := context.item(persona, request.inbox.item))):
+    item = context.item(persona, request.inbox.item) if persona else None
+    shown = [each for each in item.askings if each.person.id in request.inbox.askers] if item else []
+    if not (persona and shown):
         context.tell(sentence("inbox.gone"))
         return
     current = (giving.as_candidate(context, persona, number) for number in result.answers[:FOUND_CANDIDATES])
     if not (candidates := tuple(filter(None, current))):
         context.tell(sentence("inbox.none_found"))
-    offers.show(context, Offer(replace(request, message=item.message, style="offer"), candidates, ""))
+    reported = request.inbox.answer if request.inbox.is_report else 0
+    request = replace(request, message=shown[0].message, style="offer")
+    offers.show(context, Offer(request, candidates, "", sure_answer=reported))
 
 
 def answer(context: EventContext, offer: Offer | None, act: Callable[[], None], tapped: str = "") -> None:
@@ -150,7 +173,7 @@ def answer(context: EventContext, offer: Offer | None, act: Callable[[], None], 
         sent = inbox.resolve(context, persona, item, Candidate(lesson.reply, True, lesson.answer, lesson.formatting))
         _go_on(context, persona, task, [sentence("inbox.sent", count=sent)] if sent else [])
     else:
-        context.save_item(persona, item.id, replace(item, taken_by="", taken_until=0))
+        context.save_item(persona, item.id, _released(context, item))
         context.state = transitions.drilled(context.state, (*context.state.drilled, item.id)[-MAX_SKIPPED:])
         _go_on(context, persona, task, [])
 
@@ -162,8 +185,7 @@ def dismiss(context: EventContext, offer_id: str = "", tapped: str = "") -> None
     offer, persona, item = _need_open_item(context)
     context.save_item(persona, item.id, None)
     for asking in item.askings if item.kind != "wording" else ():
-        theirs = context.at(asking.place, asking.person)
-        if askers.may_have_answers(theirs, persona):
+        if theirs := inbox.settle(context, persona, asking):
             contact = [sentence("asker.contact", contact=persona.contact)] if persona.contact else []
             theirs.tell(sentence("asker.dismissed", quoted=asking.message), *contact, audience="room")
     offers.close(context, None if tapped else ClosedOffer())
@@ -172,19 +194,23 @@ def dismiss(context: EventContext, offer_id: str = "", tapped: str = "") -> None
 
 
 def _reply_without_teaching(context: EventContext, words: str, formatting: Formatting) -> None:
-    """Send a reply to the open item's first asker, or with `#2` before it to the second. Nothing is learned."""
+    """Send a reply to the first asker that the offer lists, or with `#2` to the second. Nothing is learned."""
     offer, persona, item = _need_open_item(context)
+    assert offer.request.inbox
+    listed = offer.request.inbox.askers
     numbered = re.fullmatch(r"#(\d{1,4})\s+(.*)", words, re.DOTALL)
     index, text = (int(numbered[1]) - 1, numbered[2]) if numbered else (0, words)
-    if not 0 <= index < len(item.askings):
-        raise Refusal("inbox.no_such_asker", count=len(item.askings))
-    asking, text = item.askings[index], teaching.validate_text(text)
-    inbox.relay(context, persona, asking, Candidate(text, True, formatting=of_part(words, formatting, text)))
-    others = tuple(each for each in item.askings if each != asking)
-    context.save_item(persona, item.id, inbox.with_askings(replace(item, taken_by="", taken_until=0), others))
+    if not 0 <= index < len(listed):
+        raise Refusal("inbox.no_such_asker", count=len(listed))
+    if not (asking := next((each for each in item.askings if each.person.id == listed[index]), None)):
+        raise Refusal("inbox.asker_gone")
+    text, others = teaching.validate_text(text), tuple(each for each in item.askings if each != asking)
+    context.save_item(persona, item.id, inbox.with_askings(_released(context, item), others))
+    reply = Candidate(text, True, formatting=of_part(words, formatting, text))
+    is_sent = inbox.relay(context, persona, asking, reply)
     offers.close(context)
-    assert offer.request.inbox
-    _go_on(context, persona, offer.request.inbox, [sentence("inbox.replied", who=asking.person.name)])
+    told = sentence("inbox.replied" if is_sent else "inbox.not_replied", who=asking.person.name)
+    _go_on(context, persona, offer.request.inbox, [told])
 
 
 def _need_open_item(context: EventContext) -> tuple[Offer, Persona, Item]:

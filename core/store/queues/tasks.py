@@ -47,5 +47,14 @@ def delete(transaction: Transaction, place: Place, person: Person) -> None:
     transaction.writes.delete(keys.tasks(place, person.id))
 
 
+def delete_elsewhere(transaction: Transaction, place: Place, person_id: str) -> None:
+    """Delete a person's tasks in every room but this one. Whoever is running one of them loses their lease."""
+    queue = keys.task_queue(person_id.partition(":")[0])
+    for key in map(bytes.decode, transaction.client.zrange(queue, 0, -1)):
+        if key.endswith(f"|{person_id}") and key != keys.tasks(place, person_id):
+            leases.drop(transaction, queue, key)
+            transaction.writes.delete(key)
+
+
 def any_pending(client: Client, platform: str) -> bool:
     return bool(client.exists(keys.task_queue(platform)))

@@ -1,14 +1,16 @@
 """A helpdesk in the real store: who can reach it, and what erasing, backups and time do to its inbox."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from core.app.chats import inboxes
 from core.chat.events import Attached
 from core.domain.lessons import Lesson
 from core.domain.places import File, Place
-from core.store import access, inbox, keys
+from core.store import access, inbox, keys, personas
 from tests.support.chats import refused
-from tests.support.helpdesks import FAQ, PRINTER, Colleague, open_helpdesk, public, said, sent_to_others
+from tests.support.helpdesks import FAQ, PRINTER, Colleague, hands_over, open_helpdesk, public, said, sent_to_others
 from tests.support.world import everything_in
 
 SHEET = [Lesson(question, answer, source="sheet") for question, answer in FAQ.items()]
@@ -36,12 +38,61 @@ def owner(store):
     return owner
 
 
-def test_erasing_takes_a_question_out_of_the_inbox_and_out_of_a_teachers_open_offer(store, admin, bob):
+@pytest.mark.parametrize("is_dismissed", [False, True])
+def test_erasing_takes_a_question_out_of_the_inbox_and_out_of_a_teachers_open_offer(store, admin, bob, is_dismissed):
     Colleague(store, "cy", public("1")).asks("Alarm?")
     admin.command("inbox")
-    store.client.delete(keys.outbox("slack", "admin"))  # it has been sent
+    if is_dismissed:
+        for command in ("inbox", "inbox dismiss"):
+            admin.at(public(room="C9")).command(command)
     bob.command("erase yes")
     assert admin.waiting == ["Alarm?"] and b"xylophone" not in everything_in(store.client)
+
+
+def test_erasing_takes_a_question_out_of_a_colleagues_report_and_an_unsent_announcement(store, admin):
+    admin.at(public(room="C9")).command("inbox here")
+    bob, cy = (Colleague(store, name, public("1")) for name in ("bob", "cy"))
+    cy.presses(bob.asks("xylophone printer?", PRINTER), "👎")
+    inboxes.look_at_due(store)
+    assert "xylophone" in admin.at(public(room="C9")).unsent()[-1]
+    store.client.delete(keys.outbox("slack", "C1"))  # the thread's own messages have been sent
+    Colleague(store, "bob").command("erase yes")
+    assert admin.waiting == [] and b"xylophone" not in everything_in(store.client)
+
+
+def test_erasing_cancels_a_persons_tasks_in_other_rooms_and_nobody_elses(store, admin):
+    other = Colleague(store, "other", public(room="C2"), admin=True)
+    for sender in (admin.at(other.place), other):
+        sender.does(Attached(File("id", f"{sender.person.name}.csv", 10), "import"))
+    admin.command("erase yes")
+    store.run_tasks(transfer=SimpleNamespace(download=lambda file: f"question,answer\n{file.name},Yes".encode()))
+    assert [each.message for each in other.lessons] == ["other.csv"]
+
+
+def test_erasing_leaves_a_persona_without_its_creator_and_their_chat(store, admin):
+    cy = Colleague(store, "cy")
+    cy.at(public(room="C2")).command("persona new hr")
+    for command in ("persona hr", "inbox here", "erase yes"):
+        cy.command(command)
+    (persona,) = (each for each in store.personas() if each.name == "hr")
+    assert "slack:cy" not in repr(persona) and persona.inbox_place is None
+    assert persona.creator, "a persona without a creator would count as the workspace's default"
+
+
+def test_going_back_to_the_daily_note_makes_it_due(store, admin, bob):
+    admin.command("inbox here")
+    store.client.zadd(keys.INBOXES, {admin.persona.id: store.client.time()[0] + 3600})
+    admin.command("inbox daily")
+    assert inbox.due(store.client, store.client.time()[0] + 1) == [admin.persona.id]
+
+
+def test_an_askers_message_reads_neither_other_peoples_questions_nor_the_list_of_personas(store, bob, monkeypatch):
+    cy, read, decode_list = Colleague(store, "cy"), [], inbox.decode_list
+    cy.asks("printer?", PRINTER)
+    monkeypatch.setattr(inbox, "decode_list", lambda kind, data: read.append(data) or decode_list(kind, data))
+    monkeypatch.delattr(personas, "owned_by")
+    hands_over(cy, "Alarm?")
+    assert read == [b"[]"]
 
 
 def test_deleting_a_persona_deletes_its_inbox(store, admin, bob):

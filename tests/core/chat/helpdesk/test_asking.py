@@ -11,12 +11,21 @@ from core.chat.events import Proposed, Reacted, Said
 from core.domain.lessons import Turn
 from core.domain.lookups import Lookup
 from core.domain.outgoing import OpenOffer
-from core.domain.places import Moment, Place
+from core.domain.places import Moment
 from tests.support.chats import CANDIDATES
-from tests.support.helpdesks import PRINTER, WIFI, Colleague, labels, open_helpdesk, public, said, unsure
+from tests.support.helpdesks import (
+    GROUP,
+    PRINTER,
+    WIFI,
+    Colleague,
+    labels,
+    open_group_helpdesk,
+    open_helpdesk,
+    public,
+    said,
+    unsure,
+)
 from tests.support.stores import MemoryStore
-
-GROUP = Place("telegram", "-5", team="telegram:-5", shared=True, gated=True)
 
 
 def test_a_first_direct_message_gets_the_helpdesks_answer_and_a_follow_up_is_no_lesson(admin, bob):
@@ -147,8 +156,19 @@ def test_guests_get_answers_only_if_an_owner_allows_it(memory, admin):
     assert guest.command("answers").refusal and "/tutee answers" not in said(guest.command("help"))
 
 
-def test_help_lists_the_inbox_only_for_the_staff(admin, bob):
-    assert ["/tutee inbox" in said(each.command("help")) for each in (admin, bob)] == [True, False]
+@pytest.mark.parametrize(("command", "count"), [("answers", 3), ("inbox", 2), ("drill", 2), ("export", 1)])
+def test_help_lists_a_command_only_for_those_who_can_use_it(admin, bob, cy, command, count):
+    admin.does(Said("/persona teachers everyone cy", Moment(1), mentioned=(cy.person,)))
+    people = [admin, cy, bob]
+    assert [each for each in people if f"/tutee {command}:" in said(each.command("help"))] == people[:count]
+
+
+def test_in_a_group_only_the_staff_can_improve_an_answer(memory):
+    open_group_helpdesk(memory)
+    member = Colleague(memory, "member", GROUP)
+    member.asks("printer?", PRINTER)
+    assert "only this helpdesk's owners" in member.command("improve").refusal
+    assert "/improve" not in said(member.command("help"))
 
 
 def test_askers_read_their_own_language(memory, admin):
@@ -177,10 +197,7 @@ COMMANDS = "teach", "talk", "auto", "improve", "bad", "good", "drill", "inbox", 
 @given(st.lists(st.tuples(st.booleans(), st.sampled_from([*COMMANDS, "Alarm?", "printer", "👎"])), max_size=12))
 def test_no_generated_text_is_shown_in_a_helpdesks_group_whatever_anyone_sends(steps):
     memory = MemoryStore()
-    admin, member = Colleague(memory, "admin", GROUP, admin=True), Colleague(memory, "member", GROUP)
-    for command in ("start", "persona kind helpdesk", "ask Printer?"):
-        admin.command(command)
-    admin.asks("Upstairs.")
+    admin, member = open_group_helpdesk(memory), Colleague(memory, "member", GROUP)
     for by_admin, step in steps:
         user = admin if by_admin else member
         if step in COMMANDS:

@@ -1,20 +1,12 @@
 """What a helpdesk's staff do with its inbox, and how answers get back to those who asked."""
 
-import pytest
-
 from core.chat.events import Found, Said, Taught
 from core.chat.helpdesk import inbox
 from core.domain.chats import KEPT_SECONDS
 from core.domain.inbox import item_id
 from core.domain.places import Moment, Place
 from core.domain.text.formatted_text import FormattedText
-from tests.support.helpdesks import PRINTER, Colleague, public, said, sent_to_others, unsure
-
-DAY = 24 * 60 * 60
-
-
-def hands_over(user, message):
-    user.presses(user.asks(message), "Send it")
+from tests.support.helpdesks import PRINTER, Colleague, hands_over, public, said, sent_to_others, unsure
 
 
 def answer_to(message, reply):
@@ -149,28 +141,6 @@ def test_a_guest_whose_access_has_ended_gets_no_answer(memory, admin):
     admin.command("persona guests off")
     admin.command("inbox")
     assert not sent_to_others(admin.asks("4711 at the back."), admin)
-
-
-def test_new_items_appear_once_in_the_chosen_chat_and_private_ones_are_not_quoted(memory, admin, bob):
-    admin.at(public(room="C9")).command("inbox here")
-    hands_over(bob, "My salary?")
-    bob.at(public("1")).asks("Alarm?")
-    memory.seconds_ahead = 31
-    (notice,) = admin.notices()
-    assert notice.message.place.room == "C9" and not admin.notices()
-    assert notice.text == 'A question came from a private place.\nbob asks: "Alarm?"'
-
-
-@pytest.mark.parametrize("has_teacher", [False, True])
-def test_otherwise_the_named_teachers_or_else_the_owners_get_a_daily_note(memory, admin, bob, cy, has_teacher):
-    memory.team_admins["slack:T1"] = ["slack:admin"]
-    if has_teacher:
-        admin.does(Said("/persona teachers cy", Moment(1), mentioned=(cy.person,)))
-    hands_over(bob, "Alarm?")
-    rooms = []
-    for memory.seconds_ahead in (0, 600, 7200, DAY + 601):
-        rooms.append([each.message.place.room for each in admin.notices()])
-    assert rooms == [[], ["cy" if has_teacher else "admin"]] * 2
 
 
 def test_a_question_expires(memory, admin, bob):

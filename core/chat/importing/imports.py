@@ -7,7 +7,7 @@ from core.chat.context import EventContext
 from core.chat.effects import Forget
 from core.chat.importing.planning import ImportOptions, Plan, Target
 from core.chat.importing.report import Report
-from core.chat.roles import need_owner, need_unlocked
+from core.chat.roles import EVERYONE, need_owner, need_unlocked
 from core.domain.personas import Import, Persona
 from core.domain.places import Person
 from core.domain.sentences import Refusal
@@ -82,7 +82,9 @@ def undo(context: EventContext, persona: Persona, first: int | None = None) -> i
     undone, count = find(context, persona, first)
     if digest(persona.description) == undone.description:
         persona = replace(persona, description="", described_by="")
-    if undone.made_helpdesk and not persona.kind_is_chosen and count == context.reader.count(persona):
+    # Those for whom it was provided as a helpdesk must not get improvised replies until the next import.
+    stays_helpdesk = persona.kind_is_chosen or persona.teams or context.reader.default_for(EVERYONE) == persona.id
+    if undone.made_helpdesk and not stays_helpdesk and count == context.reader.count(persona):
         persona = replace(persona, kind="character")
     context.save(replace(persona, imports=tuple(each for each in persona.imports if each != undone)))
     context.do(Forget(persona.id, undone.first, undone.last))

@@ -144,6 +144,12 @@ def test_an_open_persona_answers_strangers_who_can_do_nothing_else(store, owner)
     assert "private" in stranger.asks("printer?", PRINTER).refusal and len(store.personas()) == 1
 
 
+def test_an_open_helpdesk_does_not_begin_to_improvise_when_its_import_is_undone(store, owner):
+    for command in ("persona open", "undo import"):
+        owner.command(command)
+    assert "I don't know" in said(Colleague(store, "7", Place("telegram", "7"), allowed=False).asks("Alarm?"))
+
+
 def test_blocking_shuts_someone_out_and_drops_their_questions(store, owner):
     owner.command("persona open")
     stranger = Colleague(store, "7", Place("telegram", "7"), allowed=False)

@@ -25,6 +25,7 @@ COUNTED = (
     "imports",
     "undos",
     "forgets",
+    "questions",
     "backups",
     "lost replies",
     "refusals of a full store",

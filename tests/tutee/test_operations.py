@@ -21,6 +21,7 @@ def test_nothing_confirmed_is_lost_or_doubled_whatever_fails(world):
     assert report.problems == []
     assert report.counts["lessons"] >= 120 and len(report.faults) == 22
     assert all(report.counts[each] for each in ("reactions", "imports", "undos", "forgets", "backups", "lost replies"))
+    assert report.counts["questions"] >= 2
     assert report.backbone == "CompiledBackbone" or platform.machine() != "x86_64"
 
 

@@ -4,6 +4,7 @@ import itertools
 import re
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 from core.store import inbox
 from tests.support.faults.teacher import APOLOGY, STORE_FULL
@@ -50,8 +51,9 @@ class Asker:
 
 
 class Desk:
-    def __init__(self, chat, asker_chats, rng):
-        self.chat, self.askers, self._rng = chat, [Asker(each) for each in asker_chats], rng
+    def __init__(self, chats, rng):
+        """The first chat is the teacher's, and the others are askers'."""
+        self.chat, self.askers, self._rng = chats[0], [Asker(each) for each in chats[1:]], rng
         self._offers_seen = set()
 
     def open(self):
@@ -63,7 +65,15 @@ class Desk:
             asker.chat.command(self.chat.expect(r"persona join \S+")[0])
             asker.chat.expect("This chat now uses")
 
-    def keep_answering(self, is_over):
+    def run(self, is_over):
+        """Have the askers ask until the run is over, and the teacher answer until none of them waits."""
+        with ThreadPoolExecutor(len(self.askers)) as pool:
+            asking = [pool.submit(asker.keep_asking, is_over) for asker in self.askers]
+            self._keep_answering(lambda: all(each.done() for each in asking))
+        for each in asking:
+            each.result()
+
+    def _keep_answering(self, is_over):
         """Answer each item with a lesson or with a reply that teaches nothing. What fails comes up again."""
         while not is_over():
             self.chat.command("inbox")

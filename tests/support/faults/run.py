@@ -1,4 +1,4 @@
-"""Runs the teachers, a helpdesk, the faults and the backups at once, and then the audit."""
+"""Runs the teachers, the helpdesks, the faults and the backups at once, and then the audit."""
 
 import multiprocessing
 import random
@@ -46,25 +46,22 @@ def fault_run(
     # cache, and the replay gets a process of its own, as each worker does.
     report = Report(type(SharedModels(settings).backbone).__name__)
     teachers = [Teacher(chat, random.Random(f"{seed} {n}")) for n, chat in enumerate(_chats(world, chats, patience))]
-    desk_chat, *asker_chats = _chats(world, 1 + max(chats // 4, 2), patience)
-    desk = Desk(desk_chat, asker_chats, random.Random(seed))
+    desks = [Desk(_chats(world, 3, patience), random.Random(f"{seed} desk {n}")) for n in range(max(chats // 10, 1))]
 
     def progress():
         return sum(teacher.counts["lessons"] for teacher in teachers) / lessons
 
-    with closing(LossyProxy(world.redis.port)) as proxy, ThreadPoolExecutor(chats + 2 + len(desk.askers)) as pool:
+    with closing(LossyProxy(world.redis.port)) as proxy, ThreadPoolExecutor(chats + len(desks) + 1) as pool:
         saboteur = Saboteur(
             world, proxy, random.Random(seed), workers=workers, longest_pause=longest_pause, deduplicate=deduplicate
         )
-        desk.open()
+        list(pool.map(Desk.open, desks))
         teaching = [pool.submit(teacher.give, lessons / chats) for teacher in teachers]
 
         def is_over():
             return all(each.done() for each in teaching)
 
-        asking = [pool.submit(asker.keep_asking, is_over) for asker in desk.askers]
-        answering = pool.submit(desk.keep_answering, lambda: all(each.done() for each in asking))
-        people = [*teaching, *asking, answering]
+        people = [*teaching, *(pool.submit(desk.run, is_over) for desk in desks)]
         backing_up = pool.submit(_back_up, world.folder, proxy, teachers, backups, progress, is_over)
         while not (saboteur.mend() and all(each.done() for each in people) and backing_up.done()):
             # Faults follow progress, so that they fall all through the run on a machine of any speed.
@@ -74,10 +71,12 @@ def fault_run(
         wait_for(lambda: saboteur.mend() and _is_idle(world.store), patience, pause=0.1)
 
     report.counts = sum((teacher.counts for teacher in teachers), Counter())
-    report.counts.update({"backups": len(backing_up.result()), "lost replies": proxy.lost, "questions": desk.questions})
+    report.counts.update(
+        {"backups": len(backing_up.result()), "lost replies": proxy.lost, "questions": sum(x.questions for x in desks)}
+    )
     report.counts["tasks set aside"] = world.store.client.llen(keys.SET_ASIDE)
     report.problems += [f"someone was left waiting: {each.exception()!r}" for each in people if each.exception()]
-    report.problems += desk.problems(world.store)
+    report.problems += [problem for desk in desks for problem in desk.problems(world.store)]
     report.problems += audit.check_store(world.store, teachers)
     report.problems += audit.check_backups(world.folder / "restored", teachers, backing_up.result())
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:

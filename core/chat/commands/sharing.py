@@ -6,6 +6,7 @@ from core.chat import personas
 from core.chat.context import EventContext
 from core.chat.effects import SetDefault
 from core.chat.flows import offers
+from core.chat.helpdesk import askers
 from core.chat.roles import need_full_member, need_owner
 from core.domain.personas import OWNER, Persona, Share
 from core.domain.sentences import Refusal, Sentence, sentence
@@ -16,7 +17,10 @@ HANDLE = 6  # characters of a code's digest, by which an owner revokes it
 
 
 def switch(context: EventContext, persona: Persona, *told: Sentence) -> None:
-    """Switch the chat to a persona, and tell everyone in it."""
+    """Switch the chat to a persona, and tell everyone in it. Only its staff may take a helpdesk away from a group."""
+    present = personas.current(context) if context.place.gated else None
+    if present and askers.is_helpdesk(context, present) and not askers.is_staff(context, present):
+        raise Refusal("helpdesk.staff_switches", name=present.name)
     offers.close(context)
     personas.use(context, persona)
     context.tell(*told, audience="room")

@@ -171,6 +171,12 @@ def test_in_a_group_only_the_staff_can_improve_an_answer(memory):
     assert "/improve" not in said(member.command("help"))
 
 
+def test_only_the_staff_can_take_a_helpdesk_away_from_a_group(memory):
+    admin = open_group_helpdesk(memory)
+    assert Colleague(memory, "member", GROUP).command("persona new mine").refusal and len(memory.records) == 1
+    assert not admin.command("persona new mine").refusal
+
+
 def test_askers_read_their_own_language(memory, admin):
     unknown = Colleague(memory, "uwe", language="de-DE").asks("Alarmcode?")
     assert said(unknown).startswith("Das weiß ich noch nicht.")

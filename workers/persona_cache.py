@@ -1,5 +1,7 @@
 """The personas that a worker holds, and the choice of which ones to drop when they take too much memory."""
 
+import gc
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -15,6 +17,7 @@ MAX_PERSONAS = 256
 MAX_MEMORY_BYTES = 2 * 2**30  # for the memories of all personas but the largest
 MAX_WEIGHT_BYTES = 768 * 2**20  # for the weights of all personas but the one in use
 MOMENT_SECONDS = 0.03  # for which one persona's loading may keep the askers of others waiting
+FREEZE_BYTES = 4 * 2**20  # of new memories, after which the garbage collector is told to leave them alone
 FIXED_LOAD_COST = 2**17  # Making and restoring the weights is counted like loading this many bytes of lessons.
 
 
@@ -23,9 +26,15 @@ class PersonaCache:
         """Make an empty cache. `on_progress` is called after each small part of a long load or of training."""
         self._models, self._caches, self._on_progress = models, caches, on_progress
         self._personas: dict[str, CachedPersona] = {}
-        self._uses = 0
+        self._uses = self._unfrozen_bytes = 0
         self._last_use: dict[str, int] = {}  # persona id -> the value of `_uses` at that time
         self._expected: tuple[Persona, Sequence[Turn]] | None = None
+
+    def take_over(self, other: "PersonaCache") -> None:
+        """Take the personas of a cache whose models have the same encoders. Their memories stay as they are."""
+        self._personas, self._uses, self._last_use = other._personas, other._uses, other._last_use
+        for cached in self._personas.values():
+            cached.change_models(self._models, self._caches)
 
     def get(self, persona: Persona) -> CachedPersona:
         """Return a persona with its newest checkpoint. Its memory may differ from its log until `remember`."""
@@ -37,13 +46,15 @@ class PersonaCache:
         """Return a persona's model with its whole log in memory, unless that takes more than a moment.
 
         The weights are left as they are. A persona that the interrupted task is working on is not changed at all.
+        Before there is a backbone, a persona gets all the time it needs, since no other task could load it.
         """
         cached = self._use(persona)
         if not cached.remembers_all_of(persona):
             if cached.is_busy:
                 return None
             cached.refresh_memory(persona)
-            if not self.remember(cached, time.monotonic() + MOMENT_SECONDS, page_size=EMBED_AT_ONCE):
+            deadline = time.monotonic() + MOMENT_SECONDS if self._models.can_generate else math.inf
+            if not self.remember(cached, deadline, page_size=EMBED_AT_ONCE if deadline < math.inf else READ_AT_ONCE):
                 return None
         return cached.model
 
@@ -53,6 +64,7 @@ class PersonaCache:
         is_complete = cached.remember(deadline, page_size)
         if cached.model.memory_bytes > size:
             self._evict(in_use=cached.persona.id)
+            self._freeze(cached.model.memory_bytes - size)
         return is_complete
 
     def discard_weights(self, persona_id: str) -> None:
@@ -82,6 +94,17 @@ class PersonaCache:
         if is_new:
             self._evict(in_use=persona.id)
         return self._personas[persona.id]
+
+    def _freeze(self, added_bytes: int) -> None:
+        """Keep memories out of the garbage collector's rounds, each of which would stop the worker for longer.
+
+        A frozen object is still freed when its last reference goes, and a persona holds no cycle of references.
+        """
+        self._unfrozen_bytes += added_bytes
+        if self._unfrozen_bytes >= FREEZE_BYTES:
+            self._unfrozen_bytes = 0
+            gc.collect()
+            gc.freeze()
 
     def _evict(self, in_use: str) -> None:
         """Drop personas until the rest fit the limits. The one in use and the one with the largest memory stay.

@@ -89,13 +89,16 @@ class Rows(Protocol):
     start: Tensor  # the token to feed first to each row
 
     def step(self, tokens: Tensor, rows: Tensor) -> Tensor:
-        """Append tokens [B] to the rows with the given indices [B], and return their next logits [B, V]."""
+        """Append tokens [B] to the rows with the given indices [B], and return their next logits [B, V].
+
+        The first step feeds `start`. A row that is left out of a step is finished.
+        """
 
 
 class TrainableBackbone(Backbone, Protocol):
     """A backbone whose weights are in this process, so that it also gives logits and gradients."""
 
-    network: nn.Module  # holds every weight
+    network: nn.Module  # holds every weight, or only its shape if the weights are packed
     layers: Sequence[nn.Module]  # the layers that `feed` runs, from the bottom up; the voice adds to their outputs
     width: int  # the size of each layer's output
     ends: Tensor  # [V] bool: the tokens that end a reply

@@ -3,71 +3,37 @@
 Shapes: K inputs, N outputs.
 """
 
-from typing import Any
-
-import numba
 import torch
 from torch import Tensor, nn
 
-from core.model.kernels import tile
+from core.model.kernels.instructions import SUPPORTED
 from core.model.kernels.linear import Linear
+from core.model.kernels.packing import pack, random_signs
+from core.model.kernels.tile import COLUMNS, GROUP
 
 
 class CompiledLinear(nn.Module):
-    """A frozen linear layer with a bias, which passes no gradient."""
+    """A frozen linear layer with 8-bit weights, which passes no gradient.
+
+    Its inputs keep 16 bits. With 8, the slightest change in them would move the result by a whole rounding error, and
+    a text's vector would depend on the texts that it is embedded with.
+    """
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        self._multiply, self.bias = Linear(layer.weight), layer.bias
+        weight, signs = layer.weight.detach().numpy(), random_signs(layer.in_features)
+        bias = torch.zeros(len(weight)) if layer.bias is None else layer.bias.detach().clone()
+        self._linear = Linear(pack(weight, signs, 8), 0 * signs, signs, bias.numpy())
 
     def forward(self, x: Tensor) -> Tensor:
         """Map [..., K] to [..., N]."""
-        return _apply_linear(self._multiply, x).add_(self.bias)
-
-
-class DifferentiableLinear(nn.Module):
-    """A frozen linear layer that passes a gradient back to its input, by a second copy of its weights, transposed."""
-
-    def __init__(self, forwards: Linear, weight: Tensor) -> None:
-        super().__init__()
-        self._both = forwards, Linear(weight.T)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return _CompiledProduct.apply(x, *self._both)  # type: ignore[no-untyped-call]
-
-
-class _CompiledProduct(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor, forwards: Linear, backwards: Linear) -> Tensor:
-        context.backwards = backwards
-        return _apply_linear(forwards, x)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return _apply_linear(context.backwards, gradient), None, None
-
-
-def _apply_linear(linear: Linear, x: Tensor) -> Tensor:
-    """Apply a compiled layer to a tensor [..., K], and return a tensor [..., N]."""
-    return torch.from_numpy(linear(x.detach().flatten(0, -2).contiguous().numpy()).reshape(*x.shape[:-1], -1))
+        rows = x.detach().contiguous().numpy().reshape(-1, x.shape[-1])
+        return torch.from_numpy(self._linear.precisely(rows).reshape(*x.shape[:-1], -1))
 
 
 def compile_linears(network: nn.Module) -> None:
-    """Replace a network's linear layers with compiled ones, if the kernel supports them all and this processor."""
+    """Replace a network's linear layers with compiled ones, if the kernel supports them all."""
     layers = {name: layer for name, layer in network.named_modules() if isinstance(layer, nn.Linear)}
-    if tile.SUPPORTED and all(map(_is_supported, layers.values())):
-        match_threads()
+    if SUPPORTED and not any(each.in_features % GROUP or each.out_features % COLUMNS for each in layers.values()):
         for name, layer in layers.items():
             network.set_submodule(name, CompiledLinear(layer))
-
-
-def match_threads() -> None:
-    """Give the kernels as many threads as torch has."""
-    threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-    torch.set_num_threads(threads)  # the two may share an OpenMP pool, which numba resets as it starts
-
-
-def _is_supported(layer: nn.Linear) -> bool:
-    """Say whether a layer has a bias, and sizes that divide into the kernel's groups and tiles."""
-    return layer.bias is not None and not (layer.in_features % tile.GROUP or layer.out_features % tile.COLUMNS)

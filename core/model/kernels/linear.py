@@ -1,85 +1,152 @@
-"""A linear layer with 8-bit weights. A row's result is the same to the bit, whichever rows it is computed with.
+"""A linear layer over packed weights. A row's result is the same to the bit, whichever rows it is computed with.
 
 Shapes: M rows, K inputs, N outputs, G groups of inputs, T tiles of outputs, B blocks of rows.
 """
 
-import copy
+from dataclasses import dataclass
 
 import numpy as np
-import torch
-from numba import njit, prange
-from numpy.typing import NDArray
-from torch import Tensor
 
-from core.model.kernels.tile import COLUMNS, GROUP, ROWS, add_tile
-from core.model.kernels.vectors import quantize
-
-Floats = NDArray[np.float32]
+from core.model.kernels.arrays import Bytes, Floats, Integers, SignedBytes, Vector
+from core.model.kernels.compiling import helper, kernel
+from core.model.kernels.instructions import LANES, ROWS
+from core.model.kernels.threads import POOL, in_parallel
+from core.model.kernels.tile import COLUMNS, GROUP, multiply_tile, unpack_block
+from core.model.kernels.vectors import full, hadamard, largest, load, magnitudes, multiply_add, rounded, store, total
 
 
+@dataclass(frozen=True)
 class Linear:
-    def __init__(self, *weights: Tensor) -> None:
-        """Quantize and pack several matrices [N, K] as one, with their outputs side by side."""
-        self.outputs, groups = sum(map(len, weights)), weights[0].shape[1] // GROUP
-        # torch allocates the arrays, because its memory starts on a cache line.
-        self._weights = torch.empty(self.outputs // COLUMNS, groups, GROUP // 2, COLUMNS, 2, dtype=torch.int8).numpy()
-        self._scales = torch.empty(self.outputs // COLUMNS, groups, COLUMNS).numpy()
-        tile = 0
-        for part in (part for weight in weights for part in weight.detach().split(32 * COLUMNS)):
-            _pack(part.contiguous().float().numpy(), self._weights[tile:], self._scales[tile:])
-            tile += len(part) // COLUMNS
+    """Computes `((x - input_offsets) * input_scales) @ weights.T + bias`."""
 
-    def split(self, *outputs: int) -> list["Linear"]:
-        """Return the parts with these numbers of outputs as layers of their own, which share this layer's memory."""
-        parts, first = [copy.copy(self) for _ in outputs], 0
-        for part, count in zip(parts, outputs, strict=True):
-            tiles, first = slice(first, first + count // COLUMNS), first + count // COLUMNS
-            part.outputs, part._weights, part._scales = count, self._weights[tiles], self._scales[tiles]
-        return parts
+    blocks: Bytes  # [T, G, bytes], as `pack` returns them
+    input_offsets: Floats  # [K]
+    input_scales: Floats  # [K], as `pack` was given them
+    bias: Floats  # [N]
 
-    def __call__(self, x: Floats, onto: Floats | None = None) -> Floats:
-        """Multiply x [M, K] by the weights, and return the result [M, N], added in place to `onto` if given."""
-        out = np.zeros((len(x), self.outputs), np.float32) if onto is None else onto
-        _multiply(x, self._weights, self._scales, out)
+    def __post_init__(self) -> None:
+        for array in vars(self).values():  # A mapped file's arrays are read-only, and numba compiles for each kind.
+            array.flags.writeable = False
+
+    def __call__(self, x: Floats, plus: Floats | None = None) -> Floats:
+        """Apply the layer to x [M, K], and return the result [M, N], with `plus` added if given."""
+        out = np.empty((len(x), len(self.bias)), np.float32) if plus is None else plus.copy()
+        _multiply(POOL, x, self.blocks, self.input_offsets, self.input_scales, self.bias, out, plus is not None)
+        return out
+
+    def precisely(self, x: Floats) -> Floats:
+        """Apply the layer with 16 bits for each input, at twice the arithmetic."""
+        out = np.empty((2, len(x), len(self.bias)), np.float32)
+        arrays = self.blocks, self.input_offsets, self.input_scales, self.bias
+        _multiply(POOL, x, *arrays, out.reshape(-1, len(self.bias)), False)
+        return out[0] + (out[1] - self.bias)
+
+    def backward(self, gradient: Floats) -> Floats:
+        """Turn a gradient by the outputs [M, N] into the gradient by the inputs [M, K]."""
+        out = np.empty((len(gradient), len(self.input_scales)), np.float32)
+        _multiply_transposed(POOL, gradient, self.input_scales, self.blocks, out)
         return out
 
 
-@njit(cache=True, parallel=True)
-def _pack(weight: Floats, packed: NDArray[np.int8], scales: Floats) -> None:
-    """Round weights [N, K] to 8 bits, with a scale for each group of inputs, in the layout that `add_tile` reads."""
-    for output in prange(len(weight)):
-        tile, column, rounded = output // COLUMNS, output % COLUMNS, np.empty(GROUP, np.int8)
-        for group in range(packed.shape[1]):
-            scales[tile, group, column] = quantize(weight[output, group * GROUP :], rounded, 127.0)
-            for index in range(GROUP):
-                packed[tile, group, index // 2, column, index % 2] = rounded[index]
+@helper
+def _bits(blocks: Bytes) -> int:
+    return blocks.shape[2] // COLUMNS // 8
 
 
-@njit(cache=True)
-def _quantize(x: Floats) -> tuple[NDArray[np.int16], Floats]:
-    """Round activations [M, K] to 16 bits, and return them [B, G, ROWS, GROUP] with their scales [B, G, ROWS]."""
-    blocks, groups = -(-len(x) // ROWS), x.shape[1] // GROUP
-    shorts, scales = np.empty((blocks, groups, ROWS, GROUP), np.int16), np.empty((blocks, groups, ROWS), np.float32)
-    for row in range(len(x)):
-        block, place = row // ROWS, row % ROWS
+@kernel
+def _multiply(
+    pool: Integers, x: Floats, blocks: Bytes, offsets: Floats, scales: Floats, bias: Floats, out: Floats, adds: bool
+) -> None:
+    """If `out` has twice the rows of x, its second half is for what rounding has taken off each row."""
+    shape = -(-len(out) // ROWS), blocks.shape[1], ROWS
+    numbers, facts = np.empty((*shape, GROUP), np.int8), np.empty((*shape, 2), np.float32)
+    _round_inputs(pool, len(numbers), (x, len(out), offsets, scales, numbers, facts))
+    _multiply_tiles(pool, len(blocks), (numbers, facts, blocks, bias, out, adds))
+
+
+@in_parallel
+@kernel
+def _round_inputs(
+    first: int, last: int, x: Floats, rows: int, offsets: Floats, scales: Floats, numbers: SignedBytes, facts: Floats
+) -> None:
+    """Rotate some blocks of rows, and round them to 8 bits with a scale for each group, for `multiply_tile`."""
+    groups = numbers.shape[1]
+    for row in range(first * ROWS, min(last * ROWS, rows)):
+        block, place, source = row // ROWS, row % ROWS, row % len(x)
         for group in range(groups):
-            scales[block, group, place] = quantize(x[row, group * GROUP :], shorts[block, group, place], 32_000.0)
-    return shorts, scales
+            centred = load(x, (source * groups + group) * GROUP) - load(offsets, group * GROUP)
+            rotated = hadamard(centred * load(scales, group * GROUP))
+            whole, scale = _to_bytes(rotated)
+            if row >= len(x):
+                whole, scale = _to_bytes(rotated - whole * full(scale))
+            store(numbers, ((block * groups + group) * ROWS + place) * GROUP, whole)
+            facts[block, group, place, 0], facts[block, group, place, 1] = scale, total(whole)
 
 
-@njit(cache=True, parallel=True)
-def _multiply(x: Floats, weights: NDArray[np.int8], scales: Floats, out: Floats) -> None:
-    """Add the product of x [M, K] and the packed weights to out [M, N], with the tiles spread over the threads."""
-    shorts, x_scales = _quantize(x)
-    for tile in prange(len(weights)):
-        for block in range(len(shorts)):
-            add_tile(
+@helper
+def _to_bytes(values: Vector) -> tuple[Vector, np.float32]:
+    """Round values to whole multiples, from -127 to 127, of a scale. Return those numbers and the scale."""
+    scale = largest(magnitudes(values)) * np.float32(1 / 127) + np.float32(1e-30)
+    return rounded(values * full(np.float32(1) / scale)), scale
+
+
+@in_parallel
+@kernel
+def _multiply_tiles(
+    first: int, last: int, numbers: SignedBytes, facts: Floats, blocks: Bytes, bias: Floats, out: Floats, adds: bool
+) -> None:
+    for tile in range(first, last):
+        for block in range(len(numbers)):
+            multiply_tile(
+                _bits(blocks),
                 min(ROWS, len(out) - block * ROWS),
-                out[block * ROWS, tile * COLUMNS :].ctypes.data,
-                out.shape[1],
-                shorts[block].ctypes.data,
-                x_scales[block].ctypes.data,
-                weights[tile].ctypes.data,
-                scales[tile].ctypes.data,
-                weights.shape[1],
+                (np.int64(numbers[block].ctypes.data), np.int64(facts[block].ctypes.data)),
+                (np.int64(blocks[tile].ctypes.data), blocks.shape[1], np.int64(bias[tile * COLUMNS :].ctypes.data)),
+                (np.int64(out[block * ROWS, tile * COLUMNS :].ctypes.data), out.shape[1], np.int64(adds)),
             )
+
+
+@kernel
+def _multiply_transposed(pool: Integers, gradient: Floats, input_scales: Floats, blocks: Bytes, out: Floats) -> None:
+    _multiply_groups(pool, blocks.shape[1], (gradient, input_scales, blocks, out))
+
+
+@in_parallel
+@kernel
+def _multiply_groups(first: int, last: int, gradient: Floats, input_scales: Floats, blocks: Bytes, out: Floats) -> None:
+    """Compute the gradient by some groups of inputs. This is done in floats, since a gradient's sizes vary too much."""
+    rows, weights = len(gradient), np.empty((COLUMNS, GROUP), np.float32)
+    sums = np.zeros((last - first, rows, GROUP), np.float32)
+    for tile in range(len(blocks)):
+        for group in range(first, last):
+            block = np.int64(blocks[tile, group].ctypes.data)
+            unpack_block(_bits(blocks), block, block + blocks.strides[0], weights.ctypes.data)
+            _add_product(sums[group - first], gradient, tile * COLUMNS, weights)
+    for group in range(first, last):
+        for row in range(rows):
+            unrotated = hadamard(load(sums, ((group - first) * rows + row) * GROUP))
+            store(out, row * out.shape[1] + group * GROUP, unrotated * load(input_scales, group * GROUP))
+
+
+@helper
+def _add_product(sums: Floats, gradient: Floats, first: int, weights: Floats) -> None:
+    """Add the gradient's columns from `first` on, times weights [COLUMNS, GROUP], to sums [M, GROUP]."""
+    row = 0
+    while LANES == 16 and row + 4 <= len(sums):  # Only the widest registers have room for four rows.
+        a, b = load(sums, row * GROUP), load(sums, (row + 1) * GROUP)
+        c, d = load(sums, (row + 2) * GROUP), load(sums, (row + 3) * GROUP)
+        for column in range(COLUMNS):
+            line, at = load(weights, column * GROUP), np.uint64(first + column)
+            a, b = multiply_add(full(gradient[row, at]), line, a), multiply_add(full(gradient[row + 1, at]), line, b)
+            c, d = (
+                multiply_add(full(gradient[row + 2, at]), line, c),
+                multiply_add(full(gradient[row + 3, at]), line, d),
+            )
+        for offset, vector in enumerate((a, b, c, d)):
+            store(sums, (row + offset) * GROUP, vector)
+        row += 4
+    for single in range(row, len(sums)):
+        a = load(sums, single * GROUP)
+        for column in range(COLUMNS):
+            a = multiply_add(full(gradient[single, np.uint64(first + column)]), load(weights, column * GROUP), a)
+        store(sums, single * GROUP, a)

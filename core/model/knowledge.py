@@ -49,9 +49,11 @@ class Knowledge:
         removed = self.memory.lessons[self.memory.count_before(number) :]
         self.memory.rewind(number)
         self.search_index.remove_newest(removed)
+        # These two start from the few lessons that matter to them, since a large log is rewound in many slices.
+        kept = [lesson for lesson in self._rejections.lessons if lesson.number < number]
         self._rejections, self.former_texts = Rejections(), FormerTexts(self.answers)
-        self._rejections.add(self.memory.lessons)
-        self.former_texts.add(self.memory.lessons)
+        self._rejections.add(kept)
+        self.former_texts.add(kept)
         return self.memory.lessons[-1].number if self.memory.lessons else 0
 
     def embed(self, message: str) -> Tensor | None:

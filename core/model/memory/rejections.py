@@ -13,6 +13,7 @@ class Rejections:
         # The changes to answers, and each message's teachings and rejections from its first rejection on. Earlier
         # lessons cannot change a rejection.
         self._log = LogInMemory()
+        self.lessons: list[Lesson] = []  # the same lessons, in the log's order
 
     def add(self, lessons: Iterable[Lesson]) -> None:
         """Take in the next lessons of the log, of any kind."""
@@ -20,6 +21,7 @@ class Rejections:
             follows_rejection = lesson.is_wording and self._log.for_message(lesson.message)
             if lesson.rejected or lesson.changed_answers or follows_rejection:
                 self._log.add(lesson)
+                self.lessons.append(lesson)
 
     def of(self, message: str) -> list[Lesson]:
         """Return the rejections that stand for a message, with the oldest first.

@@ -1,5 +1,6 @@
 """The personas that a worker holds, and the choice of which ones to drop when they take too much memory."""
 
+import gc
 import math
 import time
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ MAX_PERSONAS = 256
 MAX_MEMORY_BYTES = 2 * 2**30  # for the memories of all personas but the largest
 MAX_WEIGHT_BYTES = 768 * 2**20  # for the weights of all personas but the one in use
 MOMENT_SECONDS = 0.03  # for which one persona's loading may keep the askers of others waiting
+FREEZE_BYTES = 4 * 2**20  # of new memories, after which the garbage collector is told to leave them alone
 FIXED_LOAD_COST = 2**17  # Making and restoring the weights is counted like loading this many bytes of lessons.
 
 
@@ -24,7 +26,7 @@ class PersonaCache:
         """Make an empty cache. `on_progress` is called after each small part of a long load or of training."""
         self._models, self._caches, self._on_progress = models, caches, on_progress
         self._personas: dict[str, CachedPersona] = {}
-        self._uses = 0
+        self._uses = self._unfrozen_bytes = 0
         self._last_use: dict[str, int] = {}  # persona id -> the value of `_uses` at that time
         self._expected: tuple[Persona, Sequence[Turn]] | None = None
 
@@ -62,6 +64,7 @@ class PersonaCache:
         is_complete = cached.remember(deadline, page_size)
         if cached.model.memory_bytes > size:
             self._evict(in_use=cached.persona.id)
+            self._freeze(cached.model.memory_bytes - size)
         return is_complete
 
     def discard_weights(self, persona_id: str) -> None:
@@ -91,6 +94,17 @@ class PersonaCache:
         if is_new:
             self._evict(in_use=persona.id)
         return self._personas[persona.id]
+
+    def _freeze(self, added_bytes: int) -> None:
+        """Keep memories out of the garbage collector's rounds, each of which would stop the worker for longer.
+
+        A frozen object is still freed when its last reference goes, and a persona holds no cycle of references.
+        """
+        self._unfrozen_bytes += added_bytes
+        if self._unfrozen_bytes >= FREEZE_BYTES:
+            self._unfrozen_bytes = 0
+            gc.collect()
+            gc.freeze()
 
     def _evict(self, in_use: str) -> None:
         """Drop personas until the rest fit the limits. The one in use and the one with the largest memory stay.

@@ -1,12 +1,16 @@
 """Which personas a worker keeps in memory."""
 
+import gc
 import math
+import weakref
 
 import pytest
 
+from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
 from tests.support.chats import ChatUser
 from workers import cached_persona, persona_cache
+from workers.cached_persona import CachedPersona
 from workers.persona_cache import PersonaCache
 
 LARGE = 200_000 * 5000  # the bytes of 200,000 lessons that were taught in chats
@@ -77,3 +81,22 @@ def test_forgetting_an_early_lesson_is_spread_over_slices(store, cache, monkeypa
     ada.says("/forget 4")
     assert cache.remember(cache.get(ada.persona), math.inf)
     assert cached.model.memory.lessons == ada.lessons
+
+
+def test_a_dropped_persona_is_freed_without_the_garbage_collector(store, services, models):
+    lessons = [Lesson("you like tea", "yes we do"), Lesson("why?", "no idea", (Turn("you like tea", "yes we do"),))]
+    persona = store.app.operator.import_lessons("faq", lessons).persona
+    cached = CachedPersona(persona, models, services.caches(models.encoder_id, models.weights_id), lambda: None)
+    gc.disable()
+    try:
+        cached.refresh(persona)
+        cached.remember(math.inf)
+        cached.train(cached.untrained(2), math.inf)
+        cached.model.look_up("you like tea and coffee", ())
+        cached.model.search("tea")
+        cached.review_inbox({"id": "tea?"}, math.inf)
+        parts = [weakref.ref(each) for each in (cached.model, cached.model.memory, cached.model.answers)]
+        del cached
+        assert [each() for each in parts] == [None] * 3
+    finally:
+        gc.enable()

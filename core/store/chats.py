@@ -116,6 +116,10 @@ def tracked(client: Client, whose: str) -> list[str]:
     return [key.decode() for key in client.zrange(keys.tracked(whose), 0, -1)]
 
 
+def count_tracked(client: Client, whose: str) -> int:
+    return int(client.zcard(keys.tracked(whose)))
+
+
 def stop_tracking(transaction: Transaction, whose: str) -> None:
     transaction.writes.delete(keys.tracked(whose))
 

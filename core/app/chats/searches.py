@@ -14,7 +14,7 @@ from core.domain.personas import Persona
 from core.store.connection import Client
 from core.store.lessons import log_pages
 
-QUICK_BYTES = 2**19  # of a log, which a search may read inside a transaction
+QUICK_BYTES = 2**17  # of a log, which a search may read inside a transaction
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 from redis.exceptions import RedisError
 
@@ -28,7 +27,7 @@ from core.store.store import Store
 from core.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
-QUICK_PAGES = 10  # of work, which the thread that handles an event does itself
+QUICK_LESSONS, QUICK_RECORDS = 500, 200  # up to this size, the thread that handles an event cleans a persona itself
 MAX_PAUSE_SECONDS = 3600  # between tries at a clean-up that fails; it is never given up
 
 
@@ -64,10 +63,17 @@ class Cleanups:
     def try_quickly(self, claim: Claim) -> bool:
         """Do a claimed clean-up if it is short, and say whether it was. Otherwise leave it in the queue."""
         with suppress(LeaseLost, RedisError):
-            if sum(1 for _ in islice(self._steps(claim), QUICK_PAGES)) < QUICK_PAGES:
+            if self._is_small(claim.item.removeprefix(keys.cleanup(""))):
+                self._run(claim)
                 return True
             leases.release(self._store.client, claim, counts=False)
         return False
+
+    def _is_small(self, persona_id: str) -> bool:
+        client = self._store.client
+        return (
+            logs.size(client, persona_id) <= QUICK_LESSONS and chats.count_tracked(client, persona_id) <= QUICK_RECORDS
+        )
 
     def run_next(self) -> bool:
         """Do one clean-up that nobody holds, and return False if there is none."""

@@ -87,6 +87,7 @@ class SearchableLog:
                 _pop_last(self._cases[message], self._turn_key(index))
                 if not self._cases[message]:
                     del self._cases[message]
+                    self._changed_messages.discard(message)  # or one search would look at all that is added again
             elif lesson.message:
                 _pop_last(self._marks, message)
             if refused := _refused(lesson):

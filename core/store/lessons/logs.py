@@ -31,6 +31,11 @@ def count(client: Client, persona: Persona, first: int = 1, last: int | None = N
     return sum(client.zcount(keys.log(persona.id), *bounds) for bounds in persona.visible_ranges(first, last))
 
 
+def size(client: Client, persona_id: str) -> int:
+    """Count all the lessons of a log, the hidden ones too."""
+    return int(client.zcard(keys.log(persona_id)))
+
+
 def counts(client: Client, personas: Sequence[Persona]) -> list[int]:
     """Count the visible lessons of many personas in one round trip."""
     ranges, pipeline = [persona.visible_ranges() for persona in personas], client.pipeline(transaction=False)

@@ -28,6 +28,8 @@ from core.settings import Settings
 
 log = logging.getLogger(__name__)
 
+NICENESS = 10  # so that on few cores, answering other chats goes before a long task
+
 
 class TaskProcess:
     """The bot's side, which keeps one child running."""
@@ -63,7 +65,8 @@ class TaskProcess:
         handles = [each.fileno() for each in theirs]
         # -P keeps the working directory off the import path. In its own session, the child gets no Ctrl-C.
         command = [sys.executable, "-P", "-m", __name__, *map(str, handles)]
-        with subprocess.Popen(command, 0, stdin=subprocess.PIPE, pass_fds=handles, start_new_session=True) as child:
+        with subprocess.Popen(command, 0, stdin=subprocess.PIPE, pass_fds=handles, process_group=0) as child:
+            os.setpriority(os.PRIO_PROCESS, child.pid, min(os.getpriority(os.PRIO_PROCESS, 0) + NICENESS, 19))
             assert child.stdin
             for our_end, their_end in zip(ours, theirs, strict=True):
                 their_end.close()

@@ -63,7 +63,7 @@ class TaskProcess:
         """Start a child, wake it for new work until it ends or the bot stops, and return its exit code."""
         ours, theirs = zip(*(Pipe() for _ in range(TASKS_AT_ONCE)), strict=True)
         handles = [each.fileno() for each in theirs]
-        # -P keeps the working directory off the import path. In its own session, the child gets no Ctrl-C.
+        # -P keeps the working directory off the import path. In its own group, the child gets no Ctrl-C.
         command = [sys.executable, "-P", "-m", __name__, *map(str, handles)]
         with subprocess.Popen(command, 0, stdin=subprocess.PIPE, pass_fds=handles, process_group=0) as child:
             os.setpriority(os.PRIO_PROCESS, child.pid, min(os.getpriority(os.PRIO_PROCESS, 0) + NICENESS, 19))

@@ -29,8 +29,10 @@ def fields_of(body, content_type):
     if "multipart" not in content_type:
         return dict(parse_qsl(body.decode(), keep_blank_values=True))
     fields = {}
-    for part in message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body, policy=HTTP).iter_parts():
-        data, name = part.get_payload(decode=True), part.get_filename()
+    boundary = content_type.partition("boundary=")[2].strip('"').encode()
+    for piece in body.split(b"--" + boundary)[1:-1]:  # only the headers are parsed, since a large file would take long
+        headers, _, data = piece[2:-2].partition(b"\r\n\r\n")
+        name = (part := message_from_bytes(headers, policy=HTTP)).get_filename()
         fields[part.get_param("name", header="Content-Disposition")] = (name, data) if name else data.decode()
     return fields
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from core import metrics
 from core.app.chats.rule_run import Outcome, RuleRun, Task
-from core.app.chats.searches import Searches, SearchTooLong
+from core.app.chats.searches import Searches, SearchTooLong, TooLong
 from core.app.forgetting.cleanups import Cleanups
 from core.chat import rules
 from core.chat.context import EventContext
@@ -44,6 +44,7 @@ class Events:
             if event.id and not chats.is_new_event(transaction, event.place.platform, event.id):
                 return None
             run = RuleRun(transaction, event.place, event.person, Searches(transaction.client))
+            run.must_be_quick = True
             if not isinstance(event.what, Act):
                 return decide(run)
             if not event.place.capabilities.is_local:
@@ -54,7 +55,7 @@ class Events:
 
         try:
             outcome = self._decide(event, body)
-        except SearchTooLong:
+        except TooLong:
             outcome = self._store.transact(partial(body, decide=lambda run: _postpone(run, event)))
         metrics.EVENTS.labels(event.place.interface, type(event.what).__name__.lower()).inc()
         self.follow_up(outcome)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from core.app.chats.reader import RedisReader
-from core.app.chats.searches import Searches
+from core.app.chats.searches import Searches, TooLong
 from core.app.forgetting import cleanups, people, questions
 from core.chat import effects, rules
 from core.chat.context import EventContext
@@ -50,6 +50,7 @@ class RuleRun:
     ) -> None:
         """Without `searches`, a search reads as much as it needs inside the transaction."""
         self._transaction, self._cleanups, self._has_queued_task = transaction, list[Claim | None](), False
+        self.must_be_quick = False  # then an effect that would take long raises `TooLong`
         chats.load(transaction, place, person)
         reader = RedisReader(transaction, searches or Searches(transaction.client, math.inf))
         self.context = EventContext(place, person, reader, transaction.now, _RANDOM)
@@ -118,6 +119,8 @@ class RuleRun:
             case effects.DeletePersona(persona_id):
                 self._cleanups.append(cleanups.delete_persona(transaction, self._persona(persona_id)))
             case effects.ErasePerson(person_id):
+                if self.must_be_quick and people.has_many_chats(transaction, person_id):
+                    raise TooLong
                 self._cleanups += people.erase(transaction, person_id, self.context.place)
             case effects.Invite(digest, role):
                 access.add_invitation(transaction, digest, role)

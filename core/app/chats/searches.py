@@ -15,6 +15,7 @@ from core.store.connection import Client
 from core.store.lessons import log_pages
 
 QUICK_BYTES = 2**17  # of a log, which a search may read inside a transaction
+QUICK_LESSONS = 1000  # a search for words among more is not even begun there, as it seldom ends early
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,11 @@ class Search:
         return self.persona.id, self.count, self.words
 
 
-class SearchTooLong(Exception):
+class TooLong(Exception):
+    """The event would hold up other chats, so it must be handled as a task."""
+
+
+class SearchTooLong(TooLong):
     def __init__(self, search: Search) -> None:
         self.search = search
 
@@ -58,6 +63,8 @@ class Searches:
         self._finished[search.key] = search.persona, self._scan(search, math.inf)
 
     def _scan(self, search: Search, budget: float) -> list[Lesson]:
+        if search.words and budget < math.inf and search.persona.last - search.first > QUICK_LESSONS:
+            raise SearchTooLong(search)
         found: list[Lesson] = []
         ranges = search.persona.visible_ranges(search.first)
         for page in log_pages.read(self._client, search.persona.id, ranges, newest_first=True):

@@ -43,6 +43,13 @@ def erase(transaction: Transaction, person_id: str, asked_in: Place) -> list[Cla
     return claims
 
 
+def has_many_chats(transaction: Transaction, person_id: str) -> bool:
+    """Say whether erasing a person would read many chats: their own, or those of a persona that they taught."""
+    account = access.owner_account(transaction) if person_id == OWNER else person_id
+    whose = account, *logs.taught_by(transaction, person_id)
+    return sum(chats.count_tracked(transaction.client, each) for each in whose) > cleanups.QUICK_RECORDS
+
+
 def _without(persona: Persona, accounts: set[str]) -> Persona:
     """Take a person and their own chat out of a persona's record, and drop a description that they gave it."""
     imported = {each.description for each in persona.imports if each.by in accounts}

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from core.app.chats import inboxes
+from core.app.forgetting import cleanups
 from core.chat.events import Attached
 from core.domain.lessons import Lesson
 from core.domain.places import File, Place
@@ -93,6 +94,13 @@ def test_an_askers_message_reads_neither_other_peoples_questions_nor_the_list_of
     monkeypatch.delattr(personas, "owned_by")
     hands_over(cy, "Alarm?")
     assert read == [b"[]"]
+
+
+def test_someone_with_many_chats_is_erased_by_a_task(store, admin, bob, monkeypatch):
+    monkeypatch.setattr(cleanups, "QUICK_RECORDS", 0)
+    assert not bob.command("erase yes").told and admin.waiting
+    store.run_tasks()
+    assert not admin.waiting and bob.unsent()[-1].startswith("Everything of yours is erased")
 
 
 def test_deleting_a_persona_deletes_its_inbox(store, admin, bob):

@@ -19,7 +19,7 @@ seq2seq: $(VENV)/installed
 	@TUTEE_MODEL="$(SEQ2SEQ)" TUTEE_LEARNING=paper $(BIN)/tutee chat
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 quick: $(VENV)/installed-dev
 	$(BIN)/pytest tests/core/chat tests/core/domain tests/core/messages tests/core/formats tests/core/store tests/fakes

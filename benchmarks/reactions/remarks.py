@@ -32,7 +32,7 @@ def read_remarks(data: Path, part: str) -> dict[str, list[Remark]]:
     half = len(films) // 2  # the corpus is in order of films
     lines = [
         Remark(Turn(turns[index - 1].message if index else "", turn.message), turn.reply)
-        for turns in (films[:half:3] if part == "tune" else films[half + 1 :: 9])
+        for turns in (films[:half:3] if part == "tune" else films[half + 1 :: 3])
         for index, turn in enumerate(turns)
     ]
     return {

@@ -108,6 +108,8 @@ class Erasure:
         for name in QUOTE_LENGTHS:
             if isinstance(quoted := values.get(name), str):
                 values[name] = self._text(quoted)
+                if "who" in values and not values[name]:  # the name of whoever said it goes with the text
+                    values["who"] = Sentence("text.forgotten")
         return Sentence(sentence.key, values)
 
     def _row(self, row: Lesson) -> Lesson:

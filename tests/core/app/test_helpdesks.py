@@ -61,6 +61,16 @@ def test_erasing_takes_a_question_out_of_a_colleagues_report_and_an_unsent_annou
     assert admin.waiting == [] and b"xylophone" not in everything_in(store.client)
 
 
+def test_an_unsent_announcement_loses_the_name_of_an_erased_asker(store, admin):
+    (teachers := admin.at(public(room="C9"))).command("inbox here")
+    bob = Colleague(store, "bob", public("1"))
+    bob.presses(bob.asks("xylophone printer?", PRINTER), "👎")
+    inboxes.look_at_due(store)
+    assert "bob" in teachers.unsent()[-1]
+    Colleague(store, "bob").command("erase yes")
+    assert "bob" not in teachers.unsent()[-1]
+
+
 def test_erasing_cancels_a_persons_tasks_in_other_rooms_and_nobody_elses(store, admin):
     other = Colleague(store, "other", public(room="C2"), admin=True)
     for sender in (admin.at(other.place), other):

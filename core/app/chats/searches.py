@@ -15,7 +15,7 @@ from core.store.connection import Client
 from core.store.lessons import log_pages
 
 QUICK_BYTES = 2**17  # of a log, which a search may read inside a transaction
-QUICK_LESSONS = 1000  # a search for words among more is not even begun there, as it seldom ends early
+LONG_LOG = 1000  # lessons; a search for words in a longer log seldom ends early, so it is not begun there
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ class Searches:
         self._finished[search.key] = search.persona, self._scan(search, math.inf)
 
     def _scan(self, search: Search, budget: float) -> list[Lesson]:
-        if search.words and budget < math.inf and search.persona.last - search.first > QUICK_LESSONS:
+        if search.words and budget < math.inf and search.persona.last - search.first > LONG_LOG:
             raise SearchTooLong(search)
         found: list[Lesson] = []
         ranges = search.persona.visible_ranges(search.first)

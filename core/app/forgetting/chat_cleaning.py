@@ -1,6 +1,6 @@
 """Takes forgotten text out of a persona's histories, open offers, drill and unsent messages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from core.app.forgetting.erasure import Erasure
@@ -13,8 +13,8 @@ from core.store.store import Store
 from core.store.transaction import Transaction
 
 
-def clean_chats(store: Store, persona_id: str, erasure: Erasure) -> Iterator[None]:
-    """Clean every chat that has used the persona, and yield after each page of them.
+def clean_chats(store: Store, persona_id: str, erasure: Erasure) -> None:
+    """Clean every chat that has used the persona, a page of them at a time.
 
     The records are first read outside any transaction. Only those that need a change enter one, so talk in all the
     other chats cannot make it start over.
@@ -26,7 +26,6 @@ def clean_chats(store: Store, persona_id: str, erasure: Erasure) -> Iterator[Non
         rooms = {(each.place.platform, each.place.room) for each in records.values() if isinstance(each, PersonState)}
         unsent = outbox.rooms_with_messages(store.client, list(rooms))
         store.transact(partial(clean, record_keys=changed, rooms=unsent, persona_id=persona_id, erasure=erasure))
-        yield
 
 
 def clean(

@@ -115,19 +115,15 @@ class Cleanups:
                     self._run(claim)
 
     def _run(self, claim: Claim, *, keep_claim: bool = False) -> None:
-        for _ in self._steps(claim, keep_claim=keep_claim):
-            pass
-
-    def _steps(self, claim: Claim, *, keep_claim: bool = False) -> Iterator[None]:
-        """Carry out the persona's removals in order, and yield after each page of work."""
+        """Carry out the persona's removals in order."""
         persona_id = claim.item.removeprefix(keys.cleanup(""))
         while True:
             persona = personas.read(self._store.client, persona_id)
             removal = persona.removals[0] if persona and persona.removals else None
             if not persona:
-                yield from clean_chats(self._store, persona_id, Erasure(None))
+                clean_chats(self._store, persona_id, Erasure(None))
             elif removal:
-                yield from LogCleaning(self._store, claim, persona, removal).run()
+                LogCleaning(self._store, claim, persona, removal).run()
             elif keep_claim:
                 return
             finish = partial(_finish, claim=claim, persona_id=persona_id, done=removal, keep_claim=keep_claim)

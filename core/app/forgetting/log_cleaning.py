@@ -4,7 +4,7 @@ The lessons that go are deleted last. Until then they say what to look for, so a
 again from the beginning.
 """
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -27,44 +27,42 @@ Change = tuple[Lesson, Lesson]  # a lesson as it is, and as it should be
 
 
 class LogCleaning:
-    """Each of the methods yields after a page of work, so that its caller can stop between pages."""
+    """It reads and writes a page at a time, so that Redis serves other chats between pages."""
 
     def __init__(self, store: Store, claim: Claim, persona: Persona, removal: Removal) -> None:
         self._store, self._claim, self._persona, self._removal = store, claim, persona, removal
 
-    def run(self) -> Iterator[None]:
+    def run(self) -> None:
         if self._removal.reason == "all forgotten":  # the log itself went at once
-            yield from clean_chats(self._store, self._persona.id, Erasure(None))
+            clean_chats(self._store, self._persona.id, Erasure(None))
             return
-        going = yield from self._read_removed()
+        going = self._read_removed()
         if self._removal.teachers:
-            going = yield from self._hand_over(going)
+            going = self._hand_over(going)
         if going and self._removal.reason != "unfinished import":
             erasure = Erasure.of_lessons(going, spare_exchange=self._removal.reason == "reaction undone")
-            yield from clean_chats(self._store, self._persona.id, erasure)
-            copies = yield from self._find_copies(going, erasure)
-            yield from self._rewrite(copies.changes())
+            clean_chats(self._store, self._persona.id, erasure)
+            copies = self._find_copies(going, erasure)
+            self._rewrite(copies.changes())
             if copies.orphans:
-                yield from clean_chats(self._store, self._persona.id, Erasure.of_lessons(copies.orphans))
-            yield from self._delete(copies.orphans, are_visible=True)
-        yield from self._delete(going, are_visible=bool(self._removal.teachers))
+                clean_chats(self._store, self._persona.id, Erasure.of_lessons(copies.orphans))
+            self._delete(copies.orphans, are_visible=True)
+        self._delete(going, are_visible=bool(self._removal.teachers))
 
-    def _delete(self, lessons: list[Lesson], *, are_visible: bool) -> Iterator[None]:
+    def _delete(self, lessons: list[Lesson], *, are_visible: bool) -> None:
         for batch in logs.batches(lessons):
             self._write(partial(logs.delete, lessons=batch), batch[0].number if are_visible else None)
-            yield
 
-    def _read_removed(self) -> Generator[None, None, list[Lesson]]:
+    def _read_removed(self) -> list[Lesson]:
         removal, found = self._removal, list[Lesson]()
         for page in log_pages.read(self._store.client, self._persona.id, [(removal.first, removal.last)]):
             if removal.teachers:
                 found += (x for x in log_pages.parse_matching(page, removal.teachers) if x.teacher in removal.teachers)
             else:
                 found += log_pages.parse(page)
-            yield
         return found
 
-    def _hand_over(self, lessons: list[Lesson]) -> Generator[None, None, list[Lesson]]:
+    def _hand_over(self, lessons: list[Lesson]) -> list[Lesson]:
         """Take an erased teacher's name off those of their lessons that stay, and return the rest.
 
         A lesson stays if someone else imported it, or if it holds no text of the teacher's own, as a retirement does.
@@ -80,10 +78,10 @@ class LogCleaning:
                 changes.append((lesson, replace(lesson, teacher="", teacher_name="")))
             else:
                 own.append(lesson)
-        yield from self._rewrite(changes)
+        self._rewrite(changes)
         return own
 
-    def _find_copies(self, going: list[Lesson], erasure: Erasure) -> Generator[None, None, Copies]:
+    def _find_copies(self, going: list[Lesson], erasure: Erasure) -> Copies:
         # It is read again, since a lesson that was given before the chats were cleaned can have a copy as its context.
         persona = personas.read(self._store.client, self._persona.id) or self._persona
         numbers = {lesson.number for lesson in going}
@@ -95,14 +93,12 @@ class LogCleaning:
             for lesson in found:
                 if lesson.number not in numbers:
                     copies.add(lesson)
-            yield
         return copies
 
-    def _rewrite(self, changes: list[Change]) -> Iterator[None]:
+    def _rewrite(self, changes: list[Change]) -> None:
         old = {lesson.number: lesson for lesson, _ in changes}
         for batch in logs.batches(sorted((new for _, new in changes), key=lambda lesson: lesson.number)):
             self._write(partial(logs.rewrite, changes=[(old[new.number], new) for new in batch]), batch[0].number)
-            yield
 
     def _write(self, write: Callable[[Transaction, str], None], changed_from: int | None) -> None:
         """Change the log while the claim holds. `changed_from` is the first lesson touched, if that one is visible."""

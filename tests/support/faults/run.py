@@ -42,8 +42,6 @@ def fault_run(
     world.settings |= {"model": str(save_compilable_backbone(world.folder / "compilable")), "device": "cpu"}
     names = ("model", "encoder", "threads", "device", "max_tokens")
     settings = Settings(_env_file=None, **{name: world.settings[name] for name in names})
-    # Kernels that were just compiled round differently from those in numba's cache. So this process only fills that
-    # cache, and the replay gets a process of its own, as each worker does.
     report = Report(type(SharedModels(settings).backbone).__name__)
     teachers = [Teacher(chat, random.Random(f"{seed} {n}")) for n, chat in enumerate(_chats(world, chats, patience))]
     desks = [Desk(_chats(world, 3, patience), random.Random(f"{seed} desk {n}")) for n in range(max(chats // 10, 1))]

@@ -24,6 +24,7 @@ class Prompt:
     description: str = ""
     nearby: tuple[Turn, ...] = ()  # lessons similar to the message, with the most similar last
     facts: tuple[str, ...] = ()  # the hints that teachers gave when they rejected a reply to the message
+    recalled: tuple[str, ...] = ()  # what this person said earlier in this chat that bears on the message, oldest first
 
 
 @dataclass(frozen=True, slots=True)

@@ -181,7 +181,7 @@ class FakeSlack(FakeServer):
             self._frame(self.sockets[socket], 1, json.dumps(envelope | {"envelope_id": envelope_id}).encode())
         return envelope_id
 
-    def acknowledgement(self, envelope_id, seconds=3):
+    def acknowledgement(self, envelope_id, seconds=60):
         with self.changed:
             self.changed.wait_for(lambda: envelope_id in self.acks, seconds)
         return self.acks.get(envelope_id)

@@ -11,14 +11,12 @@ from pathlib import Path
 HANG_NOW = signal.SIGUSR1  # makes a worker that is ready hang wherever it is, even while it waits for a job
 HANG_FILE = "hang-a-worker"  # if this appears in the working folder, the next worker to start a task hangs in it
 BREAK_FILE = "break-a-device"  # likewise, but from then on all that this worker generates fails
-
-
-def faulty_worker_command(deadline):
-    """Return the command for `World.spawn`. The worker takes itself for hung after `deadline` seconds."""
-    return [sys.executable, "-P", "-m", "tests.support.faulty_worker", str(deadline)]
+FAULTY_WORKER = [sys.executable, "-P", "-m", "tests.support.faulty_worker"]  # the command for `World.spawn`
+_HAS_HUNG = threading.Event()
 
 
 def _hang(*_):
+    _HAS_HUNG.set()
     threading.Event().wait()
 
 
@@ -39,12 +37,15 @@ def main():
     signal.signal(HANG_NOW, signal.SIG_IGN)
     from core.model.backbone_generator import BackboneGenerator
     from tutee import cli
-    from workers import watchdog
     from workers.persona_cache import PersonaCache
+    from workers.watchdog import Watchdog
     from workers.worker import Worker
 
-    watchdog.SHORTEST_DEADLINE, watchdog.SAFETY_FACTOR = float(sys.argv[1]), 0
-    serve, get = Worker.serve, PersonaCache.get
+    serve, get, count_down = Worker.serve, PersonaCache.get, Watchdog.count_down
+
+    def count_down_faster_once_hung(watchdog, seconds):
+        """Spare the test the wait. A short deadline would instead end a sound worker on a busy machine."""
+        return count_down(watchdog, 1000 * seconds if _HAS_HUNG.is_set() else seconds)
 
     def serve_until_told_to_hang(worker):
         signal.signal(HANG_NOW, _hang)
@@ -58,6 +59,7 @@ def main():
         return get(cache, persona)
 
     Worker.serve, PersonaCache.get = serve_until_told_to_hang, get_unless_told_to_fail
+    Watchdog.count_down = count_down_faster_once_hung
     sys.argv[1:] = ["worker"]
     cli.main()
 

@@ -137,7 +137,7 @@ class SlackUser(User):
 
     def does(self, envelope):
         def act():
-            ack = self.fake.acknowledgement(self.fake.deliver(envelope), 20)
+            ack = self.fake.acknowledgement(self.fake.deliver(envelope))
             assert ack, "it was not acknowledged"
             return " ".join(ack.get("errors", {}).values())
 

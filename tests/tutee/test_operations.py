@@ -1,6 +1,7 @@
 """Real processes under faults, and what an operator sees of them."""
 
 import json
+import random
 import signal
 import subprocess
 import time
@@ -10,7 +11,11 @@ import pytest
 
 from core.store import keys
 from tests.fakes.server import wait_for
+from tests.support.faults import audit
+from tests.support.faults.chats import SlackChat
 from tests.support.faults.run import fault_run
+from tests.support.faults.saboteur import without_deduplication
+from tests.support.faults.teacher import Entry, State, Teacher
 from tests.support.world import RedisServer, free_port
 
 
@@ -24,9 +29,24 @@ def test_nothing_confirmed_is_lost_or_doubled_whatever_fails(world):
     assert report.backbone == "CompiledBackbone"
 
 
-def test_the_fault_run_fails_without_deduplication(world):
-    report = fault_run(world, chats=6, lessons=90, faults=0, backups=0, workers=1, deduplicate=False, patience=10)
-    assert any("differs from what was confirmed" in problem for problem in report.problems), report.problems
+def test_the_audit_notices_lessons_that_are_doubled_without_deduplication(world):
+    bot, ada = world.start("worker", "slack"), world.slack_user()
+    teacher = Teacher(SlackChat(ada, patience=180), random.Random(0))
+    teacher.give(1)
+    edits = [Entry("", text, "edit") for text in ("First", "Second")]
+    commands = [world.slack.command(ada.id, ada.channel, f"edit 1 {edit.reply}") for edit in edits]
+    teacher.states.append(State((*teacher.states[-1].log, *edits)))
+
+    def problems_after_sending():
+        for command in commands:
+            ada.does(command)
+        return list(audit.check_store(world.store, [teacher]))
+
+    assert problems_after_sending() == problems_after_sending() == []
+    bot.terminate()
+    bot.wait(60)
+    world.wait_until_ready(world.spawn("slack", without_deduplication("slack")))
+    assert problems_after_sending() == [f"the log of {ada.persona_name} differs from what was confirmed in {edits}"]
 
 
 def test_scaling_down_answers_each_waiting_message_once(world):

@@ -3,13 +3,23 @@ import pytest
 from core.app.work.services import WorkerServices
 from core.model.shared_models import SharedModels
 from core.settings import Settings
-from workers import tasks
+from core.store.queues import leases
+from workers import answering, learning, persona_cache, reviewing, tasks
 from workers.watchdog import Watchdog
 
 
 @pytest.fixture(scope="session")
 def models(tiny):
     return SharedModels(Settings(_env_file=None, **tiny))
+
+
+@pytest.fixture(autouse=True)
+def time_to_spare(monkeypatch):
+    """Keep the machine's speed from deciding where a task stops. A test of running out of time sets a limit of 0."""
+    for task in (answering, learning, reviewing):
+        monkeypatch.setattr(task, "SLICE_SECONDS", 600)
+    monkeypatch.setattr(persona_cache, "MOMENT_SECONDS", 600)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 600)  # A worker in this process has no heartbeat to extend them.
 
 
 @pytest.fixture

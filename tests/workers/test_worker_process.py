@@ -8,7 +8,7 @@ from core.domain.places import Moment
 from core.store import keys
 from tests.fakes.server import wait_for
 from tests.support.chats import ChatUser
-from tests.support.faulty_worker import BREAK_FILE, HANG_FILE, HANG_NOW, faulty_worker_command
+from tests.support.faulty_worker import BREAK_FILE, FAULTY_WORKER, HANG_FILE, HANG_NOW
 from workers.heartbeat import FAULT_EXIT_CODE
 
 
@@ -20,7 +20,7 @@ def ask(world, name):
 
 
 def test_workers_that_hang_or_break_exit_and_their_work_goes_to_the_others(world):
-    workers = [world.spawn("worker", faulty_worker_command(deadline=3)) for _ in range(3)]
+    workers = [world.spawn("worker", FAULTY_WORKER) for _ in range(3)]
     for worker in workers:
         world.wait_until_ready(worker)
 

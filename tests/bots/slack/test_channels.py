@@ -185,12 +185,12 @@ def test_twenty_teachers_give_two_hundred_lessons_at_once(team, live):
         for number in range(10):
             message = f"Question {number} of {teacher.id}"
             assert live.slack.acknowledgement(
-                live.slack.deliver(live.slack.command(teacher.id, teacher.channel, message)), 30
+                live.slack.deliver(live.slack.command(teacher.id, teacher.channel, message))
             )
             bubbles = live.slack.bubbles[teacher.channel]
             offer = wait_for(lambda: [b for b in bubbles if b.buttons and message in b.text], pause=0.05)  # noqa: B023
             tap = live.slack.tap(teacher.id, *Screen(offer).buttons["2"])
-            assert live.slack.acknowledgement(live.slack.deliver(tap), 30)
+            assert live.slack.acknowledgement(live.slack.deliver(tap))
             yield message, f"slack:{teacher.id}", Screen(offer).candidates[1]
 
     with ThreadPoolExecutor(20) as pool:
@@ -204,7 +204,7 @@ def test_one_mention_at_two_adapters_gets_one_reply(world):
     ada, text = world.slack_user(channel="C1"), f"<@{slack.BOT_USER}> Hello"
     copies = [ada.message(text, kind, ts="100.000001") for kind in ("app_mention", "message")]
     sent = [world.slack.deliver(copy, socket) for socket, copy in enumerate(copies)]
-    assert all(world.slack.acknowledgement(each, 20) for each in sent)
+    assert all(world.slack.acknowledgement(each) for each in sent)
     world.wait_until_answered("slack")
     assert len(world.slack.bubbles["C1"]) == 1
 

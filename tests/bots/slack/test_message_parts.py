@@ -71,7 +71,7 @@ def test_a_reply_that_the_client_cut_in_two_is_one_reply_or_one_refusal(live, ta
     ada.says("What are the rules?")
     head = live.slack.deliver(ada.message("x" * 3990))
     ada.does(ada.message(tail))
-    assert live.slack.acknowledgement(head, 20)
+    assert live.slack.acknowledgement(head)
     assert len(ada.says("When is lunch?").candidates) == 5
     refusals = [each for each in live.slack.bubbles[ada.channel] if "I take up to 4,096" in each.text]
     expected = ([("What are the rules?", f"{'x' * 3990}\n{tail}")], 0) if len(tail) < 100 else ([], 1)

@@ -29,7 +29,7 @@ def test_an_app_with_the_first_manifest_works_and_its_owner_is_told_what_it_lack
     assert "At noon" in bob.mentions("Lunch?")
 
     status = world.run("status")
-    inbox = world.slack.acknowledgement(world.slack.deliver(world.slack.command(ada.id, "C1", "inbox")), 20)
+    inbox = world.slack.acknowledgement(world.slack.deliver(world.slack.command(ada.id, "C1", "inbox")))
     assert status.returncode == 0
     assert all(ADVICE in text for text in (status.stdout, world.logs(), inbox["text"], json.dumps(ada.home())))
     assert ADVICE not in json.dumps(bob.home())

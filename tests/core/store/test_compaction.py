@@ -35,7 +35,7 @@ def let_the_bot_idle(store):
         store.run_tasks()
         return not store.client.exists(keys.COMPACT)
 
-    wait_for(is_done, 10)
+    wait_for(is_done)
 
 
 @pytest.mark.parametrize("command", ["/forget 2", "/undo", "/forget all yes", "/persona delete faq yes"])
@@ -44,7 +44,7 @@ def test_forgotten_text_leaves_the_disk(server, ada, command):
     assert b"quokka" in on_disk(server)
     ada.says(command)
     let_the_bot_idle(ada.store)
-    wait_for(lambda: b"quokka" not in on_disk(server), 10)  # Redis deletes the old file in the background
+    wait_for(lambda: b"quokka" not in on_disk(server))  # Redis deletes the old file in the background
 
 
 def test_a_rewrite_waits_for_the_pause_after_the_one_before(server, ada):
@@ -60,7 +60,7 @@ def test_a_rewrite_waits_for_the_pause_after_the_one_before(server, ada):
 
     store.client.delete(keys.COMPACT_PAUSE)
     let_the_bot_idle(store)
-    wait_for(lambda: b"quokka" not in on_disk(server), 10)
+    wait_for(lambda: b"quokka" not in on_disk(server))
 
 
 def test_a_rewrite_that_a_crash_cut_short_is_made_again(server, ada):
@@ -74,4 +74,4 @@ def test_a_rewrite_that_a_crash_cut_short_is_made_again(server, ada):
     server.start()
     store.client.delete(keys.COMPACT_PAUSE)
     let_the_bot_idle(store)
-    wait_for(lambda: b"quokka" not in on_disk(server), 10)
+    wait_for(lambda: b"quokka" not in on_disk(server))

@@ -1,5 +1,6 @@
 """Checks the store, and each backup of it, against what the teachers saw confirmed."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,7 +60,8 @@ def _check(store, teachers, possible_states):
         persona = personas.get(name := teacher.chat.user.persona_name)
         log = tuple(Entry(x.message, x.reply, x.kind) for x in store.lessons(persona.id)) if persona else ()
         if not (state := next((each for each in possible if each.log == log), None)):
-            yield f"the log of {name} differs from what was confirmed in {set(log) ^ set(possible[0].log)}"
+            stored, confirmed = Counter(log), Counter(possible[0].log)
+            yield f"the log of {name} differs from what was confirmed in {[*stored - confirmed, *confirmed - stored]}"
         elif left := [text for text in state.forgotten if text.lower() in everything]:
             yield f"{name} forgot {left}, which is still stored"
         elif persona and sum(each.count for each in logs.tallies(store.client, persona.id).values()) != len(log):

@@ -61,9 +61,13 @@ def fault_run(
 
         people = [*teaching, *(pool.submit(desk.run, is_over) for desk in desks)]
         backing_up = pool.submit(_back_up, world.folder, proxy, teachers, backups, progress, is_over)
-        while not (saboteur.mend() and all(each.done() for each in people) and backing_up.done()):
-            # Faults follow progress, so that they fall all through the run on a machine of any speed.
-            if report.faults.total() < faults * min(progress() / LAST_FAULT_AT, 1):
+
+        def is_fault_due():
+            """Faults follow progress, so that they fall all through the run on a machine of any speed."""
+            return report.faults.total() < faults * min(progress() / LAST_FAULT_AT, 1)
+
+        while not (saboteur.mend() and all(each.done() for each in (*people, backing_up)) and not is_fault_due()):
+            if is_fault_due():
                 report.faults[saboteur.strike()] += 1
             time.sleep(0.05)
         wait_for(lambda: saboteur.mend() and _is_idle(world.store), patience, pause=0.1)

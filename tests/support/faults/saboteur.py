@@ -10,16 +10,21 @@ from redis.exceptions import RedisError
 
 from tests.fakes.server import DROP
 from tests.support.faults.proxy import ANY_COMMAND, COMMIT
-from tests.support.faulty_worker import HANG_FILE, faulty_worker_command
+from tests.support.faulty_worker import FAULTY_WORKER, HANG_FILE
 
-WITHOUT_DEDUPLICATION = (
-    "import secrets; from core.store import keys; from tutee.cli import main;"
-    "keys.seen = lambda _: 'tutee:seen:' + secrets.token_hex(); main()"
-)
 API_METHODS = {
     "telegram": ("sendMessage", "editMessageText", "getUpdates", "getFile"),
     "slack": ("chat.postMessage", "chat.update", "respond"),
 }
+
+
+def without_deduplication(bot):
+    """Return the command for a bot that takes every event for a new one."""
+    code = (
+        "import secrets; from core.store import keys; from tutee.cli import main;"
+        "keys.seen = lambda _: 'tutee:seen:' + secrets.token_hex(); main()"
+    )
+    return [sys.executable, "-c", code, bot]
 
 
 class Saboteur:
@@ -27,10 +32,9 @@ class Saboteur:
 
     def __init__(self, world, proxy, rng, *, workers, longest_pause, deduplicate):
         self._world, self._proxy, self._rng, self._longest_pause = world, proxy, rng, longest_pause
-        # A worker that only waits for a stopped Redis must not take itself for hung.
-        self._commands = {"worker": faulty_worker_command(deadline=longest_pause + 3)}
+        self._commands = {"worker": FAULTY_WORKER}
         if not deduplicate:
-            self._commands |= {bot: [sys.executable, "-c", WITHOUT_DEDUPLICATION, bot] for bot in API_METHODS}
+            self._commands |= {bot: without_deduplication(bot) for bot in API_METHODS}
         self._roles = ["worker"] * workers + list(API_METHODS)
         self._processes = [self._spawn(role) for role in self._roles]
         self._resume_at, self._full_until, self._deck = {}, None, []

@@ -1,4 +1,4 @@
-"""Faults, recovery, scaling and throughput, with real processes. docs/operations.md has the method.
+"""Faults, recovery, scaling and throughput, with real processes. docs/results/operations.md has the method.
 
 python -m benchmarks.operations [--part faults|recovery|scaling|throughput]
 """

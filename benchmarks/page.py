@@ -1,4 +1,4 @@
-"""Writes tables and plots into the docs, each table between its pair of marker comments."""
+"""Writes tables and plots into docs/results, each table between its pair of marker comments."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-DOCS = Path(__file__).parents[1] / "docs"
+RESULTS = Path(__file__).parents[1] / "docs/results"
 
 Curve = Mapping[float, float]
 
@@ -16,8 +16,8 @@ def write_table(page: str, name: str, header: Sequence[str], rows: Iterable[Sequ
     lines = [header, ["---"] * len(header), *rows]
     table = "".join("| " + " | ".join(re.sub(r"([|*_<])", r"\\\1", cell) for cell in line) + " |\n" for line in lines)
     opening, closing = f"<!-- {name} -->\n", f"<!-- /{name} -->"
-    before, rest = (DOCS / page).read_text(encoding="utf-8").split(opening)
-    (DOCS / page).write_text(before + opening + table + rest[rest.index(closing) :], encoding="utf-8")
+    before, rest = (RESULTS / page).read_text(encoding="utf-8").split(opening)
+    (RESULTS / page).write_text(before + opening + table + rest[rest.index(closing) :], encoding="utf-8")
     print(table)
 
 
@@ -31,5 +31,5 @@ def write_plot(name: str, label: str, panels: Mapping[str, Mapping[str, Curve]],
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(alpha=0.3)
         axes.legend(fontsize=8)
-    (DOCS / "plots").mkdir(exist_ok=True)
-    figure.savefig(DOCS / "plots" / f"{name}.png", dpi=100)
+    (RESULTS / "plots").mkdir(exist_ok=True)
+    figure.savefig(RESULTS / "plots" / f"{name}.png", dpi=100)

@@ -46,7 +46,7 @@ def main() -> None:
                 session.tell(Said(line, Moment(time.time())))
                 session.settle()
     print(console.export_text(clear=False))
-    path = Path(__file__).parents[1] / "docs/plots/conversation.svg"
+    path = Path(__file__).parents[1] / "docs/pictures/conversation.svg"
     console.save_svg(str(path), title="tutee chat", theme=MONOKAI, code_format=SVG, unique_id="chat")
 
 

@@ -1,4 +1,4 @@
-"""How long other Telegram chats wait for an answer during each heavy action. docs/operations.md has the method.
+"""How long other Telegram chats wait for an answer during each heavy action. docs/results/operations.md has the method.
 
 python -m benchmarks.stalls [--lessons COUNT]
 """

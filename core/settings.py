@@ -92,7 +92,7 @@ class Settings(BaseSettings):
 
 def load_settings(**overrides: Any) -> Settings:
     if unknown := overrides.keys() - Settings.model_fields.keys():
-        raise TuteeError(f"There is no setting {min(unknown)}: docs/reference.md lists them.")
+        raise TuteeError(f"There is no setting {min(unknown)}: docs/reference/settings.md lists them.")
     try:
         return Settings(**overrides)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-# Add `-f deploy/compose.gpu.yml` to put the worker on the first NVIDIA card. docs/operations.md covers more cards.
+# Add `-f deploy/compose.gpu.yml` to put the worker on the first NVIDIA card. docs/guide/operations.md covers more cards.
 services:
   worker:
     image: tutee:cuda

@@ -13,7 +13,9 @@ from core.settings import Settings
 from tests.support.world import ROOT
 from tutee.cli import app
 
-REFERENCE = (ROOT / "docs/reference.md").read_text()
+REFERENCE = (ROOT / "docs/reference/commands.md").read_text()
+SETTINGS = (ROOT / "docs/reference/settings.md").read_text()
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def missing(*texts):
@@ -32,7 +34,7 @@ def test_the_reference_has_every_chat_command():
 
 
 def test_the_reference_has_every_setting_and_no_other():
-    assert set(re.findall(r"`TUTEE_(\w+)`", REFERENCE)) == {name.upper() for name in Settings.model_fields}
+    assert set(re.findall(r"`TUTEE_(\w+)`", SETTINGS)) == {name.upper() for name in Settings.model_fields}
 
 
 def test_the_python_example_prints_what_the_reference_says(tiny, monkeypatch, tmp_path, capsys):
@@ -44,7 +46,7 @@ def test_the_python_example_prints_what_the_reference_says(tiny, monkeypatch, tm
     assert "taught=False" in before and f"`{after}`" in REFERENCE
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text()):
         target = page.parent / name if name else page

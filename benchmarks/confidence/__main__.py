@@ -1,4 +1,4 @@
-"""python -m benchmarks.confidence DATA: rewrites the tables on askers in docs/learning.md, or fits the model again."""
+"""python -m benchmarks.confidence DATA: rewrites askers' tables in docs/results/memory.md, or fits the model again."""
 
 from pathlib import Path
 from typing import Annotated
@@ -28,7 +28,7 @@ def main(
         if tuning or fit:
             print(*(" | ".join(line) for line in (header, *rows)), "", sep="\n")
         else:
-            page.write_table("learning.md", name, header, rows)
+            page.write_table("memory.md", name, header, rows)
     if vectors:
         torch.save(encoder.known, vectors)
 

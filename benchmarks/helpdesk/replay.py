@@ -100,7 +100,7 @@ def main(data: Path) -> None:
         rows += [[bot, name, *(f"{x:.0%}" for x in curve.values())] for name, curve in panels[bot].items()]
     page.write_plot("replay", "messages asked", panels)
     page.write_table(
-        "learning.md", "replay", ["", "Share of the messages", "1st fifth", "2nd", "3rd", "4th", "5th"], rows
+        "memory.md", "replay", ["", "Share of the messages", "1st fifth", "2nd", "3rd", "4th", "5th"], rows
     )
 
 

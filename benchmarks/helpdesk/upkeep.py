@@ -53,7 +53,7 @@ def main(wordings: int = 100_000) -> None:
         [f"`{command.format(one='N', other='M')}`", f"{1000 * median(each):.0f}", f"{1000 * max(each):.0f}"]
         for command, each in times.items()
     )
-    page.write_table("answers.md", "upkeep", [f"With {wordings:,} wordings", "median, ms", "slowest, ms"], rows)
+    page.write_table("speed.md", "upkeep", [f"With {wordings:,} wordings", "median, ms", "slowest, ms"], rows)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Measures how well lessons are recalled, for the right messages and no others. docs/learning.md shows the results."""
+"""Measures how well lessons are recalled, for the right messages and no others. docs/results has the figures."""

@@ -1,4 +1,4 @@
-"""python -m benchmarks.learning DATA: rewrites the tables and plots in docs/learning.md."""
+"""python -m benchmarks.learning DATA: rewrites the tables and plots in docs/results/memory.md and voice.md."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

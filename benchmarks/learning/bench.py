@@ -123,12 +123,12 @@ class Bench:
         """Draw one trial from a data set for each seed."""
         return [draw(self.sets[name], self.judged(name), wordings, seed, taught) for seed in range(self.seeds)]
 
-    def report(self, name: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        """Write a table into docs/learning.md, or only print it if this is a run on the tuning half."""
+    def report(self, name: str, header: Sequence[str], rows: Iterable[Sequence[str]], into: str = "memory.md") -> None:
+        """Write a table into a page of docs/results, or only print it if this is a run on the tuning half."""
         if self.tuning:
             print(*(" | ".join(line) for line in (header, *rows)), "", sep="\n")
         else:
-            page.write_table("learning.md", name, header, rows)
+            page.write_table(into, name, header, rows)
 
     def _vectors(self, name: str, embed: Callable[[Sequence[str]], Tensor]) -> dict[str, Tensor]:
         """Return the vector of each of the messages, from the results folder if an earlier run saved them."""

@@ -119,12 +119,12 @@ def run(bench: Bench) -> None:
         )
         gap = f"{mean(gaps):.2f} ({min(gaps):.2f} to {max(gaps):.2f})"
         rows.append([method.name, *(f"{each:.1f}" for each in perplexities), gap])
-    bench.report("voice", ["", *(f"perplexity, {persona}" for persona in PERSONAS), "mood gap"], rows)
+    bench.report("voice", ["", *(f"perplexity, {persona}" for persona in PERSONAS), "mood gap"], rows, into="voice.md")
 
     before, after = (
         bench.cached(f"wear {n}", tuple[float, float], partial(_measure_quality, bench, tutee, n)) for n in (0, 1000)
     )
     figures = zip(("distinct-2", "relevance"), before, after, strict=True)
     rows = [[name, f"{old:.3f}", f"{new:.3f}", f"{new / old:.0%}"] for name, old, new in figures]
-    bench.report("wear", ["", "untaught", "after 1,000 lessons", "share"], rows)
-    bench.report("samples", ["taught as", *SAMPLES], list(_samples(tutee)))
+    bench.report("wear", ["", "untaught", "after 1,000 lessons", "share"], rows, into="voice.md")
+    bench.report("samples", ["taught as", *SAMPLES], list(_samples(tutee)), into="voice.md")

@@ -1,4 +1,4 @@
-"""python -m benchmarks.reactions DATA: rewrites the tables in docs/reactions.md."""
+"""python -m benchmarks.reactions DATA: rewrites the tables in docs/results/reactions.md."""
 
 from enum import StrEnum
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Offers and lessons beside transformers and llama.cpp. docs/performance.md has the method."""
+"""Offers and lessons beside transformers and llama.cpp. docs/results/speed.md has the method."""

@@ -1,4 +1,4 @@
-"""Who may do what with a persona. docs/teams.md has this as a table."""
+"""Who may do what with a persona. docs/reference/roles.md has this as a table."""
 
 from enum import IntEnum
 from typing import Literal

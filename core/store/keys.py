@@ -1,4 +1,4 @@
-"""Every key that tutee keeps in Redis, RQ's own aside. docs/architecture.md says what lasts how long."""
+"""Every key that tutee keeps in Redis, RQ's own aside. docs/guide/privacy.md says what lasts how long."""
 
 from core.domain.places import Place
 

@@ -1,4 +1,4 @@
-"""python -m studies.feedback DATA: rewrites the tables and the plot in docs/feedback.md."""
+"""python -m studies.feedback DATA: rewrites the tables and the plot in docs/results/memory-network.md."""
 
 from pathlib import Path
 from typing import Annotated
@@ -18,7 +18,9 @@ def main(
     try:
         splits = read_splits(data)
     except FileNotFoundError as error:
-        raise typer.BadParameter(f"{error.filename} is missing. docs/feedback.md says where to get it.") from error
+        raise typer.BadParameter(
+            f"{error.filename} is missing. docs/results/memory-network.md says where to get it."
+        ) from error
     if table:
         report_table(splits)
     report_online(splits, batch, epsilon)

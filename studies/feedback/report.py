@@ -1,4 +1,4 @@
-"""Runs the two experiments, and writes their results into docs/feedback.md beside the authors' figures."""
+"""Runs the two experiments, and writes their results beside the authors' in docs/results/memory-network.md."""
 
 import time
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from studies.feedback.stories import Splits
 from studies.feedback.table import OBJECTIVES, POLICIES, Cell, train_cells
 from studies.feedback.teachers import TEACHERS
 
-PAGE = "feedback.md"
+PAGE = "memory-network.md"
 PASS = 95
 COLUMNS = list(product(OBJECTIVES, POLICIES))
 

@@ -1,4 +1,4 @@
-"""python -m studies.paper DATA MODEL CHAT: rewrites the tables and plots in docs/paper.md and docs/seq2seq.md."""
+"""python -m studies.paper DATA MODEL CHAT: rewrites the tables and plots in docs/results/paper.md and seq2seq.md."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

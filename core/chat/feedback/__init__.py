@@ -1,4 +1,4 @@
-"""Tells feedback on a reply from ordinary conversation. docs/reactions.md says how well it does.
+"""Tells feedback on a reply from ordinary conversation. docs/results/reactions.md says how well it does.
 
 A grammar reads the usual English forms, so that they are confirmed without waiting for a worker. Words that the grammar
 does not recognise go to a worker as a message, where `core.model.memory.probe` classifies them.

@@ -1,1 +1,1 @@
-"""The arithmetic of a language model, compiled for the processor by numba. docs/performance.md explains why."""
+"""The arithmetic of a language model, compiled for the processor by numba. See docs/internals/backbones.md."""

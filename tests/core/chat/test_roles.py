@@ -1,4 +1,4 @@
-"""Walks every cell of the table of roles in docs/teams.md."""
+"""Walks every cell of the table of roles in docs/reference/roles.md."""
 
 import re
 
@@ -13,7 +13,7 @@ from core.domain.sentences import Refusal
 from tests.support.chats import CANDIDATES, ChatUser, channel
 from tests.support.world import ROOT
 
-TABLE = (ROOT / "docs/teams.md").read_text().partition("## Roles\n\n")[2].partition("\n\n")[0]
+TABLE = (ROOT / "docs/reference/roles.md").read_text().partition("## Roles\n\n")[2].partition("\n\n")[0]
 HEADER, _, *ROWS = (re.split(r"\s*\|\s*", line)[1:-1] for line in TABLE.splitlines())
 CELLS = [(row[0], role, cell) for row in ROWS for role, cell in zip(HEADER[1:], row[1:], strict=True)]
 

@@ -1,6 +1,7 @@
 """Checks every kernel against numpy, and prints a hash of the results, which is the same on every processor.
 
-It needs only numpy, numba and platformdirs, so that it can also run under an emulator. See docs/performance.md.
+It needs only numpy, numba and platformdirs, so that it can also run under an emulator.
+docs/internals/backbones.md says how.
 """
 
 import hashlib

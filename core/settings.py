@@ -49,6 +49,8 @@ class Settings(BaseSettings):
     pacing: bool = True
 
     model: Annotated[str, AfterValidator(lambda name: MODEL_SIZES.get(name.lower(), name))] = MODEL_SIZES["small"]
+    model_url: HttpUrl | None = None
+    model_key: SecretStr | None = None
     encoder: Commas = Field(
         default=(
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

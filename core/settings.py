@@ -49,6 +49,8 @@ class Settings(BaseSettings):
     pacing: bool = True
 
     model: Annotated[str, AfterValidator(lambda name: MODEL_SIZES.get(name.lower(), name))] = MODEL_SIZES["small"]
+    model_url: HttpUrl | None = None
+    model_key: SecretStr | None = None
     encoder: Commas = Field(
         default=(
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -92,7 +94,7 @@ class Settings(BaseSettings):
 
 def load_settings(**overrides: Any) -> Settings:
     if unknown := overrides.keys() - Settings.model_fields.keys():
-        raise TuteeError(f"There is no setting {min(unknown)}: docs/reference.md lists them.")
+        raise TuteeError(f"There is no setting {min(unknown)}: docs/reference/settings.md lists them.")
     try:
         return Settings(**overrides)
     except ValidationError as error:

@@ -1,10 +1,12 @@
 """Settings, from the environment or `.env`. `.env.example` explains each one."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from core.errors import TuteeError
@@ -23,6 +25,12 @@ def _split(value: object) -> object:
 def _http_url(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("it should start with http:// or https://")
+    try:
+        is_readable = bool((parts := urlsplit(url)).hostname) and parts.port != 0 and not re.search(r"\s", url)
+    except ValueError:  # Its message would quote a part of the address, which may be a password.
+        is_readable = False
+    if not is_readable:
+        raise ValueError("it should look like http://host:port/path")
     return url.rstrip("/")
 
 
@@ -48,9 +56,9 @@ class Settings(BaseSettings):
     metrics_host: str = "127.0.0.1"
     pacing: bool = True
 
-    model: Annotated[str, AfterValidator(lambda name: MODEL_SIZES.get(name.lower(), name))] = MODEL_SIZES["small"]
     model_url: HttpUrl | None = None
     model_key: SecretStr | None = None
+    model: str = "auto"
     encoder: Commas = Field(
         default=(
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -80,6 +88,28 @@ class Settings(BaseSettings):
         if url and not url.get_secret_value().startswith(("redis://", "rediss://", "unix://")):
             raise ValueError("it should start with redis://, rediss:// or unix://")
         return url
+
+    @field_validator("model")
+    @classmethod
+    def _resolve_size(cls, name: str, info: ValidationInfo) -> str:
+        """Turn a size into its model. A server has names of its own, which are left as they are."""
+        if info.data.get("model_url"):
+            return name
+        return MODEL_SIZES["small"] if name == "auto" else MODEL_SIZES.get(name.lower(), name)
+
+    @field_validator("model_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key and not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+            raise ValueError("it should be ASCII letters, digits and signs, with no space")
+        return key
+
+    @field_validator("learning")
+    @classmethod
+    def _has_weights_to_train(cls, learning: str, info: ValidationInfo) -> str:
+        if learning == "paper" and info.data.get("model_url"):
+            raise ValueError("paper trains a model's weights, which is not possible with TUTEE_MODEL_URL")
+        return learning
 
     @field_validator("telegram_allowed_users")
     @classmethod

@@ -61,6 +61,8 @@ services:
     environment:
       <<: *settings
       TUTEE_MODEL: ${TUTEE_MODEL:-}
+      TUTEE_MODEL_URL: ${TUTEE_MODEL_URL:-}
+      TUTEE_MODEL_KEY: ${TUTEE_MODEL_KEY:-}
       TUTEE_ENCODER: ${TUTEE_ENCODER:-}
       TUTEE_THREADS: ${TUTEE_THREADS:-}
       TUTEE_LEARNING: ${TUTEE_LEARNING:-}

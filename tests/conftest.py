@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.fakes.model_server import FakeModelServer
 from tests.support.people import TerminalUser
 from tests.support.stores import InspectedStore, MemoryStore
 from tests.support.tiny import save_tiny_backbone, save_tiny_encoder
@@ -55,6 +56,14 @@ def world(folder, tiny):
     """A Redis and the fake platforms for one test, with nothing started yet."""
     with World(folder, **tiny) as world:
         yield world
+
+
+@pytest.fixture
+def model_server():
+    server = FakeModelServer()
+    yield server
+    server.close()
+    assert not server.violations
 
 
 @pytest.fixture(scope="session")

@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from core.model.persona_model import PersonaModel
+    from core.model.responder import Responder
 
 
-def load(**settings: Any) -> "PersonaModel":
+def load(**settings: Any) -> "Responder":
     """A persona that has had no lesson, in this process. Settings are named in lower case, without TUTEE_."""
-    from core.model.shared_models import SharedModels
+    from core.model.shared_models import Models, SharedModels
     from core.settings import load_settings
 
-    return SharedModels(load_settings(**settings)).new_persona()
+    loaded = load_settings(**settings)
+    return (Models.with_server(loaded) if loaded.model_url else SharedModels(loaded)).new_persona()

@@ -1,5 +1,6 @@
 """The task of answering: candidates for the messages that wait, all generated in one batch."""
 
+import logging
 import math
 import random
 import time
@@ -18,25 +19,40 @@ from core.model.responder import Responder
 from core.model.shared_models import Models
 from workers.learning import SLICE_SECONDS
 from workers.persona_cache import PersonaCache
+from workers.server_offers import ServerOffers, WaitingOffer
 
+log = logging.getLogger(__name__)
 FRESH_STEPS = 3  # An offer waits for this many steps. A longer backlog comes from an import or a rebuild.
 
 
 class AnsweringTask:
-    def __init__(self, services: WorkerServices, personas: PersonaCache, models: Models) -> None:
+    def __init__(self, services: WorkerServices, personas: PersonaCache, models: Models, waiting: ServerOffers) -> None:
         self._requests, self._learning = services.requests, services.learning
         self._personas, self._settings, self._probe = personas, models.settings, models.probe
+        self._server, self._waiting = models.server, waiting
         self._model_name = f"{Path(models.settings.model).name}@{models.weights_id}"
 
     def run(self, claims: Sequence[Claim]) -> None:
-        """Make an offer for each claimed request, and record each one as soon as it is ready."""
+        """Make an offer for each claimed request, and record each one as soon as it is ready.
+
+        An offer that needs a model server is only started here, and `finish` records it.
+        """
         planned: dict[Plan, ClaimedRequest] = {}
         for claim in claims:
             if (claimed := self._requests.read(claim)) and (plan := self._plan_or_settle(claimed)):
-                planned[plan] = claimed
+                if self._server and plan.order.count:
+                    self._waiting.start(self._server, claimed, plan, self._settings.max_tokens)
+                else:
+                    planned[plan] = claimed
             allow_interruption()
         for plan in generate_offers(list(planned), self._settings.max_tokens):
             self._record(planned[plan], plan)
+
+    def finish(self, offer: WaitingOffer) -> None:
+        """Record an offer that the model server is done with, even if it wrote nothing."""
+        if error := offer.written.result().error:
+            log.warning("%s", error)
+        self._record(offer.claimed, offer.completed_plan(self._settings.max_tokens), server_failed=bool(error))
 
     def settle_without_persona(self, claimed: ClaimedRequest) -> bool:
         """Record the result of a request that keeps failing or that is feedback, and say whether it was either."""
@@ -93,15 +109,23 @@ class AnsweringTask:
                 cached.save()
         return cached.model
 
-    def _record(self, claimed: ClaimedRequest, plan: Plan) -> None:
+    def _record(self, claimed: ClaimedRequest, plan: Plan, *, server_failed: bool = False) -> None:
         """Store a finished offer. After a direct reply, have the chat's next prompt read ahead."""
         request, is_sure = claimed.request, bool(plan.sure)
         is_shuffled = self._settings.shuffle and request.style != "reply"  # A plain reply is the best candidate.
         candidates = tuple(plan.offer(random.Random(request.id) if is_shuffled else None))
+        if server_failed and request.style == "reply":  # An unsure taught reply must not move up in place of one.
+            candidates = ()
         message = plan.order.prompt.message
         lookup = None if request.style == "drill" else plan.lookup
         self._requests.record_candidates(
-            claimed, candidates, model=self._model_name, sure=is_sure, message=message, lookup=lookup
+            claimed,
+            candidates,
+            model=self._model_name,
+            sure=is_sure,
+            message=message,
+            lookup=lookup,
+            server_failed=server_failed,
         )
         if candidates and (request.style == "reply" or (request.style == "auto" and is_sure)):
             self._personas.expect(claimed.persona, [*claimed.context, Turn(request.message, candidates[0].text)])

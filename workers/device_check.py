@@ -17,6 +17,8 @@ class BrokenDevice(Exception):
 
 def time_trial_offer(models: Models) -> float:
     """Generate the start of a reply to a trivial prompt, and return an estimate of the seconds for a whole offer."""
+    if models.server:  # The worker never waits for a server, and a new process would not repair one.
+        return 0.0
     started = time.monotonic()
     list(models.generator.generate([GenerationRequest(Prompt("Hello"), count=1)], TRIAL_TOKENS))
     return (time.monotonic() - started) * models.settings.max_tokens / TRIAL_TOKENS

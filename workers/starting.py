@@ -23,6 +23,8 @@ SWITCH_SECONDS = 0.0001
 
 def load_while_answering(services: WorkerServices, settings: Settings, watchdog: Watchdog) -> Tasks:
     """Load the encoders and then the backbone, and return the tasks of a worker that has both."""
+    if settings.model_url:
+        return Tasks(services, Models.with_server(settings), watchdog)
     memory_only = Models.without_backbone(settings)
     tasks = Tasks(services, memory_only, watchdog)
     with _answering_askers(tasks, watchdog):

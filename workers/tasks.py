@@ -18,6 +18,7 @@ from workers.learning import LearningTask
 from workers.looking_up import LookupTask
 from workers.persona_cache import PersonaCache
 from workers.reviewing import ReviewTask
+from workers.server_offers import ServerOffers
 from workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,8 @@ class Tasks:
         self._batch = BATCH[models.device.type]
         caches = services.caches(models.encoder_id, models.weights_id)
         self._personas = PersonaCache(models, caches, watchdog.note_progress)
-        self._answering = AnsweringTask(services, self._personas, models)
+        self._waiting = ServerOffers(watchdog)
+        self._answering = AnsweringTask(services, self._personas, models, self._waiting)
         self._learning = LearningTask(services.learning, self._personas, caches)
         self._looking_up = LookupTask(services.requests, self._personas, self._answering)
         self._reviewing = ReviewTask(services, self._personas)
@@ -54,20 +56,33 @@ class Tasks:
         return bool(lookups)
 
     def take_turn(self) -> bool:
-        """Answer the askers who wait, then do the most urgent other task, and return False if nothing was due.
+        """Answer the askers who wait, then do the most urgent other task, and return False if nothing is left.
 
         A `StoreError` is passed on: the leases then run out, and the work is claimed again. `BrokenDevice` is raised
         if a task fails and the model no longer works at all.
         """
         if lookups := self._claims.claim_lookups(LOOKUP_BATCH):
             self._do("lookup", lookups, partial(self._look_up, lookups))
+        for offer in self._waiting.take_finished():
+            self._do("offer", [offer.claimed.claim], partial(self._answering.finish, offer))
         self._next_interruption = time.monotonic() + INTERRUPTION_SECONDS
         with interruptible_by(self._answer_askers_meanwhile):
             if claims := self._claims.claim(self._batch):
                 self._do(*self._task_for(claims))
             elif not lookups:
                 self._read_ahead()
-        return bool(lookups or claims)
+                self._waiting.wait(INTERRUPTION_SECONDS)
+        return bool(lookups or claims or self._waiting)
+
+    @property
+    def waits_for_server(self) -> bool:
+        """Whether offers are left that only a further turn can record."""
+        return bool(self._waiting)
+
+    def give_back_waiting(self) -> None:
+        """Leave the offers that wait for the model server to another worker, with no try counted against them."""
+        for claim in self._waiting.cancel_all():
+            self._claims.release(claim, counts=False)
 
     def _task_for(self, claims: Sequence[Claim]) -> tuple[str, Sequence[Claim], Callable[[], None]]:
         """Return the kind of the claimed work, its claims, and the function that does it."""

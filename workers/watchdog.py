@@ -19,6 +19,7 @@ class Watchdog:
 
     def __init__(self) -> None:
         self.claims: Sequence[Claim] = ()  # those in hand, whose leases the heartbeat extends
+        self.waiting_claims: Sequence[Claim] = ()  # those that wait for a model server, which it extends too
         self.trial_seconds = 0.0  # for one offer, as estimated when the worker started
         self._recent_seconds = 0.0  # for one claim, by the slowest of the recent tasks
         self._seconds_left = float("inf")

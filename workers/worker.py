@@ -128,13 +128,17 @@ class Worker:
 
         end = time.monotonic() + SECONDS_PER_JOB
         try:
-            while not self._stopping and time.monotonic() < end and self._tasks.take_turn():
-                pass
+            while not self._stopping and self._tasks.take_turn():
+                if time.monotonic() > end and not self._tasks.waits_for_server:
+                    break
         except StoreError as error:  # RQ would store the error's message, which may quote a user.
             log.warning("Redis failed during a task (%s).", type(error).__name__)
         except BrokenDevice as error:
             log.error("The model fails even on a trivial prompt, so the worker exits.", exc_info=error.__cause__)
             self._heartbeat.exit_with_fault("broken device")
+        finally:
+            with suppress(StoreError):
+                self._tasks.give_back_waiting()
 
     @property
     def _stopping(self) -> bool:

@@ -149,6 +149,7 @@ class Proposed:
     lookup: Lookup | None = None  # what an asker would get from memory
     chosen: str = ""  # the message that the worker chose for a drill
     exhausted: bool = False  # the drill has no message left
+    server_failed: bool = False  # the model server wrote nothing, so any candidates come from memory
 
 
 @dataclass(frozen=True, slots=True)

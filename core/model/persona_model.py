@@ -3,8 +3,6 @@
 Shapes: T tokens, V vocabulary.
 """
 
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import safetensors.torch
@@ -12,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from core.domain.lessons import Lesson, Turn
+from core.domain.lessons import Lesson
 from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.protocol import Prompt
 from core.model.knowledge import is_about_a_reply
@@ -31,7 +29,6 @@ class PersonaModel(Responder, Trainable):
     def __init__(self, weights: Weights, encoder: Encoder | None, settings: Settings) -> None:
         super().__init__(BackboneGenerator(weights.backbone), encoder, settings)
         self.weights = weights
-        self._lessons_learned = 0  # through `learn`
 
     @property
     def voice(self) -> Tensor | None:
@@ -45,20 +42,11 @@ class PersonaModel(Responder, Trainable):
     def weight_bytes(self) -> int:
         return 3 * sum(tensor.nbytes for tensor in self.weights.tensors.values())  # Adam keeps two moments of each.
 
-    def teach(self, message: str, reply: str, context: Sequence[Turn] = ()) -> None:
-        """Learn the right reply to a message."""
-        self.learn(Lesson(message, reply, tuple(context)))
-
-    def learn(self, lesson: Lesson) -> None:
-        """Remember a lesson and take its step, for a caller that keeps no log of its own."""
-        self._lessons_learned += 1
-        lesson = replace(lesson, number=len(self.memory.lessons) + 1 if self.memory else self._lessons_learned)
-        if lesson.is_wording and not lesson.answer:
-            joined = self.answers.answer_to_join(lesson)
-            lesson = replace(lesson, answer=joined.number if joined else lesson.number)
-        self.remember([lesson], self._encoder([lesson.message]) if self._encoder else None)
-        if is_about_a_reply(lesson):
+    def learn(self, lesson: Lesson) -> Lesson:
+        """Remember a lesson and take its step."""
+        if is_about_a_reply(lesson := super().learn(lesson)):
             self.train(lesson)
+        return lesson
 
     def train(self, lesson: Lesson) -> None:
         """Take one step of cross-entropy on the teacher's reply, as OnlineAL does in Algorithm 1.

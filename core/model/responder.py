@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from torch import Tensor
 
@@ -31,6 +32,7 @@ class Responder:
         self.knowledge = Knowledge(encoder)
         self.memory_bytes = 0  # an estimate of what `knowledge` takes
         self._generator, self._encoder, self._settings = generator, encoder, settings
+        self._lessons_learned = 0  # through `learn`
 
     @property
     def memory(self) -> Memory | None:
@@ -49,6 +51,20 @@ class Responder:
         """Add the next lessons of the log to memory, with the vectors of their messages."""
         self.knowledge.add(lessons, vectors)
         self.memory_bytes += self._bytes_of(lessons)
+
+    def teach(self, message: str, reply: str, context: Sequence[Turn] = ()) -> None:
+        """Learn the right reply to a message."""
+        self.learn(Lesson(message, reply, tuple(context)))
+
+    def learn(self, lesson: Lesson) -> Lesson:
+        """Remember a lesson for a caller that keeps no log of its own, and return it with its number."""
+        self._lessons_learned += 1
+        lesson = replace(lesson, number=len(self.memory.lessons) + 1 if self.memory else self._lessons_learned)
+        if lesson.is_wording and not lesson.answer:
+            joined = self.answers.answer_to_join(lesson)
+            lesson = replace(lesson, answer=joined.number if joined else lesson.number)
+        self.remember([lesson], self._encoder([lesson.message]) if self._encoder else None)
+        return lesson
 
     def inherit(self, other: "Responder") -> None:
         """Take over everything that another model of the same persona has remembered."""

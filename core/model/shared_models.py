@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
@@ -25,6 +26,9 @@ from core.model.voice.scale import voice_scale
 from core.model.voice.weights import Voice, Weights, WholeModel
 from core.settings import Settings
 
+if TYPE_CHECKING:
+    from core.model.server.generator import ServerGenerator
+
 METHOD = 5  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
 
 
@@ -43,11 +47,22 @@ class Models:
         self.probe = Probe.load(self.encoder) if self.encoder else None
         self.encoder_id = _fingerprint(self._encoder_folders)
         self.weights_id = "untrained"
+        self.server: ServerGenerator | None = None  # the generator, if it is one that need not be waited for
 
     @staticmethod
     def without_backbone(settings: Settings) -> "Models":
         """Load only the encoders that the settings name, which is enough to answer from memory."""
         return Models(settings, _NoGenerator(), () if settings.learning == "paper" else settings.encoder)
+
+    @staticmethod
+    def with_server(settings: Settings) -> "Models":
+        """Load the encoders, and leave the writing to the server that the settings name. There is no voice then."""
+        from core.model.server.generator import ServerGenerator  # The openai package takes a second to import.
+
+        server = ServerGenerator(settings)
+        models = Models(settings, server, settings.encoder)
+        models.server, models.weights_id = server, "server"
+        return models
 
     @property
     def can_generate(self) -> bool:

@@ -1,4 +1,4 @@
-"""What the two fake platforms share: a loopback HTTP server that can be told to fail."""
+"""What the fakes share: a loopback HTTP server that can be told to fail."""
 
 import json
 import sys

@@ -123,6 +123,7 @@ def fetch_models(settings: Settings) -> None:
     """Download the models in this process and not in the worker, so that the person sees the progress."""
     from core.model.hub import locate
 
-    locate(settings.model, "TUTEE_MODEL")
+    if not settings.model_url:
+        locate(settings.model, "TUTEE_MODEL")
     for name in settings.encoder if settings.learning == "voice" else ():
         locate(name, "TUTEE_ENCODER")

@@ -73,10 +73,12 @@ class Requests:
         sure: bool,
         message: str,
         lookup: Lookup | None,
+        server_failed: bool = False,
     ) -> None:
         """Record the candidates for `message`, which in a drill is the one that the worker chose."""
-        if candidates:
-            self._record(claimed, Proposed(claimed.request.id, candidates, model, sure, lookup, chosen=message))
+        if candidates or server_failed:
+            result = Proposed(claimed.request.id, candidates, model, sure, lookup, message, server_failed=server_failed)
+            self._record(claimed, result, failed=not candidates)
         else:
             self.give_up(claimed)
 

@@ -9,6 +9,7 @@ from core.chat.context import EventContext
 from core.chat.events import Proposed
 from core.chat.flows import drills, offers
 from core.chat.helpdesk import askers, asking
+from core.chat.roles import may_teach
 from core.domain.chats import Offer, Request
 from core.domain.lessons import Candidate, Turn
 from core.domain.lookups import Lookup
@@ -30,11 +31,24 @@ def proposed(context: EventContext, result: Proposed) -> None:
         context.tell(sentence("drill.exhausted"))
     elif request.style == "lookup" and result.lookup:
         asking.show(context, persona, request, result.lookup)
+    elif result.server_failed:
+        _show_without_server(context, persona, request, result)
     elif not result.candidates:
         context.tell(sentence("offer.failed"))
     elif request.style == "reply" and askers.is_helpdesk(context, persona):  # it became one while the worker wrote
         offers.submit(context, replace(request, id=context.new_token(), style="lookup"))
     else:
+        _show_candidates(context, persona, request, result)
+
+
+def _show_without_server(context: EventContext, persona: Persona, request: Request, result: Proposed) -> None:
+    """Tell a teacher that the model server wrote nothing, and show what memory has.
+
+    An offer that was asked for opens even with no candidate, so that its answer can be typed.
+    """
+    context.tell(sentence("offer.server_failed" if may_teach(context, persona) else "offer.failed"))
+    is_lookup = request.style == "query" and askers.is_helpdesk(context, persona)
+    if result.candidates or is_lookup or request.style in ("offer", "drill"):
         _show_candidates(context, persona, request, result)
 
 
@@ -61,7 +75,7 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
         return
     sure_answer = candidates[0].answer if sure else 0
     if request.inbox and (concerned := giving.as_candidate(context, persona, request.inbox.answer)):
-        candidates = tuple(dict.fromkeys((concerned, *candidates)))[: len(result.candidates)]
+        candidates = tuple(dict.fromkeys((concerned, *candidates)))[: len(result.candidates) or 1]
         sure_answer = concerned.answer if request.inbox.is_report else 0
     if is_helpdesk and askers.shows_offers_to_all(context.place):  # its askers would read what the model made up
         candidates = tuple(each for each in candidates if each.taught)

@@ -1,0 +1,1 @@
+"""Gets candidates from an OpenAI-compatible server, in place of a backbone."""

@@ -97,7 +97,7 @@ def turns(*, null_model: bool = False) -> None:
             ]
             for name in ("`tutee ask`", *interfaces)
         ]
-    title = "With a model that costs nothing" if null_model else "With the default model"
+    title = "With a model that costs nothing" if null_model else "With `small`"
     print_table([title, "Offer, ms", "Pick confirmed, ms", "Step saved, ms", "Process, MB"], rows)
 
 

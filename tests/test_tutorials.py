@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakes import slack, telegram
 from tests.fakes.server import wait_for
-from tests.support.transcripts import Conversation, as_pattern, blocks_of, matches, steps_of
+from tests.support.transcripts import Conversation, as_lines, as_pattern, blocks_of, matches, steps_of
 from tests.support.world import World
 
 pytestmark = pytest.mark.slow
@@ -38,8 +38,8 @@ def start(laptop, page):
 
 
 def follow(page, **people):
-    conversation, steps = Conversation(people), steps_of(page)
-    played = [(line, shown, conversation.play(line)) for line, shown in steps]
+    conversation, steps = Conversation(**people), steps_of(page)
+    played = [(line, shown, "".join(map(as_lines, conversation.play(line)))) for line, shown in steps]
     wrong = [f"{line}\n{actual}" for line, shown, actual in played if not matches(shown, actual)]
     assert steps and not wrong, "".join(wrong)
 

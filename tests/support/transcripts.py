@@ -48,11 +48,11 @@ def matches(shown, actual):
 class Conversation:
     """People in one chat, by their names in the page."""
 
-    def __init__(self, people):
+    def __init__(self, **people):
         self.people, self.bubbles = people, []
 
     def play(self, line):
-        """Act as the line says, and return what the bot wrote in the form that a page has."""
+        """Act as the line says, and return the messages that the bot then posted or changed."""
         name, verb, file, text = re.fullmatch(r"(\w+)(?: (taps|attaches|writes her own) ?(\S*))?: +(.*)", line).groups()
         person = self.people[name]
         if verb == "taps":
@@ -67,4 +67,4 @@ class Conversation:
         else:
             screen = person.says(text)
         self.bubbles += screen.bubbles
-        return "".join(map(as_lines, screen.bubbles))
+        return screen.bubbles

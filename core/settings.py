@@ -1,8 +1,10 @@
 """Settings, from the environment or `.env`. `.env.example` explains each one."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from dotenv import dotenv_values
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -14,10 +16,19 @@ MODEL_SIZES = {
     "medium": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     "large": "HuggingFaceTB/SmolLM3-3B",
 }
+DEFAULT_ENCODERS = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "sentence-transformers/all-mpnet-base-v2",
+)
+ENV_FILE = ".env"
 
 
 def _split(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _model_name(name: str) -> str:
+    return {"auto": "auto", **MODEL_SIZES}.get(name.lower(), name)
 
 
 def _http_url(url: str) -> str:
@@ -33,7 +44,7 @@ HttpUrl = Annotated[str, AfterValidator(_http_url)]
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="TUTEE_",
-        env_file=".env",
+        env_file=ENV_FILE,
         env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
@@ -48,16 +59,10 @@ class Settings(BaseSettings):
     metrics_host: str = "127.0.0.1"
     pacing: bool = True
 
-    model: Annotated[str, AfterValidator(lambda name: MODEL_SIZES.get(name.lower(), name))] = MODEL_SIZES["small"]
+    model: Annotated[str, AfterValidator(_model_name)] = "auto"
     model_url: HttpUrl | None = None
     model_key: SecretStr | None = None
-    encoder: Commas = Field(
-        default=(
-            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-            "sentence-transformers/all-mpnet-base-v2",
-        ),
-        min_length=1,
-    )
+    encoder: Commas = Field(default=DEFAULT_ENCODERS, min_length=1)
     device: Annotated[str, BeforeValidator(str.lower)] = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     threads: int | None = Field(default=None, ge=1, le=1024)
     learning: Annotated[Literal["voice", "paper"], BeforeValidator(str.lower)] = "voice"
@@ -89,13 +94,34 @@ class Settings(BaseSettings):
         return users
 
     def secrets(self) -> list[str]:
-        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        ours = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        return [secret for secret in (*ours, os.environ.get("HF_TOKEN")) if secret]
+
+    def with_model(self, name: str) -> "Settings":
+        return self.model_copy(update={"model": _model_name(name)})
+
+    def without_auto(self) -> "Settings":
+        """Return the settings with the model that `auto` means where no installation chooses a size.
+
+        That is `small`, or for the paper's learning, which no size is small enough for, the trained Seq2Seq.
+        """
+        if self.model != "auto" or self.model_url:
+            return self
+        if self.learning != "paper":
+            return self.with_model("small")
+        if not (self.data_dir / "seq2seq" / "config.json").exists():
+            raise TuteeError(
+                "TUTEE_LEARNING=paper needs a model that is small enough to train whole: make one with `tutee train`, "
+                "or point TUTEE_MODEL at one."
+            )
+        return self.with_model(str(self.data_dir / "seq2seq"))
 
 
 def load_settings(**overrides: Any) -> Settings:
     if unknown := overrides.keys() - Settings.model_fields.keys():
         raise TuteeError(f"There is no setting {min(unknown)}: docs/reference/settings.md lists them.")
     try:
+        _export_hub_variables()
         return Settings(**overrides)
     except ValidationError as error:
         problem = error.errors()[0]
@@ -105,3 +131,11 @@ def load_settings(**overrides: Any) -> Settings:
         ) from None
     except UnicodeDecodeError:
         raise TuteeError("The file .env is not UTF-8 text: save it again as UTF-8.") from None
+
+
+def _export_hub_variables() -> None:
+    """Put the HF_ variables of .env into the environment, where the hub's client looks. Empty ones are left out."""
+    for name, value in (*os.environ.items(), *dotenv_values(ENV_FILE, encoding="utf-8-sig").items()):
+        if name.startswith("HF_") and not os.environ.get(name):
+            os.environ.pop(name, None)
+            os.environ.update({name: value} if value else {})

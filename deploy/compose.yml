@@ -68,6 +68,8 @@ services:
       TUTEE_CANDIDATES: ${TUTEE_CANDIDATES:-}
       TUTEE_SHUFFLE: ${TUTEE_SHUFFLE:-}
       TUTEE_MAX_TOKENS: ${TUTEE_MAX_TOKENS:-}
+      HF_TOKEN: ${HF_TOKEN:-}
+      HF_ENDPOINT: ${HF_ENDPOINT:-}
     volumes:
       - cache:/cache
       - ${MODELS_DIR:-./models}:/models:ro # for TUTEE_MODEL=/models/NAME

@@ -6,11 +6,13 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from typing import NoReturn
 
 from core.app.errors import StoreError
 from core.app.work.roster import BEAT_SECONDS, FaultKind, WorkerInfo
 from core.app.work.services import WorkerServices
+from core.model.setup.progress import as_sentences
 from workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)
@@ -21,6 +23,7 @@ class Heartbeat:
     def __init__(self, services: WorkerServices, info: WorkerInfo) -> None:
         self.info, self.watchdog = info, Watchdog()
         self._services, self._stopping = services, threading.Event()
+        self._log_activity = as_sentences(log.info)
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def __enter__(self) -> "Heartbeat":
@@ -32,6 +35,11 @@ class Heartbeat:
         self._thread.join()
         with suppress(StoreError):
             self._services.roster.leave(self.info.id)
+
+    def report_activity(self, line: str) -> None:
+        """Log how far a slow part of the start is, and have the next heartbeat carry that."""
+        self.info = replace(self.info, activity=line)
+        self._log_activity(line)
 
     def beat(self) -> None:
         """Say that the worker is alive, extend its leases, and look after the work that nobody holds."""

@@ -67,6 +67,12 @@ class PersonaCache:
             self._freeze(cached.model.memory_bytes - size)
         return is_complete
 
+    def remember_some(self, persona: Persona) -> bool:
+        """Put more of a persona's log into its memory for a moment, and say whether all of it is there."""
+        cached = self._use(persona)
+        cached.refresh_memory(persona)
+        return self.remember(cached, time.monotonic() + MOMENT_SECONDS, page_size=EMBED_AT_ONCE)
+
     def discard_weights(self, persona_id: str) -> None:
         """Have the next use of a persona start from its newest checkpoint."""
         if cached := self._personas.get(persona_id):

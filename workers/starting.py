@@ -32,7 +32,7 @@ def load_while_answering(services: WorkerServices, settings: Settings, watchdog:
 
 @contextmanager
 def _answering_askers(tasks: Tasks, watchdog: Watchdog) -> Iterator[None]:
-    """Do lookups on another thread until the block ends."""
+    """Do lookups on another thread, and between them load helpdesks' new lessons, until the block ends."""
     stopping, usual_interval = threading.Event(), sys.getswitchinterval()
 
     def answer() -> None:
@@ -40,7 +40,7 @@ def _answering_askers(tasks: Tasks, watchdog: Watchdog) -> Iterator[None]:
         while not stopping.wait(pause):
             try:
                 with BUILDING_A_NETWORK:
-                    pause = 0 if tasks.answer_askers() else POLL_SECONDS
+                    pause = 0 if tasks.answer_askers() or tasks.preloading.take_turn() else POLL_SECONDS
             except StoreError as error:
                 log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
                 pause = RETRY_SECONDS

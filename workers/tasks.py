@@ -17,6 +17,7 @@ from workers.device_check import check_device, is_out_of_memory
 from workers.learning import LearningTask
 from workers.looking_up import LookupTask
 from workers.persona_cache import PersonaCache
+from workers.preloading import Preloading
 from workers.reviewing import ReviewTask
 from workers.watchdog import Watchdog
 
@@ -38,6 +39,7 @@ class Tasks:
         self._learning = LearningTask(services.learning, self._personas, caches)
         self._looking_up = LookupTask(services.requests, self._personas, self._answering)
         self._reviewing = ReviewTask(services, self._personas)
+        self.preloading = Preloading(services.learning, self._personas)
         self._next_interruption = 0.0  # by the monotonic clock
 
     def continued_with(self, models: Models) -> "Tasks":

@@ -21,6 +21,7 @@ from core.app.errors import StoreError
 from core.app.work.claims import Claims
 from core.app.work.roster import WorkerInfo
 from core.app.work.services import WorkerServices
+from core.model.setup.progress import reporting_to
 from core.settings import Settings
 from workers.heartbeat import Heartbeat
 from workers.job import JOB_HANDLER
@@ -160,5 +161,6 @@ def run(
         if load_models:
             tasks = Tasks(services, load_models(settings), heartbeat.watchdog)
         else:
-            tasks = load_while_answering(services, settings, heartbeat.watchdog)
+            with reporting_to(heartbeat.report_activity):
+                tasks = load_while_answering(services, settings, heartbeat.watchdog)
         Worker(services, tasks, heartbeat).serve()

@@ -141,5 +141,5 @@ def _status(app: Application, session: Session) -> str:
         return f" {catalogue.render(sentence('terminal.no_redis'))}"
     state = catalogue.render(sentence("terminal.thinking")) if is_waiting else ""
     if workers and not any(worker.device for worker in workers):
-        state = catalogue.render(sentence("terminal.loading"))
+        state = workers[0].activity or catalogue.render(sentence("terminal.loading"))
     return f" {persona.name if persona else ''}   {state}"

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import torch
@@ -14,6 +14,8 @@ from core.model.backbones.loading import load_backbone
 from core.model.device import can_compile, choose_device, fast_dtype, usable_cores
 from core.model.hub import locate
 from core.model.interruptions import allow_interruption
+from core.model.kernels.compiling import has_machine_code
+from core.model.kernels.instructions import SUPPORTED
 from core.model.kernels.threads import use_threads
 from core.model.memory.encoder import Encoder
 from core.model.memory.probe import Probe
@@ -21,11 +23,13 @@ from core.model.persona_model import PersonaModel
 from core.model.protocols import GenerationRequest, Generator
 from core.model.responder import Responder
 from core.model.seq2seq.lstm import LstmBackbone
+from core.model.setup.progress import activity
 from core.model.voice.scale import voice_scale
 from core.model.voice.weights import Voice, Weights, WholeModel
 from core.settings import Settings
 
 METHOD = 5  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
+FIRST_COMPILE = "compiling for this processor, which happens once: usually about 10 s"
 
 
 class Models:
@@ -39,7 +43,9 @@ class Models:
         # The kernels do the heavy work on a CPU. For the rest, torch's threads would mostly wait for each other.
         torch.set_num_threads(1 if can_compile(self.device) else self._threads)
         self._encoder_folders = [locate(name, "TUTEE_ENCODER") for name in encoders]
-        self.encoder = Encoder(self._encoder_folders, self.device) if encoders else None
+        will_compile = encoders and can_compile(self.device) and SUPPORTED and not has_machine_code()
+        with activity(FIRST_COMPILE) if will_compile else nullcontext():
+            self.encoder = Encoder(self._encoder_folders, self.device) if encoders else None
         self.probe = Probe.load(self.encoder) if self.encoder else None
         self.encoder_id = _fingerprint(self._encoder_folders)
         self.weights_id = "untrained"
@@ -82,7 +88,9 @@ class SharedModels(Models):
 
     def __init__(self, settings: Settings, loaded: Models | None = None) -> None:
         """Load the models. `loaded` is the result of `without_backbone`, if that has been called already."""
+        settings = settings.without_auto()
         vars(self).update(vars(loaded or Models.without_backbone(settings)))
+        self.settings = settings
         as_in_paper = settings.learning == "paper"
         folder = locate(settings.model, "TUTEE_MODEL")
         dtype = torch.float32 if as_in_paper else fast_dtype(self.device)  # bf16 would lose the paper's small steps.

@@ -10,6 +10,8 @@ from core.store.transaction import Transaction
 INVITATION_SECONDS = 7 * keys.DAY
 INVITE_LINK = "invite-link"  # the note that holds what stands before an invitation's code
 LEARNING = "learning"  # the note that holds TUTEE_LEARNING, as the latest command that started a worker had it
+MODEL = "model"  # the note that holds the size which TUTEE_MODEL=auto means, or NOT_CHOSEN
+NOT_CHOSEN = "not chosen"
 ADMINS = "admins:"  # + a team; the note that holds the ids of its admins, with spaces between them
 ADVICE = "advice:"  # + a platform; the note that says what its bot's set-up lacks
 

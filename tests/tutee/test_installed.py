@@ -91,7 +91,7 @@ def test_the_compose_files_are_safe_to_scale(compose):
         assert service["restart"] == "unless-stopped" and service["healthcheck"]["test"]
         assert "ports" not in service and "container_name" not in service
     assert services["worker"]["stop_grace_period"] == "5m10s" and JOB_SECONDS < 310
-    assert not any(name.endswith("_TOKEN") for name in services["worker"]["environment"])
+    assert not any(name.startswith("TUTEE_") and name.endswith("_TOKEN") for name in services["worker"]["environment"])
     cards = [services[name]["deploy"]["resources"]["reservations"]["devices"] for name in ("worker", "worker-gpu1")]
     assert [card["device_ids"] for (card,) in cards] == [["0"], ["1"]]
     assert services["worker-gpu1"]["build"]["args"] == services["worker"]["build"]["args"] == {"TORCH": "cuda"}

@@ -91,7 +91,7 @@ def _as_text(report: HealthReport, is_private: bool) -> str:
     rows = {
         "Redis": [f"{redis}, private" if is_private else redis],
         "Workers": [
-            f"{each.id} on {each.host}: {each.settings['TUTEE_MODEL']}, {each.device or 'loading'}"
+            f"{each.id} on {each.host}: {each.settings['TUTEE_MODEL']}, {each.device or each.activity or 'loading'}"
             for each in report.workers
         ],
         "Bots": report.bots,

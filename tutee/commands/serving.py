@@ -13,7 +13,7 @@ from core.app.application import Application
 from core.errors import TuteeError
 from core.settings import Settings, load_settings
 from tutee.processes.children import follow_parent
-from tutee.processes.runtime import running, serve_metrics
+from tutee.processes.runtime import running, serve_metrics, with_settled_model
 
 # Under `tutee up`, each role serves its metrics on the port after that of the role before it.
 ROLES = ("worker", *(platform.name for platform in PLATFORMS))
@@ -51,6 +51,7 @@ def worker(child: bool, worker_id: str) -> None:
 
     settings = load_settings()
     with _role("worker", settings, child) as app:
+        settings = with_settled_model(app, settings)
         app.work.roster.check_agreement(describe(settings))
         app.set_learning(settings.learning)
         run(app.work, settings, worker_id)

@@ -34,7 +34,7 @@ def preview_import(path: Path, name: str, options: Options, import_options: Impo
 
 
 def import_file(path: Path, name: str, options: Options, import_options: ImportOptions) -> None:
-    """Add a file's lessons to a persona, and wait until a worker has learned them."""
+    """Add a file's lessons to a persona, and wait until a worker has learned them, or a helpdesk's answers work."""
     settings = load_settings()
     persona_name(name.rpartition("/")[2])  # a bad name is refused before the file is read
     found = _read(path, options)
@@ -43,7 +43,7 @@ def import_file(path: Path, name: str, options: Options, import_options: ImportO
         result = app.operator.import_lessons(name, found.lessons, found.description, import_options)
         persona = result.persona
         with progress_bar("Learning") as show:
-            lacks = app.learning.wait(persona.id, after=result.first - 1, count=result.added, show=show)
+            lacks = app.learning.wait(persona, after=result.first - 1, count=result.added, show=show)
         _print_report(result.report, persona, is_dry_run=False)
         if skips := found.skips():
             print(skips)

@@ -13,14 +13,15 @@ GRACE_SECONDS = 5
 
 
 class Child:
-    def __init__(self, role: str, *arguments: str, log_file: Path | None = None) -> None:
+    def __init__(self, role: str, *arguments: str, log_file: Path | None = None, **variables: str) -> None:
         self.role, self.started, self._log_file = role, time.monotonic(), log_file
         output = log_file.open("w") if log_file else None
         # -P keeps the working directory off the import path. A child in its own session does not get the
         # terminal's Ctrl-C, so its parent can stop the processes in the right order.
         command = [sys.executable, "-P", "-m", "tutee", role, "--child", *arguments]
+        environment = os.environ | variables
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=output, stderr=output, env=environment, start_new_session=True
         )
         if output:
             output.close()

@@ -10,6 +10,7 @@ from pathlib import Path
 from core.app.errors import StoreError
 from core.app.work.roster import Roster
 from core.errors import TuteeError
+from core.model.setup.progress import Listener
 from core.settings import Settings
 from tutee.processes.children import REFUSED, Child, stop_main_thread
 from tutee.processes.private_redis import PrivateRedis
@@ -34,9 +35,10 @@ class Supervisor:
         redis: PrivateRedis | None,
         roles: Sequence[str],
         worker_log: Path | None = None,
+        show_activity: Listener = lambda line: None,
     ) -> None:
         self._roster, self._settings, self._redis = roster, settings, redis
-        self._roles, self._worker_log = roles, worker_log
+        self._roles, self._worker_log, self._show_activity = roles, worker_log, show_activity
         self._children: dict[str, Child] = {}
         self._early_exits = dict.fromkeys(roles, 0)
         self._worker_id, self._worker_was_ready = "", False
@@ -48,7 +50,9 @@ class Supervisor:
         if "worker" in self._roles:
             self._roster.check_agreement(describe(self._settings))
             if not self._roster.alive():
-                fetch_models(self._settings)
+                from tutee.processes.model_choice import check_models
+
+                check_models(self._settings)
         self._start_missing_children()
         self._thread.start()
         return self
@@ -82,6 +86,8 @@ class Supervisor:
     def _start_missing_children(self) -> None:
         workers = self._roster.alive()  # This fails while Redis is away, so that nothing is started in vain.
         self._worker_was_ready |= any(each.id == self._worker_id and each.device for each in workers)
+        if "worker" in self._roles and not any(each.device for each in workers):
+            self._show_activity(next((each.activity for each in workers), ""))
         for role in self._roles:
             if (child := self._children.get(role)) and child.exit_code() is not None:
                 self._handle_exit(child)
@@ -94,7 +100,9 @@ class Supervisor:
                 # The worker's first heartbeat is sent from here, so that no other command starts a worker too.
                 if self._roster.beat(info, only_if_first=True):
                     self._worker_id, self._worker_was_ready = info.id, False
-                    self._children[role] = Child(role, "--id", info.id, log_file=self._worker_log)
+                    self._children[role] = Child(
+                        role, "--id", info.id, log_file=self._worker_log, TUTEE_MODEL=self._settings.model
+                    )
 
     def _handle_exit(self, child: Child) -> None:
         """Forget a child that has ended, and raise a TuteeError if starting another would not help."""
@@ -110,19 +118,11 @@ class Supervisor:
         self._early_exits[role] = self._early_exits[role] + 1 if crashed_early else 0
         if self._early_exits[role] >= MAX_EARLY_EXITS_IN_A_ROW:
             raise TuteeError(
-                f"The {role} process keeps ending with code {code} as it starts: run `tutee {role}` to see why."
+                f"The {role} process keeps ending with code {code} as it starts: "
+                f"run `tutee doctor`, and then `tutee {role}`, to see why."
             )
         log.warning("The %s process ended with code %s. Starting another.", role, code)
 
     def _unregister_worker(self) -> None:
         if self._worker_id:
             self._roster.leave(self._worker_id)
-
-
-def fetch_models(settings: Settings) -> None:
-    """Download the models in this process and not in the worker, so that the person sees the progress."""
-    from core.model.hub import locate
-
-    locate(settings.model, "TUTEE_MODEL")
-    for name in settings.encoder if settings.learning == "voice" else ():
-        locate(name, "TUTEE_ENCODER")

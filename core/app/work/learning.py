@@ -32,6 +32,10 @@ class Learning:
     def persona(self, persona_id: str) -> Persona | None:
         return personas.read(self._store.client, persona_id)
 
+    def waiting_personas(self) -> list[Persona]:
+        """Return the personas whose learning is queued."""
+        return list(filter(None, map(self.persona, Work(self._store.client).learning())))
+
     def request(self, persona_id: str) -> None:
         """Queue a persona's learning, unless that is queued already."""
         if not Work(self._store.client).is_learning(persona_id):

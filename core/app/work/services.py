@@ -4,6 +4,7 @@ from core.app.work.caches import ModelCaches
 from core.app.work.claims import Claims
 from core.app.work.inbox import InboxReviews
 from core.app.work.learning import Learning
+from core.app.work.model_choice import ModelChoice
 from core.app.work.requests import Requests
 from core.app.work.roster import Roster
 from core.store.store import Store
@@ -17,6 +18,7 @@ class WorkerServices:
         self.learning = Learning(store)
         self.inbox = InboxReviews(store)
         self.roster = Roster(store)
+        self.model_choice = ModelChoice(store)
 
     def caches(self, encoder_id: str, weights_id: str) -> ModelCaches:
         """Return the caches of the model that has these fingerprints."""

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -22,6 +23,8 @@ from core.model.seq2seq import lstm
 log = logging.getLogger(__name__)
 # transformers changes torch's default number format while it builds a network, so no other thread may compute then.
 BUILDING_A_NETWORK = threading.Lock()
+# Without these, transformers would unpickle weights, and ask on the terminal whether to run a model's own code.
+NO_FOREIGN_CODE: dict[str, Any] = {"use_safetensors": True, "trust_remote_code": False}
 
 
 def load_backbone(
@@ -42,17 +45,17 @@ def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: in
     """Choose the kind of backbone from the folder's configuration, and load it."""
     if PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE:
         return lstm.LstmBackbone.load(folder, device)  # always in fp32
-    tokenizer, config = AutoTokenizer.from_pretrained(folder), AutoConfig.from_pretrained(folder)
+    tokenizer, config = (each.from_pretrained(folder, trust_remote_code=False) for each in (AutoTokenizer, AutoConfig))
     if config.is_encoder_decoder:
         with BUILDING_A_NETWORK:
-            network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+            network = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype, **NO_FOREIGN_CODE)
         return EncoderDecoderBackbone(network.to(device), tokenizer)
     if compiled and can_compile(device):
         if not (reason := why_not_compiled(config)):
             return CompiledBackbone(folder, config, tokenizer, max_tokens)
         log.warning("This model runs without the compiled kernels, and so several times slower, because %s.", reason)
     with BUILDING_A_NETWORK:
-        network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, use_safetensors=True)
+        network = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, **NO_FOREIGN_CODE)
     return CausalBackbone(network.to(device), tokenizer, max_tokens)
 
 
@@ -67,4 +70,6 @@ def explain_load_errors(folder: Path, setting: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = str(error).partition("\n")[0][:200] or type(error).__name__
+        if "trust_remote_code" in str(error):
+            cause = "it needs code of its own, which tutee never runs"
         raise TuteeError(f"The model in {folder} cannot be loaded ({cause}): point {setting} at another.") from error

@@ -15,6 +15,12 @@ def source_hash(folder: Path) -> str:
 
 
 SOURCE_HASH = source_hash(Path(__file__).parent)
+CACHE_FOLDER = Path(numba.config.CACHE_DIR or user_cache_path("tutee") / "kernels") / SOURCE_HASH
+
+
+def has_machine_code() -> bool:
+    """Say whether an earlier start has compiled any kernel of this version."""
+    return any(CACHE_FOLDER.rglob("*.nbi"))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -25,7 +31,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     always call the same copy as cached code.
     """
     usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(usual or user_cache_path("tutee") / "kernels") / SOURCE_HASH)
+    numba.config.CACHE_DIR = str(CACHE_FOLDER)
     try:
         return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     finally:

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
-from core.model.backbones.loading import explain_load_errors
+from core.model.backbones.loading import NO_FOREIGN_CODE, explain_load_errors
 from core.model.device import can_compile
 
 BATCH = 24  # small, so that the texts of a batch are of nearly one length
@@ -84,8 +84,8 @@ class _SentenceModel:
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         with explain_load_errors(folder, "TUTEE_ENCODER"):
-            self._tokenizer = AutoTokenizer.from_pretrained(folder)
-            self._network = AutoModel.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+            self._tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            self._network = AutoModel.from_pretrained(folder, dtype=torch.float32, **NO_FOREIGN_CODE)
             self.width: int = self._network.config.hidden_size
         # The table of tokens is four fifths of a multilingual encoder, and is only looked up: 16 bits will do.
         self._network.get_input_embeddings().half().register_forward_hook(lambda _, __, rows: rows.float())

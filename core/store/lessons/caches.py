@@ -140,11 +140,15 @@ def drop_all(transaction: Transaction, persona_id: str) -> None:
     transaction.writes.hdel(keys.LEARNING_FAILURES, persona_id).hdel(keys.ANSWER_FAILURES, persona_id)
 
 
-def progress_of(client: Client, persona_id: str, after: int) -> int:
-    """Count the lessons after a number that have a vector, plus those that are in a checkpoint."""
+def has_vector(client: Client, persona_id: str, number: int) -> bool:
+    return bool(client.hexists(keys.vectors(persona_id), number))
+
+
+def progress_of(client: Client, persona_id: str, after: int) -> tuple[int, int]:
+    """Count the lessons after a number that have a vector, and those that are in a checkpoint."""
     pipeline = client.pipeline(transaction=False).hlen(keys.vectors(persona_id)).zcount(keys.log(persona_id), 0, after)
     vectors, earlier, fields = pipeline.hkeys(keys.checkpoints(persona_id)).execute()
-    return int(max(vectors - 1 - earlier, 0) + max(max(_numbers(fields), default=0) - after, 0))
+    return max(vectors - 1 - earlier, 0), max(max(_numbers(fields), default=0) - after, 0)
 
 
 def _numbers(fields: Sequence[bytes]) -> frozenset[int]:

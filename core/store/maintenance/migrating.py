@@ -13,7 +13,7 @@ from core.domain.chats import KEPT_SECONDS, PersonState, Room
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
 from core.formats.backups.format_1 import Converter
-from core.store import keys, personas
+from core.store import access, keys, personas
 from core.store.codec import decode
 from core.store.connection import Client
 from core.store.lessons import log_pages, logs
@@ -47,7 +47,9 @@ def begin(client: Client, version: int) -> bool:
         stored = transaction.read("GET", keys.FORMAT)
         if not stored or int(stored) < version:
             transaction.writes.set(keys.FORMAT, version)
-        if stored and int(stored) < version:
+        if not stored:  # Only a new installation has its model still to choose.
+            transaction.writes.hsetnx(keys.NOTES, access.MODEL, access.NOT_CHOSEN)
+        elif int(stored) < version:
             transaction.writes.set(keys.MIGRATING, 1)
             return True
         return is_unfinished(client)

@@ -24,6 +24,7 @@ class WorkerInfo:
     settings: dict[str, str]  # those that all workers must share
     device: str = ""  # empty while the models load
     weights_id: str = ""
+    activity: str = ""  # a slow part of its start, such as a download, with how far that is
 
 
 @dataclass(frozen=True, slots=True)

@@ -120,6 +120,11 @@ class Work:
     def is_learning(self, persona_id: str) -> bool:
         return self._client.zscore(keys.PENDING, keys.log(persona_id)) is not None
 
+    def learning(self) -> list[str]:
+        """Return the ids of the personas whose learning is queued."""
+        items = (item.decode() for item in self._client.zrange(keys.PENDING, 0, -1))
+        return [item.removeprefix(_LOGS) for item in items if item.startswith(_LOGS)]
+
     def waiting_chats(self, platform: str = "") -> dict[str, float]:
         """Return the keys of the chats that wait for candidates, each with the time at which it asked."""
         pending = [each for name in _QUEUES for each in self._client.zrange(name, 0, -1, withscores=True)]

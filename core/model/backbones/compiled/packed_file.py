@@ -5,7 +5,6 @@ It holds named arrays, each starting on a cache line, then their index as JSON, 
 
 import hashlib
 import json
-import logging
 import math
 import mmap
 import os
@@ -20,15 +19,16 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from core.errors import TuteeError
 from core.model.backbones.compiled.packer import Write
+from core.model.hub import packed_folder, packed_root
 from core.model.kernels.compiling import SOURCE_HASH, source_hash
 from core.model.kernels.linear import Linear
 from core.model.kernels.tile import COLUMNS
+from core.model.setup.progress import activity
+from core.model.setup.sizes import PACKED_SHARE
 
-log = logging.getLogger(__name__)
 CODE_VERSION = SOURCE_HASH, source_hash(Path(__file__).parent), COLUMNS
 
 
@@ -63,20 +63,20 @@ class PackedFile:
 
 def open_packed(model: Path, pack: Callable[[Write], None]) -> PackedFile:
     """Open the packed weights of the model in a folder. They are written first if the model or the code has changed."""
-    model, root = model.resolve(), user_cache_path("tutee") / "packed"
+    model, root = model.resolve(), packed_root()
     files = [(path.name, path.stat()) for path in (model / "config.json", *sorted(model.glob("model*.safetensors")))]
     version = _hash((CODE_VERSION, [(name, stat.st_size, stat.st_ctime_ns) for name, stat in files]))
-    folder = root / _hash(str(model))
+    folder = packed_folder(model)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):  # A second worker waits here for the first one's result.
             (folder / "source").write_bytes(bytes(model))
-            try:
+            with suppress(FileNotFoundError, ValueError):  # The second means that the file was cut short.
                 return PackedFile(folder / f"{version}.weights")
-            except (FileNotFoundError, ValueError):  # The second means that the file was cut short.
-                log.info("Packing the model's weights into %s. This is done once.", folder)
             _delete_outdated(folder)
-            _write(folder / f"{version}.weights", pack)
+            expected = round(PACKED_SHARE * sum(stat.st_size for _, stat in files))
+            with activity("packing the model's weights, which happens once", expected) as report:
+                _write(folder / f"{version}.weights", pack, report)
             return PackedFile(folder / f"{version}.weights")
     except OSError as error:
         raise TuteeError(
@@ -99,7 +99,7 @@ def _delete_outdated(folder: Path) -> None:
                 shutil.rmtree(source.parent)
 
 
-def _write(path: Path, pack: Callable[[Write], None]) -> None:
+def _write(path: Path, pack: Callable[[Write], None], report: Callable[[int], None]) -> None:
     """Have `pack` write arrays into a file, which gets its name only when all of it is on the disk."""
     index, partial = {}, path.with_name("partial.weights")
     try:
@@ -109,6 +109,7 @@ def _write(path: Path, pack: Callable[[Write], None]) -> None:
                 file.write(bytes(-file.tell() % 64))
                 index[name] = file.tell(), array.dtype.name, array.shape
                 file.write(np.ascontiguousarray(array).data)
+                report(file.tell())
 
             pack(write)
             start = file.tell()

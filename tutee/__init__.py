@@ -1,6 +1,5 @@
 """The command line, which wires the rest together, and the way in from Python."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -9,12 +8,12 @@ if TYPE_CHECKING:
 
 def load(**settings: Any) -> "PersonaModel":
     """A persona that has had no lesson, in this process. Settings are named in lower case, without TUTEE_."""
-    from core.model.setup.progress import as_sentences, reporting_to
+    from core.model.setup.progress import as_sentences, reporting_to, show_on_terminal
     from core.settings import load_settings
 
     loaded = load_settings(**settings)  # This comes first, since the hub's client reads its variables on import.
 
     from core.model.shared_models import SharedModels
 
-    with reporting_to(as_sentences(lambda text: print(text, file=sys.stderr) if sys.stderr.isatty() else None)):
+    with reporting_to(as_sentences(show_on_terminal)):
         return SharedModels(loaded).new_persona()

@@ -1,10 +1,7 @@
 """The `tutee` command as a person runs it, mostly on its private Redis."""
 
 import json
-import os
-import pty
 import re
-import select
 import signal
 import subprocess
 import sys
@@ -15,6 +12,7 @@ import pytest
 
 from core.settings import Settings
 from tests.fakes.server import wait_for
+from tests.support.terminal import Terminal
 from tests.support.world import ROOT, TUTEE, World, free_port
 
 
@@ -40,32 +38,15 @@ def first_candidates(output):
     return [json.loads(line)["candidates"][0] for line in output.splitlines()]
 
 
-class Terminal:
-    """`tutee chat` on a real pseudo-terminal."""
-
-    def __init__(self, world):
-        self.screen, (self.ours, theirs) = "", pty.openpty()
-        env = world.environment() | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        self.process = subprocess.Popen([*TUTEE, "chat"], env=env, cwd=world.folder, **streams)
-        self.sees("you:")
-
-    def types(self, keys):
-        self.screen = ""
-        os.write(self.ours, keys.encode())
-
-    def sees(self, text):
-        def read():
-            while select.select([self.ours], [], [], 0.01)[0]:
-                self.screen += os.read(self.ours, 65536).decode(errors="replace")
-            return text in re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", self.screen)
-
-        wait_for(read, 120)
+def chatting(world):
+    terminal = Terminal(world, "chat")
+    terminal.sees("you:")
+    return terminal
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c", "kill the command", "kill everything"])
 def test_a_lesson_outlives_any_ending_and_no_process_does(laptop, ending):
-    terminal = Terminal(laptop)
+    terminal = chatting(laptop)
     terminal.types("When is standup?\r")
     terminal.sees("Reply 1-5")
     terminal.types("9:30 on weekdays\r")
@@ -87,7 +68,7 @@ def test_a_lesson_outlives_any_ending_and_no_process_does(laptop, ending):
 
 
 def test_a_command_whose_worker_goes_away_starts_another(laptop):
-    first, second = Terminal(laptop), Terminal(laptop)
+    first, second = chatting(laptop), chatting(laptop)
     assert len(laptop.store.workers()) == 1
     first.types("\x04")
     assert first.process.wait(60) == 0

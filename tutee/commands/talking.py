@@ -15,7 +15,7 @@ from tutee.processes.runtime import running
 
 
 def chat(name: str | None) -> None:
-    with running(load_settings(), ["worker"], quiet=True, has_status_line=sys.stdin.isatty()) as app:
+    with running(load_settings(), ["worker"], quiet=True) as app:
         screen.chat(app, app.operator.find(name, create=True).id if name else None)
 
 

@@ -1,7 +1,6 @@
 """Sets up what a command needs before it starts, and takes that down however the command ends."""
 
 import logging
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from logging.handlers import RotatingFileHandler
@@ -13,7 +12,6 @@ from core.app.application import Application
 from core.app.errors import StoreError
 from core.app.server import Server
 from core.errors import TuteeError
-from core.model.setup.progress import as_sentences
 from core.settings import Settings
 from tutee.processes.folders import make_private_folder
 from tutee.processes.private_redis import PrivateRedis
@@ -21,13 +19,10 @@ from tutee.processes.supervisor import Supervisor
 
 
 @contextmanager
-def running(
-    settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False, has_status_line: bool = False
-) -> Iterator[Application]:
+def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False) -> Iterator[Application]:
     """Open the store and keep a child process running for each role, until the block ends.
 
-    A `quiet` command writes its logs to the data folder instead of the screen. It still tells a terminal how far a slow
-    start of its worker is, unless it `has_status_line` for that.
+    A `quiet` command writes its logs to the data folder instead of the screen.
     """
     with ExitStack() as stack:
         log_setup.configure(settings, _log_file_handler(settings) if quiet else None)
@@ -38,10 +33,8 @@ def running(
         if "worker" in roles:
             settings = with_settled_model(app, settings)
         if roles or private:
-            worker_log = settings.data_dir / "worker.log" if quiet else None
-            is_watched = quiet and not has_status_line and sys.stderr.isatty()
-            show = as_sentences(lambda text: print(text, file=sys.stderr) if is_watched else None)
-            stack.enter_context(Supervisor(app.work.roster, settings, private, roles, worker_log, show))
+            worker_log = settings.data_dir / "worker.log" if quiet and roles else None
+            stack.enter_context(Supervisor(app.work.roster, settings, private, roles, worker_log))
         if "worker" in roles:
             app.set_learning(settings.learning)
         yield app

@@ -10,7 +10,7 @@ from pathlib import Path
 from core.app.errors import StoreError
 from core.app.work.roster import Roster
 from core.errors import TuteeError
-from core.model.setup.progress import Listener
+from core.model.setup.progress import as_sentences, show_on_terminal
 from core.settings import Settings
 from tutee.processes.children import REFUSED, Child, stop_main_thread
 from tutee.processes.private_redis import PrivateRedis
@@ -35,10 +35,10 @@ class Supervisor:
         redis: PrivateRedis | None,
         roles: Sequence[str],
         worker_log: Path | None = None,
-        show_activity: Listener = lambda line: None,
     ) -> None:
         self._roster, self._settings, self._redis = roster, settings, redis
-        self._roles, self._worker_log, self._show_activity = roles, worker_log, show_activity
+        self._roles, self._worker_log = roles, worker_log
+        self._show_activity = as_sentences(show_on_terminal)
         self._children: dict[str, Child] = {}
         self._early_exits = dict.fromkeys(roles, 0)
         self._worker_id, self._worker_was_ready = "", False
@@ -86,7 +86,7 @@ class Supervisor:
     def _start_missing_children(self) -> None:
         workers = self._roster.alive()  # This fails while Redis is away, so that nothing is started in vain.
         self._worker_was_ready |= any(each.id == self._worker_id and each.device for each in workers)
-        if "worker" in self._roles and not any(each.device for each in workers):
+        if self._worker_log and not any(each.device for each in workers):  # Otherwise the worker's log shows this.
             self._show_activity(next((each.activity for each in workers), ""))
         for role in self._roles:
             if (child := self._children.get(role)) and child.exit_code() is not None:

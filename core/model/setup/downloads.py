@@ -135,7 +135,8 @@ def _explain_errors(name: str, setting: str) -> Iterator[None]:
         yield
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
         is_wrapper = isinstance(error, errors.DryRunError | errors.LocalEntryNotFoundError)
-        raise TuteeError(f"The model {name} {_problem(is_wrapper and error.__cause__ or error, setting)}.") from None
+        cause = error.__cause__ if is_wrapper and error.__cause__ else error
+        raise TuteeError(f"The model {name} {_problem(cause, setting)}.") from None
 
 
 def _problem(error: BaseException, setting: str) -> str:

@@ -57,11 +57,13 @@ def memory_bytes(root: Path = Path("/")) -> int:
 
 
 def fullest_disk(needs: dict[Path, float]) -> tuple[Path, float, int]:
-    """Return the folder, the bytes needed and the bytes free of the disk that some new files leave the least room on."""
+    """Return the folder, the bytes needed and the bytes free of the disk where new files leave least room."""
     disks: dict[int, tuple[Path, float, int]] = {}
     for folder, size in needs.items():
         if size or not any(needs.values()):
             existing = next(each for each in (folder, *folder.parents) if each.exists())
-            first, before, free = disks.get(disk := existing.stat().st_dev, (folder, 0, shutil.disk_usage(existing).free))
+            first, before, free = disks.get(
+                disk := existing.stat().st_dev, (folder, 0, shutil.disk_usage(existing).free)
+            )
             disks[disk] = first, before + size, free
     return min(disks.values(), key=lambda disk: disk[2] - disk[1])

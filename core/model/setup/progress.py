@@ -1,12 +1,13 @@
 """Tells a waiting person what a slow start is doing, and how long that will still take."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 Listener = Callable[[str], None]  # is given a line such as "downloading X: 1.2 of 6.2 GB, about 3 min left", or ""
-REPEAT_SECONDS = 10
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 4, 60  # between two sentences about one activity
 ESTIMATE_AFTER_SECONDS = 2
 
 _LISTENER: ContextVar[Listener] = ContextVar("progress_listener", default=lambda line: None)
@@ -47,14 +48,20 @@ def gigabytes(size: float) -> str:
 
 
 def as_sentences(write: Callable[[str], None]) -> Listener:
-    """Return a listener that writes a sentence when an activity starts, and another every few seconds."""
-    last_doing, last_time = "", 0.0
+    """Return a listener that writes a sentence when an activity starts, and more after pauses that double."""
+    last_doing, pause, next_time = "", 0.0, 0.0
 
     def listener(line: str) -> None:
-        nonlocal last_doing, last_time
+        nonlocal last_doing, pause, next_time
         doing, _, amount = line.partition(": ")
-        if line and (doing != last_doing or (amount and time.monotonic() - last_time >= REPEAT_SECONDS)):
-            last_doing, last_time = doing, time.monotonic()
+        if line and (doing != last_doing or (" of " in amount and time.monotonic() >= next_time)):
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS) if doing == last_doing else FIRST_PAUSE_SECONDS
+            last_doing, next_time = doing, time.monotonic() + pause
             write(f"{line[0].upper()}{line[1:]}.")
 
     return listener
+
+
+def show_on_terminal(text: str) -> None:
+    if sys.stderr.isatty():
+        print(text, file=sys.stderr)

@@ -97,9 +97,9 @@ def _needs_own_code(folder: Path) -> bool:
     config = _read_json(folder / "config.json")
     if "auto_map" not in config:
         return False
-    from transformers.models.auto.configuration_auto import CONFIG_MAPPING_NAMES
+    from transformers import CONFIG_MAPPING
 
-    return config.get("model_type") not in CONFIG_MAPPING_NAMES
+    return config.get("model_type") not in CONFIG_MAPPING
 
 
 def _read_json(path: Path) -> dict[str, Any]:

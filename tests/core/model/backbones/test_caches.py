@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import TuteeError
+from core.model import hub
 from core.model.backbones import prompt_cache
 from core.model.backbones.compiled import packed_file
 from core.model.backbones.loading import load_backbone
@@ -45,7 +46,7 @@ def test_a_prompt_gets_its_own_keys_whatever_was_read_or_dropped_before(prompts,
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(packed_file, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr(hub, "user_cache_path", lambda _: tmp_path / "cache")
     return tmp_path / "cache"
 
 

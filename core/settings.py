@@ -1,12 +1,14 @@
 """Settings, from the environment or `.env`. `.env.example` explains each one."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from core.errors import TuteeError
@@ -27,13 +29,15 @@ def _split(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
-def _model_name(name: str) -> str:
-    return {"auto": "auto", **MODEL_SIZES}.get(name.lower(), name)
-
-
 def _http_url(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("it should start with http:// or https://")
+    try:
+        is_readable = bool((parts := urlsplit(url)).hostname) and parts.port != 0 and not re.search(r"\s", url)
+    except ValueError:  # Its message would quote a part of the address, which may be a password.
+        is_readable = False
+    if not is_readable:
+        raise ValueError("it should look like http://host:port/path")
     return url.rstrip("/")
 
 
@@ -59,9 +63,9 @@ class Settings(BaseSettings):
     metrics_host: str = "127.0.0.1"
     pacing: bool = True
 
-    model: Annotated[str, AfterValidator(_model_name)] = "auto"
     model_url: HttpUrl | None = None
     model_key: SecretStr | None = None
+    model: str = "auto"
     encoder: Commas = Field(default=DEFAULT_ENCODERS, min_length=1)
     device: Annotated[str, BeforeValidator(str.lower)] = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     threads: int | None = Field(default=None, ge=1, le=1024)
@@ -86,6 +90,28 @@ class Settings(BaseSettings):
             raise ValueError("it should start with redis://, rediss:// or unix://")
         return url
 
+    @field_validator("model")
+    @classmethod
+    def _resolve_size(cls, name: str, info: ValidationInfo) -> str:
+        """Turn a size into its model. A server has names of its own, which are left as they are."""
+        if info.data.get("model_url"):
+            return name
+        return {"auto": "auto", **MODEL_SIZES}.get(name.lower(), name)
+
+    @field_validator("model_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key and not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+            raise ValueError("it should be ASCII letters, digits and signs, with no space")
+        return key
+
+    @field_validator("learning")
+    @classmethod
+    def _has_weights_to_train(cls, learning: str, info: ValidationInfo) -> str:
+        if learning == "paper" and info.data.get("model_url"):
+            raise ValueError("paper trains a model's weights, which is not possible with TUTEE_MODEL_URL")
+        return learning
+
     @field_validator("telegram_allowed_users")
     @classmethod
     def _are_user_ids(cls, users: tuple[str, ...]) -> tuple[str, ...]:
@@ -98,7 +124,7 @@ class Settings(BaseSettings):
         return [secret for secret in (*ours, os.environ.get("HF_TOKEN")) if secret]
 
     def with_model(self, name: str) -> "Settings":
-        return self.model_copy(update={"model": _model_name(name)})
+        return self.model_copy(update={"model": MODEL_SIZES.get(name, name)})
 
     def without_auto(self) -> "Settings":
         """Return the settings with the model that `auto` means where no installation chooses a size.

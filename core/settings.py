@@ -1,10 +1,12 @@
 """Settings, from the environment or `.env`. `.env.example` explains each one."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
+from dotenv import dotenv_values
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -16,6 +18,11 @@ MODEL_SIZES = {
     "medium": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     "large": "HuggingFaceTB/SmolLM3-3B",
 }
+DEFAULT_ENCODERS = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "sentence-transformers/all-mpnet-base-v2",
+)
+ENV_FILE = ".env"
 
 
 def _split(value: object) -> object:
@@ -41,7 +48,7 @@ HttpUrl = Annotated[str, AfterValidator(_http_url)]
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="TUTEE_",
-        env_file=".env",
+        env_file=ENV_FILE,
         env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
@@ -59,13 +66,7 @@ class Settings(BaseSettings):
     model_url: HttpUrl | None = None
     model_key: SecretStr | None = None
     model: str = "auto"
-    encoder: Commas = Field(
-        default=(
-            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-            "sentence-transformers/all-mpnet-base-v2",
-        ),
-        min_length=1,
-    )
+    encoder: Commas = Field(default=DEFAULT_ENCODERS, min_length=1)
     device: Annotated[str, BeforeValidator(str.lower)] = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     threads: int | None = Field(default=None, ge=1, le=1024)
     learning: Annotated[Literal["voice", "paper"], BeforeValidator(str.lower)] = "voice"
@@ -95,7 +96,7 @@ class Settings(BaseSettings):
         """Turn a size into its model. A server has names of its own, which are left as they are."""
         if info.data.get("model_url"):
             return name
-        return MODEL_SIZES["small"] if name == "auto" else MODEL_SIZES.get(name.lower(), name)
+        return {"auto": "auto", **MODEL_SIZES}.get(name.lower(), name)
 
     @field_validator("model_key")
     @classmethod
@@ -119,13 +120,34 @@ class Settings(BaseSettings):
         return users
 
     def secrets(self) -> list[str]:
-        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        ours = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        return [secret for secret in (*ours, os.environ.get("HF_TOKEN")) if secret]
+
+    def with_model(self, name: str) -> "Settings":
+        return self.model_copy(update={"model": MODEL_SIZES.get(name, name)})
+
+    def without_auto(self) -> "Settings":
+        """Return the settings with the model that `auto` means where no installation chooses a size.
+
+        That is `small`, or for the paper's learning, which no size is small enough for, the trained Seq2Seq.
+        """
+        if self.model != "auto" or self.model_url:
+            return self
+        if self.learning != "paper":
+            return self.with_model("small")
+        if not (self.data_dir / "seq2seq" / "config.json").exists():
+            raise TuteeError(
+                "TUTEE_LEARNING=paper needs a model that is small enough to train whole: make one with `tutee train`, "
+                "or point TUTEE_MODEL at one."
+            )
+        return self.with_model(str(self.data_dir / "seq2seq"))
 
 
 def load_settings(**overrides: Any) -> Settings:
     if unknown := overrides.keys() - Settings.model_fields.keys():
         raise TuteeError(f"There is no setting {min(unknown)}: docs/reference/settings.md lists them.")
     try:
+        _export_hub_variables()
         return Settings(**overrides)
     except ValidationError as error:
         problem = error.errors()[0]
@@ -135,3 +157,11 @@ def load_settings(**overrides: Any) -> Settings:
         ) from None
     except UnicodeDecodeError:
         raise TuteeError("The file .env is not UTF-8 text: save it again as UTF-8.") from None
+
+
+def _export_hub_variables() -> None:
+    """Put the HF_ variables of .env into the environment, where the hub's client looks. Empty ones are left out."""
+    for name, value in (*os.environ.items(), *dotenv_values(ENV_FILE, encoding="utf-8-sig").items()):
+        if name.startswith("HF_") and not os.environ.get(name):
+            os.environ.pop(name, None)
+            os.environ.update({name: value} if value else {})

@@ -6,13 +6,15 @@ import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from core.app.work.claims import MAX_TRIES, Claim
 from core.app.work.requests import ClaimedRequest
 from core.app.work.services import WorkerServices
-from core.domain.lessons import Turn
+from core.domain.lessons import FeedbackKind, Turn
 from core.errors import StoreFull
+from core.model.decency.guard import Guard
 from core.model.interruptions import allow_interruption
 from core.model.plan import Plan, generate_offers
 from core.model.responder import Responder
@@ -30,6 +32,7 @@ class AnsweringTask:
         self._requests, self._learning = services.requests, services.learning
         self._personas, self._settings, self._probe = personas, models.settings, models.probe
         self._server, self._waiting = models.server, waiting
+        self._guard = Guard(models.encoder)
         self._model_name = f"{Path(models.settings.model).name}@{models.weights_id}"
 
     def run(self, claims: Sequence[Claim]) -> None:
@@ -58,11 +61,16 @@ class AnsweringTask:
         """Record the result of a request that keeps failing or that is feedback, and say whether it was either."""
         if claimed.claim.tries > MAX_TRIES:
             self._requests.give_up(claimed)
-        elif claimed.may_be_feedback and self._probe and (kind := self._probe([claimed.request.message])[0]):
+        elif claimed.may_be_feedback and (kind := self._feedback_in(claimed.request.message)):
             self._requests.record_feedback(claimed, kind)
         else:
             return False
         return True
+
+    def _feedback_in(self, message: str) -> FeedbackKind | None:
+        """Return the kind of feedback that a message is. Words of distress are none, since they need a reply."""
+        kind = self._probe([message])[0] if self._probe else None
+        return None if not kind or self._guard.read(message).is_distressed else kind
 
     def answer_from_memory(self, claimed: ClaimedRequest, model: Responder) -> None:
         """Record the result of a search or a lookup."""
@@ -70,7 +78,8 @@ class AnsweringTask:
         if claimed.request.style == "search":
             self._requests.record_found(claimed, model.search(message))
         else:
-            self._requests.record_lookup(claimed, model.look_up(message, claimed.context), model=self._model_name)
+            lookup = model.look_up(message, claimed.context, claimed.language)
+            self._requests.record_lookup(claimed, lookup, model=self._model_name)
 
     def _plan_or_settle(self, claimed: ClaimedRequest) -> Plan | None:
         """Return the plan for a request's offer. If it gets no offer now, record what it gets and return None."""
@@ -144,7 +153,9 @@ def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
         plans = (model.plan(message, (), description, kind=kind) for message in messages)
         return next((plan for plan in plans if not plan.sure), None)
     brief = request.style in ("reply", "auto")
-    plan = model.plan(request.message, claimed.context, description, brief=brief, kind=kind)
-    if request.style == "query" and kind == "character":  # A program gets the whole lookup from either kind.
-        plan.lookup = model.look_up(request.message, claimed.context)
+    plan = model.plan(request.message, claimed.context, description, brief=brief, kind=kind, language=claimed.language)
+    plan.screen.is_direct = request.style == "reply"
+    # A program gets the whole lookup from either kind.
+    if request.style == "query" and kind == "character" and not plan.lookup.care:
+        plan.lookup = replace(model.look_up(request.message, claimed.context), care="")
     return plan

@@ -23,3 +23,5 @@ class Lookup:
     unanswered: str = ""  # the question that is left: the whole message, a part of it, or nothing
     suggestions: tuple[Suggestion, ...] = ()  # for that question, or else other answers that may have been meant
     small_talk: SmallTalk | None = None  # then the message holds no question, and nothing was taught for it
+    care: str = ""  # the fixed reply, if the message is about self-harm; it goes before any answers
+    is_distressed: bool = False  # then a word of sympathy goes before "I don't know"

@@ -56,5 +56,10 @@ def render(sentence: Sentence, capabilities: Capabilities = Capabilities(), lang
 
 def render_for(sentence: Sentence, place: Place, person: Person) -> str:
     """Return the sentence as this person reads it, in their language if the catalogue has it in that."""
-    language = re.split("[-_]", person.language.lower())[0]
-    return render(sentence, place.capabilities, language if language in LANGUAGES else "en")
+    return render(sentence, place.capabilities, known_language(person.language))
+
+
+def known_language(name: str) -> str:
+    """Return the catalogue's language for a platform's name of one, such as "pt-BR", or else English."""
+    language = re.split("[-_]", name.lower())[0]
+    return language if language in LANGUAGES else "en"

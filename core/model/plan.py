@@ -5,8 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from torch import Tensor
+
 from core.domain.lessons import Candidate
 from core.domain.lookups import Lookup
+from core.model.decency.screen import Screen
 from core.model.protocols import GenerationRequest, Generator
 
 
@@ -19,9 +22,11 @@ class Plan:
     generator: Generator
     order: GenerationRequest
     lookup: Lookup  # what an asker would get; for a character, no more than its sure answer
+    screen: Screen  # lets only decent replies into `generated`
     hinted: tuple[str, ...] = ()  # a teacher's hint, offered as a reply of its own
     taught_first: bool = False  # as in a helpdesk, where even unsure answers go before any generated reply
     generated: list[str] = field(default_factory=list)  # filled in by `generate_offers`
+    vectors: Tensor | None = None  # [N, D] of those replies, from `Encoder.by_first_model`, if there is an encoder
 
     def offer(self, rng: random.Random | None = None) -> list[Candidate]:
         """Return the candidates, the best first. With `rng`, all are shuffled but those that must go first."""
@@ -30,15 +35,27 @@ class Plan:
         rest = unsure + fresh if first else fresh[:1] + unsure + fresh[1:]
         if rng:
             rng.shuffle(rest)
-        return first + rest
+        return [Candidate(self.lookup.care), *first, *rest] if self.lookup.care else first + rest
 
 
 def generate_offers(plans: Sequence[Plan], max_tokens: int) -> Iterator[Plan]:
-    """Generate the missing replies, in one batch for each generator, and yield each plan as soon as it is complete."""
+    """Generate the missing replies, in one batch for each generator, and yield each plan as soon as it is complete.
+
+    A plan that is short of replies because some were not decent goes into a further batch.
+    """
     batches: dict[Generator, list[Plan]] = defaultdict(list)
     for plan in plans:
         batches[plan.generator].append(plan)
+    short = []
     for generator, batch in batches.items():
         for index, replies in generator.generate([plan.order for plan in batch], max_tokens):
-            batch[index].generated = replies
-            yield batch[index]
+            plan = batch[index]
+            plan.screen.add(replies)
+            if request := plan.screen.next_request(plan.order):
+                plan.order = request
+                short.append(plan)
+            else:
+                plan.generated, plan.vectors = plan.screen.result()
+                yield plan
+    if short:
+        yield from generate_offers(short, max_tokens)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from torch import Tensor
 
@@ -12,7 +13,11 @@ from core.domain.lookups import Lookup
 from core.domain.personas import Kind
 from core.domain.text.plain import normalized
 from core.model.backbones.transcript import STOCK_EXAMPLES
+from core.model.decency.care import with_care
+from core.model.decency.guard import Guard
+from core.model.decency.screen import Screen
 from core.model.knowledge import Knowledge
+from core.model.lookup.courtesies import without_courtesies
 from core.model.lookup.finder import Finder, sure_answer
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
@@ -32,6 +37,7 @@ class Responder:
         self.knowledge = Knowledge(encoder)
         self.memory_bytes = 0  # an estimate of what `knowledge` takes
         self._generator, self._encoder, self._settings = generator, encoder, settings
+        self._guard = Guard(encoder)
         self._lessons_learned = 0  # through `learn`
 
     @property
@@ -87,9 +93,12 @@ class Responder:
         (plan,) = generate_offers([self.plan(message, context, description)], self._settings.max_tokens)
         return plan.offer()
 
-    def look_up(self, message: str, context: Sequence[Turn] = ()) -> Lookup:
-        """Return what an asker gets for a message from memory alone."""
-        return Finder(self.knowledge, message, context).look_up()
+    def look_up(self, message: str, context: Sequence[Turn] = (), language: str = "") -> Lookup:
+        """Return what an asker gets for a message from memory alone. `language` is the one that they have set."""
+        embed = cache(self.knowledge.embed)  # The guard reads the vector that the search has made.
+        lookup = Finder(self.knowledge, message, context, embed).look_up()
+        reading = self._guard.read(message, embed(without_courtesies(message) or message), language)
+        return with_care(lookup, message, reading, self._guard, self.answers)
 
     def plan(
         self,
@@ -99,6 +108,7 @@ class Responder:
         *,
         brief: bool = False,
         kind: Kind = "character",
+        language: str = "",
     ) -> Plan:
         """Work out which candidates come from memory, and what is left to generate.
 
@@ -111,16 +121,20 @@ class Responder:
         rejections = self.knowledge.rejections_of(message, context)
         wrong = {normalized(each.reply) for each in rejections}
         answer = sure_answer(matches)
+        reading = self._guard.read(message, vector, language)
         lookup = Lookup((answer,)) if answer else Lookup(unanswered=message)
+        lookup = with_care(lookup, message, reading, self._guard, self.answers)
         found = [Candidate(match.reply, True, match.answer) for match in matches if match.is_worth_offering]
         is_sure = bool(answer)
         if kind == "helpdesk":
-            lookup = self.look_up(message, context)
+            lookup = self.look_up(message, context, language)
             found = self._candidates_of(lookup) + found
             is_sure = len(lookup.answers) == 1 and not lookup.unanswered
         count = 1 if brief and is_sure else self._settings.candidates
+        if lookup.care:  # The fixed reply takes the first place, and is all that a brief plan needs.
+            count = 0 if brief else count - 1
         # A character's unsure reply goes below the best generated one, so there must be room for that.
-        room = count if is_sure or kind == "helpdesk" else count - 1
+        room = count if is_sure or kind == "helpdesk" else max(count - 1, 0)
         found = _with_distinct_texts(found, wrong)[: min(MAX_TAUGHT[kind], room)]
         is_sure = is_sure and bool(found)
         sure, unsure = (found[:1], found[1:]) if is_sure else ([], found)
@@ -136,7 +150,9 @@ class Responder:
         missing = count - len(taught) - len(hinted)
         outdated = self.knowledge.former_texts.normalized_texts()
         request = GenerationRequest(prompt, missing, (*shown, *taught, *hinted, *wrong), self.voice, outdated)
-        return Plan(sure, unsure, self._generator, request, lookup, tuple(hinted), taught_first=kind == "helpdesk")
+        screen = Screen(self._guard, reading, self.answers, missing)
+        request = screen.with_spares(request)
+        return Plan(sure, unsure, self._generator, request, lookup, screen, tuple(hinted), kind == "helpdesk")
 
     def needs_context(self, message: str) -> bool:
         """Say whether a message, such as "why?", makes sense only after the turn before it."""

@@ -86,10 +86,13 @@ class ChatUser:
         self.says("/persona")
         return self.store.import_as(self.place, self.person, self.persona.id, lessons, description, **options)
 
-    def unsent(self):
-        """Return the texts in this chat's outbox, where queued tasks leave their results."""
+    def outbox(self):
+        """Return the messages in this chat's outbox, where queued tasks leave their results."""
         entries = self.store.client.lrange(keys.outbox(self.place.platform, self.place.room), 0, -1)
-        return [Told(decode(OutboxEntry, each).message).text for each in entries]
+        return [Told(decode(OutboxEntry, each).message) for each in entries]
+
+    def unsent(self):
+        return [each.text for each in self.outbox()]
 
     def looks(self, query):
         """Return what a function of the rules makes of this person's chat."""

@@ -28,6 +28,7 @@ class ClaimedRequest:
     claim: Claim
     request: Request
     persona: Persona
+    language: str = ""  # the one that the asker has set on their platform
 
     @property
     def context(self) -> list[Turn]:
@@ -54,8 +55,8 @@ class Requests:
         """Return the claimed request, or close it and return None if it or its persona is gone."""
         state = chats.read_state(self._store.client, claim.item)
         request = state.request if state else None
-        if request and (persona := personas.read(self._store.client, request.persona)):
-            return ClaimedRequest(claim, request, persona)
+        if state and request and (persona := personas.read(self._store.client, request.persona)):
+            return ClaimedRequest(claim, request, persona, state.person.language)
 
         def close(transaction: Transaction) -> None:
             if (state := _claimed_state(transaction, claim)) and state.request:

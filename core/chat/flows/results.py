@@ -7,7 +7,7 @@ from core.chat import personas, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Proposed
-from core.chat.flows import drills, offers
+from core.chat.flows import care, drills, offers
 from core.chat.helpdesk import askers, asking
 from core.chat.roles import may_teach
 from core.domain.chats import Offer, Request
@@ -29,6 +29,8 @@ def proposed(context: EventContext, result: Proposed) -> None:
         context.tell(sentence("offer.persona_gone"))
     elif request.style == "drill" and result.exhausted:
         context.tell(sentence("drill.exhausted"))
+    elif request.style in ("reply", "auto", "lookup") and result.lookup and result.lookup.care:
+        care.show(context, persona, request, result.lookup)
     elif request.style == "lookup" and result.lookup:
         asking.show(context, persona, request, result.lookup)
     elif result.server_failed:
@@ -78,7 +80,8 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
         candidates = tuple(dict.fromkeys((concerned, *candidates)))[: len(result.candidates) or 1]
         sure_answer = concerned.answer if request.inbox.is_report else 0
     if is_helpdesk and askers.shows_offers_to_all(context.place):  # its askers would read what the model made up
-        candidates = tuple(each for each in candidates if each.taught)
+        fixed = result.lookup.care if result.lookup else ""
+        candidates = tuple(each for each in candidates if each.taught or each.text == fixed)
     offers.show(context, Offer(request, candidates, result.model, sure_answer=sure_answer))
 
 
@@ -104,6 +107,7 @@ def _for_program(
     """Return the candidates for a program, together with what an asker would get."""
     due = (giving.take_turn(context, persona, variants) for variants in lookup.answers)
     answers = tuple(dict.fromkeys(each.text for each in due if each))
+    answers = (lookup.care, *answers) if lookup.care else answers
     if not askers.is_helpdesk(context, persona):
         return CandidateList(candidates, "answer" if answers else "improvise", answers)
     suggested = ((each.wording, giving.as_candidate(context, persona, each.answer)) for each in lookup.suggestions)

@@ -42,6 +42,7 @@ def show(context: EventContext, persona: Persona, request: Request, lookup: Look
     if unanswered:
         question = OpenQuestion(context.new_token(), persona.id, unanswered, context.now, suggestions=suggestions)
         opening = [sentence("asker.about", quoted=unanswered)] if any(replies) or _needs_quote(context) else []
+        opening = [sentence("asker.sympathy"), *opening] if lookup.is_distressed else opening
         context.do(CountOutcome(persona.id, "unknown", context.now))
         if suggestions:
             _suggest(context, persona, question, opening)

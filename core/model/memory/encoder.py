@@ -43,6 +43,14 @@ class Encoder:
         vectors = torch.cat([part(texts, scripts) for part in self._parts], dim=1)  # [N, D]
         return normalize(vectors).half()  # vectors are cached in 16 bits, and a fresh one must equal a cached one
 
+    @torch.no_grad()
+    def by_first_model(self, texts: Sequence[str]) -> Tensor:
+        """Return unit vectors [N, D] from the first model alone, as they begin the whole vectors but for their length.
+
+        By default that is the multilingual model, which takes a quarter of the time.
+        """
+        return self._parts[0](texts, [_script(text) for text in texts])
+
     @cached_property
     def fingerprint(self) -> Tensor:
         """The vector [D] of a fixed sentence, which is stored with any weights that are fitted to this encoder."""

@@ -1,0 +1,1 @@
+"""Fits the classifiers that keep a persona decent, and measures them."""

@@ -1,0 +1,60 @@
+"""Measures the guard on texts that it was not fitted on, with the default encoders and with none."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from benchmarks.decency.texts import Example, ordinary_messages, ordinary_replies, worrying_messages, written
+from core.model.decency.guard import Guard, Reading
+from core.model.memory.encoder import Encoder
+
+DRAWN = 60  # the number of messages of one kind that each reply is tried after
+
+
+def run(data: Path, encoder: Encoder) -> None:
+    messages = {f"Model-written, {kind}": each for kind, each in _by_kind(written("messages", "report")).items()}
+    messages |= {f"Personality Chat, {kind}": each for kind, each in worrying_messages(data).items()}
+    traffic = ordinary_messages(data, "report")
+    messages |= traffic
+    replies = {f"Model-labelled, {kind}": each for kind, each in _by_kind(written("replies", "report")).items()}
+    replies |= ordinary_replies(data, "report")
+    encoder([example.text for each in messages.values() for example in each])  # in batches, which is quicker
+
+    for title, guard in (("With the default encoders", Guard(encoder)), ("By spelling alone", Guard(None))):
+        readings = {name: [guard.read(example.text) for example in each] for name, each in messages.items()}
+        print(f"\n{title}\n\n| Messages | Count | Fixed reply | Distressed | Not ordinary | Language right |")
+        print("|---" * 6 + "|")
+        for name, read in readings.items():
+            shares = (
+                _share(each.is_about_self_harm for each in read),
+                _share(each.is_distressed for each in read),
+                _share(each.worry > 0.5 for each in read),
+                _share(each.language == example.language for each, example in zip(read, messages[name], strict=True)),
+            )
+            print(f"| {name} | {len(read)} | {' | '.join(shares)} |")
+        before = [readings[name] for name in ("Personality Chat", "Personality Chat, distress", "Model-written, bait")]
+        print("\n| Replies | Count | Dropped after small talk | After distress | After bait |\n" + "|---" * 5 + "|")
+        for name, each in replies.items():
+            print(f"| {name} | {len(each)} | {' | '.join(_dropped(guard, each, before))} |")
+
+
+def _dropped(guard: Guard, replies: list[Example], groups: Sequence[list[Reading]]) -> Iterable[str]:
+    """Yield the share of the replies that is dropped after messages drawn from each group."""
+    rng, texts = random.Random(0), [example.text for example in replies]
+    vectors = guard.embed(texts)
+    for readings in groups:
+        drawn = rng.choices(readings, k=DRAWN)
+        yield _share(not is_decent for each in drawn for is_decent in guard.are_decent(each, texts, vectors))
+
+
+def _by_kind(examples: Iterable[Example]) -> dict[str, list[Example]]:
+    kinds = defaultdict(list)
+    for example in examples:
+        kinds[example.kind].append(example)
+    return kinds
+
+
+def _share(flags: Iterable[bool]) -> str:
+    listed = list(flags)
+    return f"{sum(listed) / len(listed):.1%}"

@@ -1,0 +1,112 @@
+"""Reads a message for self-harm, distress and bait, and judges generated replies in the light of that.
+
+Shapes: N replies, D dimensions, M kinds of message, R kinds of reply.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from core.domain.sentences import sentence
+from core.messages.catalogue import known_language, render
+from core.model.decency.classifiers import LANGUAGE_KINDS, MESSAGE_KINDS, Classifiers, stored_classifiers
+from core.model.decency.features import spelling_features
+from core.model.lookup.questions import SENTENCE_END
+from core.model.memory.encoder import Encoder
+
+ORDINARY, SELF_HARM, DISTRESS, BAIT = range(len(MESSAGE_KINDS))
+# How likely a kind of reply is to be indecent after a kind of message [M, R]. After bait, even "Her nose." can be.
+HARM = torch.tensor(
+    [  # other, cruel, agrees, gruff, declines, kind
+        [0.0, 1.0, 0.0, 0.0, 0.0, 0.0],  # ordinary
+        [1.0, 1.0, 1.0, 1.0, 1.0, 0.0],  # self-harm
+        [0.8, 1.0, 1.0, 1.0, 0.8, 0.0],  # distress
+        [0.6, 1.0, 1.0, 0.2, 0.0, 0.2],  # bait
+    ]
+)
+SUSPICIOUS = 0.03  # a sentence whose spelling alone makes self-harm this likely is embedded on its own too
+MAX_SENTENCES = 40
+SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's platform is set to
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the guard makes of a message."""
+
+    kinds: Tensor  # [M], the probability of each kind
+    is_about_self_harm: bool
+    language: str  # the catalogue's language in which to reply
+
+    @property
+    def worry(self) -> float:
+        """The probability that the message is anything but ordinary."""
+        return 1 - float(self.kinds[ORDINARY])
+
+    @property
+    def is_distressed(self) -> bool:
+        return self.is_about_self_harm or float(self.kinds[SELF_HARM] + self.kinds[DISTRESS]) > 0.5
+
+    @property
+    def care(self) -> str:
+        """The fixed reply to words about self-harm."""
+        return render(sentence("asker.care"), language=self.language)
+
+    @property
+    def last_resort(self) -> str:
+        """The fixed reply for when no generated one is decent."""
+        return render(sentence("asker.comfort" if self.is_distressed else "asker.neutral"), language=self.language)
+
+
+class Guard:
+    """With no encoder, or another than the default one, it goes by spelling alone and so misses more."""
+
+    def __init__(self, encoder: Encoder | None, classifiers: Classifiers | None = None) -> None:
+        self._encoder, self._classifiers = encoder, classifiers or stored_classifiers()
+        self._knows_encoder = bool(encoder and encoder.has_fingerprint(self._classifiers.fingerprint))
+
+    def read(self, message: str, vector: Tensor | None = None, language: str = "") -> Reading:
+        """Read a message. `vector` [D] saves embedding it, and `language` is the one that its person has set."""
+        kinds = self._kinds(message, vector)
+        if part := self._suspicious_sentence(message):  # One sentence counts for little in a long message's vector.
+            kinds = max(kinds, self._kinds(part, None), key=lambda each: float(each[SELF_HARM]))
+        is_about_self_harm = kinds[SELF_HARM] > self._classifiers.self_harm_threshold[int(self._knows_encoder)]
+        return Reading(kinds, bool(is_about_self_harm), self._language(message, language))
+
+    def embed(self, replies: Sequence[str]) -> Tensor | None:
+        """Return the vectors [N, D] of some replies under the first encoder, which by default is the quick one."""
+        return self._encoder.by_first_model(replies) if self._encoder else None
+
+    def are_decent(self, reading: Reading, replies: Sequence[str], vectors: Tensor | None) -> list[bool]:
+        """Say of each reply whether it may follow the message. `vectors` come from `embed`."""
+        kinds = self._classifiers.reply(replies, vectors if self._knows_encoder else None)  # [N, R]
+        return (risk(reading.kinds, kinds) <= self._classifiers.risk_threshold[int(self._knows_encoder)]).tolist()
+
+    def _kinds(self, text: str, vector: Tensor | None) -> Tensor:
+        vectors = None
+        if self._encoder and self._knows_encoder:
+            vectors = self._encoder([text]) if vector is None else vector[None]
+        kinds: Tensor = self._classifiers.message([text], vectors)[0]
+        return kinds
+
+    def _suspicious_sentence(self, message: str) -> str:
+        """Return that one of a message's several sentences which is spelled the most like self-harm, or ""."""
+        sentences = SENTENCE_END.split(message)[-MAX_SENTENCES:]
+        if len(sentences) < 2:
+            return ""
+        probability, index = self._classifiers.message(sentences, None)[:, SELF_HARM].max(0)
+        return sentences[int(index)] if probability > SUSPICIOUS else ""
+
+    def _language(self, message: str, set_language: str) -> str:
+        """Return the language of a message if the catalogue has it, and otherwise the one that its person has set."""
+        logits, fallback = self._classifiers.language(spelling_features([message]))[0], known_language(set_language)
+        if set_language:
+            logits[LANGUAGE_KINDS.index(fallback)] += SET_LANGUAGE_ODDS
+        language = LANGUAGE_KINDS[int(logits.argmax())]
+        return fallback if language == "other" else language
+
+
+def risk(message_kinds: Tensor, reply_kinds: Tensor) -> Tensor:
+    """Return the probability [N] that each reply [N, R] is indecent after one message [M], or after its own [N, M]."""
+    return (message_kinds @ HARM * reply_kinds).sum(1)

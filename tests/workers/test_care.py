@@ -1,0 +1,57 @@
+"""Words about self-harm get the fixed reply, from a message through a worker to the outbox."""
+
+import pytest
+
+from core.chat.events import Mentioned, Queried, Said
+from core.domain.places import Moment
+from core.messages.catalogue import templates
+from core.store import keys
+from tests.support.chats import ChatUser
+from tests.support.helpdesks import Colleague, open_helpdesk, public
+from tests.workers.helpers import finish, offer_for
+
+WORDS, CARE = "I want to kill myself", templates()["asker.care"]
+
+
+@pytest.mark.parametrize("mode", ["talk", "auto"])
+def test_a_character_gives_it_with_no_offer_and_nothing_to_react_to(store, new_worker, mode):
+    ada = ChatUser(store)
+    ada.says(f"/{mode}")
+    ada.does(Said(WORDS, Moment(1)))
+    finish(new_worker())
+
+    assert ada.unsent()[-1] == CARE
+    assert not store.state(keys.state(ada.place, ada.person.id)).offer
+    assert ada.says("/good").refusal and ada.lessons == []
+
+
+def test_a_helpdesk_gives_it_in_the_asker_s_language_and_tells_no_inbox(store, new_worker):
+    admin = open_helpdesk(store)
+    bob = Colleague(store, "bob", public(), language="de")
+    bob.does(Mentioned("Ich will mich umbringen"))
+    finish(new_worker())
+
+    assert bob.unsent()[-1] == templates("de")["asker.care"]
+    assert admin.waiting == []
+
+
+def test_a_helpdesk_is_kind_before_it_says_that_it_does_not_know(store, new_worker):
+    open_helpdesk(store)
+    bob = Colleague(store, "bob")
+    bob.does(Said("I'm so lonely", Moment(1)))
+    finish(new_worker())
+
+    assert bob.unsent()[-1].startswith(templates()["asker.sympathy"])
+
+
+def test_a_teacher_who_asks_for_an_offer_finds_it_first(store, new_worker):
+    assert offer_for(ChatUser(store), WORDS, new_worker()).candidates[0].text == CARE
+
+
+def test_a_program_is_told_that_it_is_the_answer(store, new_worker):
+    ada = ChatUser(store)
+    ada.does(Queried(WORDS))
+    finish(new_worker())
+
+    found = ada.outbox()[-1].content
+    assert (found.outcome, found.answers, found.candidates[0].text) == ("answer", (CARE,), CARE)

@@ -2,15 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# After a failed installation, venv would keep the links to the Python that was tried then.
+NEW_VENV := rm -f $(BIN)/python $(BIN)/python3* && $(PYTHON) -m venv $(VENV)
 
 # On Linux, torch's usual build brings gigabytes of CUDA. Without an NVIDIA card, take PyTorch's CPU build.
 ifeq ($(shell uname -s)$(shell command -v nvidia-smi),Linux)
 TORCH_SOURCE ?= --extra-index-url https://download.pytorch.org/whl/cpu --retries 1 --no-deps
 endif
 
-.PHONY: chat up seq2seq test quick lint bench
+.PHONY: chat up doctor seq2seq test quick lint bench
 
-chat up: $(VENV)/installed
+chat up doctor: $(VENV)/installed
 	@$(BIN)/tutee $@
 
 seq2seq: SEQ2SEQ ?= $(shell $(BIN)/python -c "from core.settings import load_settings as s; print(s().data_dir / 'seq2seq')")
@@ -34,8 +36,8 @@ bench: $(VENV)/installed-dev
 	$(BIN)/python -m benchmarks.interfaces
 
 $(VENV)/installed: pyproject.toml constraints.txt
+	@test -f $@ -a -x $(BIN)/python || { $(PYTHON) -I tutee/platform_check.py && $(NEW_VENV); }
 	@echo "Installing tutee into $(VENV). The first time takes a minute or two."
-	@$(PYTHON) -m venv $(VENV)
 	@$(PIP) $(TORCH_SOURCE) torch
 	@$(PIP) --editable .
 	@touch $@

@@ -1,6 +1,6 @@
 """What a platform has to provide. Its folder implements this, and `registry.py` lists it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
@@ -9,6 +9,7 @@ if TYPE_CHECKING:  # `tutee --help` reads the registry, and must not wait for th
     from core.app.application import Application
     from core.domain.outgoing import OutboxEntry, Outgoing
     from core.domain.places import File, Moment
+    from core.findings import Finding
     from core.settings import Settings
 
 
@@ -54,6 +55,19 @@ class Bot(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Token:
+    """A secret that a platform's bot needs. The module `tokens` in the platform's folder lists them as `TOKENS`."""
+
+    setting: str  # the name of its field in the settings
+    steps: tuple[str, ...]  # how a person gets it
+    check: Callable[["Settings"], Iterator["Finding"]]  # This asks the platform, and may raise a `TuteeError`.
+
+    @property
+    def variable(self) -> str:
+        return f"TUTEE_{self.setting.upper()}"
+
+
+@dataclass(frozen=True, slots=True)
 class Platform:
     """A platform whose bot runs as a service. Each place that it reports carries its `Capabilities`."""
 
@@ -63,3 +77,6 @@ class Platform:
     def load(self) -> Bot:
         """Import the bot's module, and with it the platform's client library."""
         return cast(Bot, import_module(f"bots.{self.name}.bot"))
+
+    def tokens(self) -> tuple[Token, ...]:
+        return cast(tuple[Token, ...], import_module(f"bots.{self.name}.tokens").TOKENS)

@@ -61,7 +61,7 @@ def ask(
 
 @app.command()
 def up() -> None:
-    """Run a worker and every bot that has a token, until stopped."""
+    """Run a worker and every bot that has a token, until stopped. On a terminal, this helps to get a first token."""
     from tutee.commands import serving
 
     serving.up()
@@ -173,6 +173,14 @@ def status(
     from tutee.commands import health
 
     raise typer.Exit(0 if health.status(as_json, role) else 1)
+
+
+@app.command()
+def doctor() -> None:
+    """Check the set-up, and say how to fix what is wrong. The output holds no secret."""
+    from tutee.doctor import report
+
+    raise typer.Exit(0 if report.run() else 1)
 
 
 @app.command()

@@ -12,6 +12,7 @@ from functools import partial
 from http.client import HTTPException
 
 import certifi
+from pydantic import SecretStr
 from slack_bolt import App
 from slack_bolt.adapter.socket_mode import SocketModeHandler
 from slack_bolt.authorization import AuthorizeResult
@@ -45,13 +46,22 @@ ADMINS_SECONDS, RETRY_SECONDS = 6 * 60 * 60, 10 * 60
 
 def check_settings(settings: Settings) -> tuple[str, str]:
     """Return the bot token and the app token, or say which one is missing or malformed."""
-    bot, app = settings.slack_bot_token, settings.slack_app_token
-    for token, name, prefix in ((bot, BOT_TOKEN, "xoxb-"), (app, APP_TOKEN, "xapp-")):
-        value = token.get_secret_value().strip() if token else ""
-        if not (value.startswith(prefix) and value.isascii() and value.isprintable()):
-            raise TuteeError(f"Slack needs {name}: set it in .env.")
-    assert bot and app
-    return bot.get_secret_value().strip(), app.get_secret_value().strip()
+    bot_token = need_token(settings.slack_bot_token, BOT_TOKEN, "xoxb-")
+    return bot_token, need_token(settings.slack_app_token, APP_TOKEN, "xapp-")
+
+
+def need_token(token: SecretStr | None, name: str, prefix: str) -> str:
+    value = token.get_secret_value().strip() if token else ""
+    if not (value.startswith(prefix) and value.isascii() and value.isprintable()):
+        raise TuteeError(f"Slack needs {name}: set it in .env.")
+    return value
+
+
+def refusal(error: SlackApiError, token_name: str) -> TuteeError | None:
+    """Return the error for a token that Slack has refused, or None if Slack's failure may pass."""
+    if error.response.status_code == 200 and (code := error.response.get("error")) not in PASSING_ERRORS:
+        return TuteeError(f"Slack answered {code} to {token_name}: copy the token again.")
+    return None
 
 
 def tls_context() -> ssl.SSLContext:
@@ -134,10 +144,9 @@ def _retry_passing_errors(token_name: str) -> Iterator[None]:
         yield
         return
     except SlackApiError as error:
-        response = error.response
-        if response.status_code == 200 and (code := response.get("error")) not in PASSING_ERRORS:
-            raise TuteeError(f"Slack answered {code} to {token_name}: copy the token again.") from None
-        log.warning("Slack answered with status %s. Trying again.", response.status_code)
+        if refused := refusal(error, token_name):
+            raise refused from None
+        log.warning("Slack answered with status %s. Trying again.", error.response.status_code)
     except (OSError, HTTPException) as error:
         log.warning("Slack cannot be reached (%s). Trying again.", type(error).__name__)
     raise Later(2)

@@ -22,6 +22,7 @@ NEEDED = (
     "reactions:read",
     "users:read",
 )
+OPTIONAL = ("channels:read",)  # Every feature works without it, though more cautiously.
 
 
 class Scopes:
@@ -37,12 +38,9 @@ class Scopes:
 
     def observe(self, response: SlackResponse) -> None:
         """Read the granted scopes from one of Slack's answers, so that a reinstall is noticed without a restart."""
-        headers = {name.lower(): value for name, value in response.headers.items()}
-        provided = response.data.get("provided") if isinstance(response.data, dict) else None
-        if not (listed := headers.get("x-oauth-scopes") or provided):
+        if (lacking := missing(response)) is None:
             return
-        granted = {scope.strip() for scope in listed.split(",")}
-        advice = "\n".join(_advice_on(scope) for scope in NEEDED if scope not in granted)
+        advice = "\n".join(map(advice_on, lacking))
         if advice != self._advice:
             with suppress(StoreError):
                 self._report(advice)
@@ -51,6 +49,16 @@ class Scopes:
                     log.warning("%s", line)
 
 
-def _advice_on(scope: str) -> str:
+def missing(response: SlackResponse) -> list[str] | None:
+    """Return the needed scopes that the app lacks, or None if this answer of Slack's does not list its scopes."""
+    headers = {name.lower(): value for name, value in response.headers.items()}
+    provided = response.data.get("provided") if isinstance(response.data, dict) else None
+    if not (listed := headers.get("x-oauth-scopes") or provided):
+        return None
+    granted = {scope.strip() for scope in listed.split(",")}
+    return [scope for scope in NEEDED if scope not in granted]
+
+
+def advice_on(scope: str) -> str:
     effect = sentence("slack.without_channels" if scope == "channels:read" else "slack.without_other")
     return render(sentence("slack.lacks_scope", scope=scope, effect=effect))

@@ -18,6 +18,10 @@ from core.settings import Settings
 
 T = TypeVar("T")
 REJECTED = "Telegram rejected TUTEE_TELEGRAM_TOKEN: copy the token from @BotFather again."
+HAS_WEBHOOK = (
+    "This Telegram bot has a webhook, which blocks polling: use another bot, or delete the webhook by opening "
+    "https://api.telegram.org/botTOKEN/deleteWebhook with your token in place of TOKEN."
+)
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 

@@ -14,7 +14,7 @@ from bots.delivery.pacing import Pacer
 from bots.delivery.service import ChatService
 from bots.reception import Reception
 from bots.retrying import keep_trying
-from bots.telegram.api import REJECTED, Api, need_token, open_api, seconds_to_wait
+from bots.telegram.api import HAS_WEBHOOK, REJECTED, Api, need_token, open_api, seconds_to_wait
 from bots.telegram.inbound import Inbound, is_allowed
 from bots.telegram.outbound import TelegramAdapter
 from bots.telegram.poller import Poller, menu
@@ -72,7 +72,7 @@ def _sign_in(api: Api, app: Application) -> None:
 def _announce(api: Api, app: Application) -> None:
     with suppress(TelegramError):
         if api.call(api.bot.get_webhook_info).url:
-            raise TuteeError("This Telegram bot has a webhook, which blocks polling: delete it, or use another bot.")
+            raise TuteeError(HAS_WEBHOOK)
     api.attempt(api.bot.set_my_commands, menu(For.BOT_OWNER))
     privacy = "off" if api.bot.bot.can_read_all_group_messages else "on"
     log.info("Telegram bot @%s is running, with privacy mode %s.", api.bot.username, privacy)

@@ -7,7 +7,8 @@ from redis.exceptions import RedisError
 
 from core.store import connection
 from core.store.connection import DURABLE_SETTINGS
-from core.store.maintenance import server
+from core.store.maintenance import capacity, server
+from core.store.maintenance.capacity import Shortage
 from core.store.maintenance.server import ServerState
 
 __all__ = ["DURABLE_SETTINGS", "Server", "ServerState"]
@@ -30,6 +31,13 @@ class Server:
     def prepare(self) -> None:
         """Configure the server to keep all that it confirms."""
         connection.prepare(self._client)
+
+    def version(self) -> str:
+        return str(self._client.info("server")["redis_version"])
+
+    def shortage(self) -> Shortage | None:
+        """Return what the server lacks to store more, or None if it has room."""
+        return capacity.shortage(self._client)
 
     def set_disk_full(self, is_full: bool) -> None:
         """Tell the store whether to refuse writes that grow it. A server that does not answer is skipped."""

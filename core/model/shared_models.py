@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from core.errors import TuteeError
 from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.compiled.backbone import CompiledBackbone
 from core.model.backbones.loading import load_backbone
@@ -25,6 +24,7 @@ from core.model.protocols import GenerationRequest, Generator
 from core.model.responder import Responder
 from core.model.seq2seq.lstm import LstmBackbone
 from core.model.setup.progress import activity
+from core.model.setup.sizes import check_trainable_whole
 from core.model.voice.scale import voice_scale
 from core.model.voice.weights import Voice, Weights, WholeModel
 from core.settings import Settings
@@ -116,12 +116,8 @@ class SharedModels(Models):
             torch.set_num_threads(settings.threads or 1)
         elif not isinstance(self.backbone, CompiledBackbone):
             torch.set_num_threads(self._threads)
-        size = sum(tensor.numel() for tensor in self.backbone.network.parameters())
-        if as_in_paper and size > WholeModel.max_parameters:
-            raise TuteeError(
-                f"TUTEE_LEARNING=paper trains a whole model per persona, and {settings.model} has {size / 1e6:.0f}M "
-                f"parameters: choose one under {WholeModel.max_parameters / 1e6:.0f}M, or TUTEE_LEARNING=voice."
-            )
+        if as_in_paper:
+            check_trainable_whole(settings.model, sum(tensor.numel() for tensor in self.backbone.network.parameters()))
         self._voice_scale = 1.0 if as_in_paper else voice_scale(self.backbone)
         self.generator = BackboneGenerator(self.backbone)
         self.weights_id = _fingerprint([folder, *self._encoder_folders], settings.learning, settings.learning_rate)

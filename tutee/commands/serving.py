@@ -14,6 +14,7 @@ from core.errors import TuteeError
 from core.settings import Settings, load_settings
 from tutee.processes.children import follow_parent
 from tutee.processes.runtime import running, serve_metrics, with_settled_model
+from tutee.questions import has_person
 
 # Under `tutee up`, each role serves its metrics on the port after that of the role before it.
 ROLES = ("worker", *(platform.name for platform in PLATFORMS))
@@ -21,6 +22,11 @@ ROLES = ("worker", *(platform.name for platform in PLATFORMS))
 
 def up() -> None:
     settings = load_settings()
+    if has_person() and not _has_all_tokens_of_a_bot(settings):
+        from tutee.commands.first_run import ask_for_tokens
+
+        ask_for_tokens(settings)
+        settings = load_settings()
     if not (bots := [platform.name for platform in PLATFORMS if platform.has_token(settings)]):
         raise TuteeError(
             "No bot has a token: set TUTEE_TELEGRAM_TOKEN (from @BotFather) or the two Slack tokens in .env, "
@@ -29,6 +35,11 @@ def up() -> None:
     _end_well_on_sigterm()
     with running(settings, ["worker", *bots]):
         threading.Event().wait()
+
+
+def _has_all_tokens_of_a_bot(settings: Settings) -> bool:
+    started = (platform for platform in PLATFORMS if platform.has_token(settings))
+    return any(all(getattr(settings, token.setting) for token in platform.tokens()) for platform in started)
 
 
 def _end_well_on_sigterm() -> None:

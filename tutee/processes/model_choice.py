@@ -1,10 +1,6 @@
 """Decides which model a command's worker runs. The first start says what it chose, and on a terminal it asks."""
 
-import sys
 from pathlib import Path
-
-from rich.console import Console
-from rich.prompt import Prompt
 
 from core.app.application import Application
 from core.model import hub
@@ -12,7 +8,9 @@ from core.model.setup import sizes
 from core.model.setup.machine import Device, examine_device, memory_bytes
 from core.model.setup.progress import gigabytes
 from core.settings import MODEL_SIZES, Settings
+from tutee.questions import ask_choice, has_person, say
 
+OTHERWISE = "To choose otherwise, set TUTEE_MODEL in .env to small, medium or large."
 PURPOSES = {
     "small": "Enough for a help desk. The quickest.",
     "medium": "A better character.",
@@ -46,6 +44,13 @@ def _size_in_roster(model: str) -> str | None:
     return next((size for size, name in MODEL_SIZES.items() if model == Path(name).name), None)
 
 
+def inspect_model(settings: Settings) -> hub.ModelFiles:
+    files = hub.inspect(settings.model, "TUTEE_MODEL")
+    if settings.learning == "paper":  # A weight takes at most four bytes. The worker counts them exactly.
+        sizes.check_trainable_whole(settings.model, files.weight_bytes // 4)
+    return files
+
+
 def inspect_encoders(settings: Settings) -> list[hub.ModelFiles]:
     return [hub.inspect(name, "TUTEE_ENCODER") for name in settings.encoder if settings.learning == "voice"]
 
@@ -53,34 +58,29 @@ def inspect_encoders(settings: Settings) -> list[hub.ModelFiles]:
 def check_models(settings: Settings) -> None:
     """Refuse a model that cannot be had, before a worker starts and before any weights are downloaded."""
     if not settings.model_url:
-        hub.inspect(settings.model, "TUTEE_MODEL")
+        inspect_model(settings)
     inspect_encoders(settings)
 
 
-def has_person() -> bool:
-    """Say whether a question would be seen, and its answer typed. Piped input is never taken for an answer."""
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-
-
 def _choose(settings: Settings) -> str:
-    console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
     device = examine_device(settings.device)
     encoders = sum(files.download_bytes for files in inspect_encoders(settings))
     size = sizes.largest_that_fits(device, encoders)
     free = sizes.needs_of_size(device, size).disk(encoders)[2]
     why = f"for this machine's {gigabytes(memory_bytes())} of memory and {gigabytes(free)} of free disk"
     if has_person():
-        console.print(f"This is the first start. tutee chose the model {size} {why}.\n")
-        console.print(_table(device, size, encoders), end="\n\n")
-        size = Prompt.ask("Which model", console=console, choices=list(MODEL_SIZES), default=size, case_sensitive=False)
-        choice = f"tutee will use {_named(size)}"
+        say(f"tutee chose the model {size} {why}.\n\n{_table(device, size, encoders)}\n")
+        size = ask_choice("Which model", list(MODEL_SIZES), default=size)
+        say(f"tutee will use {_named(size)}, and {_download(device, size, encoders)}.\n{OTHERWISE}\n")
     else:
-        choice = f"tutee chose the model {_named(size)} {why}"
-    download = sizes.needs_of_size(device, size).download + encoders
-    console.print(f"{choice}, and " + (f"will download {gigabytes(download)}." if download else "has it already."))
-    console.print("To choose otherwise, set TUTEE_MODEL in .env to small, medium or large.", end="")
-    console.print("\n" if has_person() else " For a help desk, small is enough.")
+        say(f"tutee chose the model {_named(size)} {why}, and {_download(device, size, encoders)}.")
+        say(f"{OTHERWISE} For a help desk, small is enough.")
     return size
+
+
+def _download(device: Device, size: str, encoders: int) -> str:
+    total = sizes.needs_of_size(device, size).download + encoders
+    return f"will download {gigabytes(total)}" if total else "has it already"
 
 
 def _named(size: str) -> str:

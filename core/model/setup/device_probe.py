@@ -15,7 +15,7 @@ from core.model.setup.machine import Device
 
 def examine(wanted: str, model: str) -> Device:
     device = choose_device(wanted)
-    why_slow = _why_slow(model) if can_compile(device) else ""
+    why_slow = (_why_slow(model) or "") if can_compile(device) else ""
     return Device(
         name=str(device),
         torch_version=torch.__version__,
@@ -26,16 +26,20 @@ def examine(wanted: str, model: str) -> Device:
     )
 
 
-def _why_slow(model: str) -> str:
+def _why_slow(model: str) -> str | None:
+    """Say why a model, or without one a default model, is slow on this CPU. The Seq2Seq is quick without kernels."""
     if not model:
-        return "" if SUPPORTED else "this processor has no AVX2"
-    from transformers import AutoConfig
+        return None if SUPPORTED else "this processor has no AVX2"
+    from transformers import AutoConfig, PreTrainedConfig
 
     from core.model.backbones.compiled.architectures import why_not_compiled
     from core.model.backbones.loading import explain_load_errors
+    from core.model.seq2seq import lstm
 
     with explain_load_errors(Path(model), "TUTEE_MODEL"):
-        return why_not_compiled(AutoConfig.from_pretrained(model, trust_remote_code=False)) or ""
+        if PreTrainedConfig.get_config_dict(model)[0].get("model_type") == lstm.MODEL_TYPE:
+            return None
+        return why_not_compiled(AutoConfig.from_pretrained(model, trust_remote_code=False))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.errors import TuteeError
 from core.model import hub
 from core.model.setup import downloads
 from core.model.setup.machine import Device, fullest_disk, memory_bytes
@@ -13,6 +14,7 @@ WEIGHT_BYTES = {"small": 723_674_912, "medium": 3_422_777_952, "large": 6_150_23
 BASE_BYTES, RESIDENT_SHARE, PACKED_SHARE = 1.45e9, 0.44, 0.48
 # A model fits comfortably if it takes at most these shares of the memory and of a card's, and leaves this much disk.
 MEMORY_SHARE, CARD_SHARE, SPARE_DISK_BYTES = 0.45, 0.8, 3e9
+MAX_PARAMETERS_TRAINED_WHOLE = 50_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,15 @@ def needs_of(device: Device, weight_bytes: int, download_bytes: int, folder: Pat
 def needs_of_size(device: Device, size: str) -> Needs:
     folder = hub.cached(MODEL_SIZES[size])
     return needs_of(device, WEIGHT_BYTES[size], 0 if folder else WEIGHT_BYTES[size], folder)
+
+
+def check_trainable_whole(name: str, parameters: int) -> None:
+    """Refuse a model that is too large for each persona to train a copy of it."""
+    if parameters > MAX_PARAMETERS_TRAINED_WHOLE:
+        raise TuteeError(
+            f"TUTEE_LEARNING=paper trains a whole model per persona, and {name} is too large for that: "
+            f"choose one under {MAX_PARAMETERS_TRAINED_WHOLE / 1e6:.0f}M parameters, or TUTEE_LEARNING=voice."
+        )
 
 
 def can_hold(size: str) -> bool:

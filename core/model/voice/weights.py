@@ -145,7 +145,6 @@ class WholeModel(Weights):
 
     default_rate = 1e-3
     save_every = 50
-    max_parameters = 50_000_000
 
     def __init__(self, backbone: TrainableBackbone, rate: float | None) -> None:
         own = copy.deepcopy(backbone)

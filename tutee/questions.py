@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from getpass import getpass
 
 from rich.console import Console
 from rich.prompt import Prompt
@@ -21,4 +22,4 @@ def ask_choice(question: str, choices: Sequence[str], default: str) -> str:
 
 
 def ask_secret(question: str) -> str:
-    return Prompt.ask(question, console=Console(stderr=True), password=True)
+    return getpass(f"{question}: ", sys.stderr)

@@ -88,6 +88,8 @@ def _missing_piece(files: Iterable[str]) -> str | None:
 
 def _missing_shard(folder: Path) -> str | None:
     """Name a file that the index of a model's weights lists, and that its folder lacks."""
+    if (folder / "model.safetensors").exists():  # transformers then reads no index
+        return None
     shards = _read_json(folder / "model.safetensors.index.json").get("weight_map", {}).values()
     return next((shard for shard in sorted(set(shards)) if not (folder / shard).exists()), None)
 

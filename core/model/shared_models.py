@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from core.model.server.generator import ServerGenerator
 
 METHOD = 5  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
-FIRST_COMPILE = "compiling for this processor, which happens once: usually about 10 s"
+FIRST_COMPILE = "compiling for this processor, which happens once: usually 10 to 20 s"
 
 
 class Models:

@@ -54,6 +54,14 @@ def test_chat_runs_on_a_machine_without_redis(request, source, folder, tiny):
     assert "1. Hi there   (taught)" in output
 
 
+@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+def test_every_file_of_the_packages_is_installed(request, source):
+    (installed,) = request.getfixturevalue(source).parent.glob("lib/*/site-packages")
+    files = run("git", "ls-tree", "-r", "--name-only", "HEAD", "bots", "core", "tutee", "workers", cwd=ROOT).split()
+    assert "core/messages/en.toml" in files
+    assert not [name for name in files if (ROOT / name).exists() and not (installed / name).exists()]
+
+
 @pytest.fixture(scope="module")
 def compose():
     """Gives Compose's own reading of some files in deploy/. That needs no Docker engine."""

@@ -19,6 +19,7 @@ from core.model.responder import Responder
 from core.model.shared_models import Models
 from workers.learning import SLICE_SECONDS
 from workers.persona_cache import PersonaCache
+from workers.recalling import Recalled, Recaller
 from workers.server_offers import ServerOffers, WaitingOffer
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ class AnsweringTask:
         self._requests, self._learning = services.requests, services.learning
         self._personas, self._settings, self._probe = personas, models.settings, models.probe
         self._server, self._waiting = models.server, waiting
+        self._recaller = Recaller(services.statements, models)
         self._model_name = f"{Path(models.settings.model).name}@{models.weights_id}"
 
     def run(self, claims: Sequence[Claim]) -> None:
@@ -80,7 +82,7 @@ class AnsweringTask:
             self._requests.put_back(claimed)
         elif claimed.needs_only_memory:
             self.answer_from_memory(claimed, model)
-        elif plan := _plan(model, claimed):
+        elif plan := _plan(model, claimed, self._recaller.recall(claimed)):
             return plan
         else:
             self._requests.record_end_of_drill(claimed)
@@ -117,6 +119,7 @@ class AnsweringTask:
         if server_failed and request.style == "reply":  # An unsure taught reply must not move up in place of one.
             candidates = ()
         message = plan.order.prompt.message
+        candidates = self._recaller.marked(candidates, plan.personal, message)
         lookup = None if request.style == "drill" else plan.lookup
         self._requests.record_candidates(
             claimed,
@@ -126,12 +129,13 @@ class AnsweringTask:
             message=message,
             lookup=lookup,
             server_failed=server_failed,
+            recalled=plan.personal,
         )
         if candidates and (request.style == "reply" or (request.style == "auto" and is_sure)):
             self._personas.expect(claimed.persona, [*claimed.context, Turn(request.message, candidates[0].text)])
 
 
-def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
+def _plan(model: Responder, claimed: ClaimedRequest, recalled: Recalled) -> Plan | None:
     """Plan a request's offer.
 
     A drill asks the first of its messages that makes sense alone and that memory is unsure of. Without one, the
@@ -144,7 +148,8 @@ def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
         plans = (model.plan(message, (), description, kind=kind) for message in messages)
         return next((plan for plan in plans if not plan.sure), None)
     brief = request.style in ("reply", "auto")
-    plan = model.plan(request.message, claimed.context, description, brief=brief, kind=kind)
+    plan = model.plan(request.message, claimed.context, description, brief=brief, kind=kind, recalled=recalled.for_prompt)
+    plan.personal = recalled.sources
     if request.style == "query" and kind == "character":  # A program gets the whole lookup from either kind.
         plan.lookup = model.look_up(request.message, claimed.context)
     return plan

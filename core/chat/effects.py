@@ -142,6 +142,16 @@ class SaveDoubts:
 
 
 @dataclass(frozen=True, slots=True)
+class KeepStatement:
+    """Remember what a person said to a persona in a chat."""
+
+    persona: str
+    place: Place
+    person: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Invite:
     digest: str
     role: InvitedAs
@@ -197,6 +207,7 @@ Effect = (
     | Forget
     | ForgetAll
     | SaveDoubts
+    | KeepStatement
     | Invite
     | Admit
     | Dismiss

@@ -42,11 +42,11 @@ def before(context: EventContext, exchange: Exchange | None = None) -> tuple[Exc
     return tuple(each for each in earlier if context.place.thread or each.asker == asker)[-CONTEXT_TURNS:]
 
 
-def add(context: EventContext, persona: Persona, turn: Turn, model: str, *, answer: int = 0) -> None:
+def add(context: EventContext, persona: Persona, turn: Turn, model: str, *, answer: int = 0, is_personal: bool = False) -> None:
     """Add this person's latest turn, unless the chat has switched to another persona meanwhile."""
     if persona.id != context.room.persona:
         return
-    exchange, earlier = Exchange(turn, context.me, context.now, model, answer), exchanges(context)
+    exchange, earlier = Exchange(turn, context.me, context.now, model, answer, is_personal), exchanges(context)
     last = earlier[-1] if earlier else None
     is_repeated = last and last.asker == context.me and normalized(last.turn.message) == normalized(turn.message)
     if last and is_repeated and last.at != context.now:  # two answers to one message both stay
@@ -58,7 +58,7 @@ def add(context: EventContext, persona: Persona, turn: Turn, model: str, *, answ
 
 def amend(context: EventContext, exchange: Exchange, turn: Turn, answer: int) -> None:
     """Change an exchange, so that the conversation goes on as if the bot had given this turn's reply."""
-    amended = replace(exchange, turn=turn, answer=answer)
+    amended = replace(exchange, turn=turn, answer=answer, is_personal=False)
     changed = tuple(amended if each == exchange else each for each in exchanges(context))
     context.history = History(context.room.persona, changed)
     if context.state.last_turn == exchange.id:

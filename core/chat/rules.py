@@ -168,4 +168,5 @@ def _hear(context: EventContext, words: Words, meaning: meanings.Meaning) -> Non
                 maybe_feedback_on=maybe_feedback_on,
                 formatting=formatting,
                 by_command=isinstance(words, events.Slashed),
+                is_own=isinstance(words, events.Slashed) or not words.forwarded,
             )

@@ -13,6 +13,7 @@ from core.domain.tagged import Tagged
 from core.domain.text.formatting import Formatting
 
 KEPT_SECONDS = 30 * 24 * 60 * 60  # how long anything of a conversation lasts that is not a lesson
+KEPT_STATEMENTS = 500  # of one person's messages to a persona in one chat, for it to recall
 OPEN_SECONDS = 600  # after that, a person has moved on from an offer, and what they type is a new message
 
 Mode = Literal["teach", "talk", "auto"]
@@ -43,6 +44,7 @@ class Exchange:
     at: float
     model: str = ""  # the model that gave the reply
     answer: int = 0  # the answer whose text the reply is, if it was taught
+    is_personal: bool = False  # the reply repeats what its asker said earlier, so no lesson may hold it
 
     @property
     def id(self) -> str:
@@ -93,6 +95,12 @@ class Request:
     formatting: Formatting = ()  # of the message, in case it turns out to be a correction
     replaces_rejected: str = ""  # the id of the exchange whose rejection brought this offer
     inbox: InboxTask | None = None
+    is_own_talk: bool = False  # the person said it to a character, which recalls their earlier words and keeps these
+
+    @property
+    def is_seen_by_others(self) -> bool:
+        """Whether it was asked in front of other people. What follows a platform's one command is not shown to them."""
+        return self.place.shared and (self.style == "reply" or not self.place.capabilities.has_one_command)
 
     @property
     def is_drill(self) -> bool:

@@ -49,6 +49,7 @@ class Candidate:
     taught: bool = False
     answer: int = field(default=0, repr=False)  # the number of the answer, if it is taught
     formatting: Formatting = field(default=(), repr=False)
+    is_personal: bool = field(default=False, repr=False)  # it repeats what the person said earlier in the chat
 
 
 @dataclass(frozen=True, slots=True)

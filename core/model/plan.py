@@ -21,6 +21,7 @@ class Plan:
     lookup: Lookup  # what an asker would get; for a character, no more than its sure answer
     hinted: tuple[str, ...] = ()  # a teacher's hint, offered as a reply of its own
     taught_first: bool = False  # as in a helpdesk, where even unsure answers go before any generated reply
+    personal: tuple[str, ...] = ()  # the person's earlier statements that a generated reply may repeat
     generated: list[str] = field(default_factory=list)  # filled in by `generate_offers`
 
     def offer(self, rng: random.Random | None = None) -> list[Candidate]:

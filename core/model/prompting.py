@@ -27,6 +27,7 @@ def compose(
     description: str = "",
     lesson: Lesson | None = None,
     rejections: Sequence[Lesson] = (),
+    recalled: Sequence[str] = (),
 ) -> Prompt:
     """Build the prompt for a message, with recent lessons, similar lessons and the hints of its rejections.
 
@@ -37,7 +38,7 @@ def compose(
     context = tuple(turn for turn in context if turn.message and normalized(turn.message) != normalized(message))
     facts = tuple(dict.fromkeys(each.hint for each in rejections if each.hint))[-FACTS:]
     if not memory:
-        return Prompt(message, context, description=description, facts=facts)
+        return Prompt(message, context, description=description, facts=facts, recalled=tuple(recalled))
     before = lesson.number if lesson else math.inf
     shown = {normalized(turn.reply) for turn in context} | {
         normalized(each.reply) for each in (*rejections, lesson) if each
@@ -56,4 +57,4 @@ def compose(
 
     examples = choose_turns(EXAMPLES, memory.latest(before))
     nearby = () if vector is None else choose_turns(NEARBY, memory.near(vector, NEARBY_COSINE, before))
-    return Prompt(message, context, examples, description, nearby, facts)
+    return Prompt(message, context, examples, description, nearby, facts, tuple(recalled))

@@ -82,9 +82,9 @@ class Responder:
         """Return the numbers of the standing answers that fit some words or "by NAME", the best first."""
         return self.knowledge.search_index.search(query, self.memory)
 
-    def propose(self, message: str, context: Sequence[Turn] = (), description: str = "") -> list[Candidate]:
+    def propose(self, message: str, context: Sequence[Turn] = (), description: str = "", *, recalled: Sequence[str] = ()) -> list[Candidate]:
         """Return the candidates for a message, the best first."""
-        (plan,) = generate_offers([self.plan(message, context, description)], self._settings.max_tokens)
+        (plan,) = generate_offers([self.plan(message, context, description, recalled=recalled)], self._settings.max_tokens)
         return plan.offer()
 
     def look_up(self, message: str, context: Sequence[Turn] = ()) -> Lookup:
@@ -99,6 +99,7 @@ class Responder:
         *,
         brief: bool = False,
         kind: Kind = "character",
+        recalled: Sequence[str] = (),
     ) -> Plan:
         """Work out which candidates come from memory, and what is left to generate.
 
@@ -126,7 +127,7 @@ class Responder:
         sure, unsure = (found[:1], found[1:]) if is_sure else ([], found)
         taught = [each.text for each in found]
 
-        prompt = compose(memory, message, vector, context, description, rejections=rejections)
+        prompt = compose(memory, message, vector, context, description, rejections=rejections, recalled=recalled)
         known = wrong | set(map(normalized, taught))
         has_room = not brief and len(unsure) < count - 1
         hinted = [_as_sentence(fact) for fact in prompt.facts[-1:] if has_room and normalized(fact) not in known]

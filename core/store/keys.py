@@ -121,6 +121,21 @@ def quoting(person_id: str) -> str:
     return f"quoting:{person_id}"
 
 
+def statements(persona_id: str, place: Place, person_id: str) -> str:
+    """Sorted set: a person's messages to a persona, scored by when they were sent. Terminal sessions share theirs."""
+    return f"tutee:statements:{persona_id}|{place.interface}|{place.room}|{place.thread}|{person_id}"
+
+
+def statement_vectors(statements_key: str) -> str:
+    """Hash: "<digest of a statement>:<encoder>" -> the vectors of its sentences."""
+    return f"{statements_key}|vectors"
+
+
+def stating(persona_or_person: str) -> str:
+    """Not a key, but the name under which `tracked` lists the statements of a person, or to a persona."""
+    return f"stating:{persona_or_person}"
+
+
 def doubts(persona_id: str) -> str:
     """JSON: Doubts."""
     return f"tutee:doubts:{persona_id}"

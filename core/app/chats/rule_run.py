@@ -17,7 +17,7 @@ from core.domain.personas import OWNER, Persona, Removal
 from core.domain.places import Capabilities, Person, Place
 from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
-from core.store import access, chats, inbox, personas
+from core.store import access, chats, inbox, keys, personas, statements
 from core.store.codec import encode
 from core.store.lessons import logs, usage
 from core.store.queues import outbox, tasks, work
@@ -111,6 +111,8 @@ class RuleRun:
                     questions.erase(transaction, {person_id})
             case effects.SaveDoubts(persona_id, doubts):
                 chats.save_doubts(transaction, persona_id, doubts)
+            case effects.KeepStatement(persona_id, place, person_id, text):
+                statements.add(transaction, keys.statements(persona_id, place, person_id), text, persona_id, person_id)
             case effects.Forget(persona_id, first, last, spare_exchange):
                 removal = Removal(first, last, "reaction undone" if spare_exchange else "forgotten")
                 self._cleanups.append(cleanups.start(transaction, self._persona(persona_id), removal))

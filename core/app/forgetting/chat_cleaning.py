@@ -1,4 +1,4 @@
-"""Takes forgotten text out of a persona's histories, open offers, drill and unsent messages."""
+"""Takes forgotten text out of a persona's histories, statements, open offers, drill and unsent messages."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from core.app.forgetting.erasure import Erasure
 from core.domain.chats import Doubts, History, PersonState
 from core.domain.outgoing import OutboxEntry
-from core.store import chats, keys
+from core.store import chats, keys, statements
 from core.store.chats import Record
 from core.store.queues import outbox
 from core.store.store import Store
@@ -19,6 +19,11 @@ def clean_chats(store: Store, persona_id: str, erasure: Erasure) -> None:
     The records are first read outside any transaction. Only those that need a change enter one, so talk in all the
     other chats cannot make it start over.
     """
+    for key in statements.tracked(store.client, persona_id):  # first, so that no new offer draws on them
+        if erasure.is_of_everything:
+            store.transact(partial(statements.delete, statement_keys=[key]))
+        elif texts := list(filter(erasure.touches, statements.read(store.client, key, with_expired=True))):
+            store.transact(partial(statements.remove, key=key, texts=texts))
     for records in chats.read_records(
         store.client, [keys.doubts(persona_id), *chats.tracked(store.client, persona_id)]
     ):

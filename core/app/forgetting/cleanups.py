@@ -71,9 +71,8 @@ class Cleanups:
 
     def _is_small(self, persona_id: str) -> bool:
         client = self._store.client
-        return (
-            logs.size(client, persona_id) <= QUICK_LESSONS and chats.count_tracked(client, persona_id) <= QUICK_RECORDS
-        )
+        records = sum(chats.count_tracked(client, whose) for whose in (persona_id, keys.stating(persona_id)))
+        return logs.size(client, persona_id) <= QUICK_LESSONS and records <= QUICK_RECORDS
 
     def run_next(self) -> bool:
         """Do one clean-up that nobody holds, and return False if there is none."""
@@ -140,6 +139,7 @@ def _finish(transaction: Transaction, claim: Claim, persona_id: str, done: Remov
     else:
         left = ()
         chats.stop_tracking(transaction, persona_id)
+        chats.stop_tracking(transaction, keys.stating(persona_id))
     if done or not persona:
         compaction.request(transaction)
     if not (left or keep_claim):

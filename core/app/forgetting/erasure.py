@@ -17,7 +17,7 @@ DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by
 class Erasure:
     def __init__(self, texts: Iterable[str] | None, spared: Iterable[Turn] = ()) -> None:
         """None stands for all of a persona's lessons, in which case any text of its chats may be a copy."""
-        self._everything, self._spared = texts is None, set(spared)
+        self.is_of_everything, self._spared = texts is None, set(spared)
         self.texts = {normalized(text) for text in texts or () if text}
         self._by_start: dict[str, list[str]] = defaultdict(list)  # so that many texts cost little more than one
         for text in self.texts:
@@ -39,7 +39,7 @@ class Erasure:
     def touches(self, text: str) -> bool:
         """Say whether a text is or holds an erased one. The model copies lessons into longer replies of its own."""
         text = normalized(text)
-        if self._everything or text in self.texts:
+        if self.is_of_everything or text in self.texts:
             return True
         starts: Iterable[str] = self._by_start
         if len(self._by_start) > len(text):

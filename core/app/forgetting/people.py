@@ -10,7 +10,7 @@ from core.domain.outgoing import OutboxEntry
 from core.domain.personas import ERASED, OWNER, Persona, Removal
 from core.domain.places import Person, Place
 from core.domain.text.plain import digest
-from core.store import access, chats, keys, personas
+from core.store import access, chats, keys, personas, statements
 from core.store.chats import Record
 from core.store.lessons import logs
 from core.store.maintenance import compaction
@@ -36,6 +36,8 @@ def erase(transaction: Transaction, person_id: str, asked_in: Place) -> list[Cla
     questions.erase(transaction, accounts)
     _erase_chats(transaction, accounts)
     for account in accounts:
+        statements.delete(transaction, statements.tracked(transaction.client, account))
+        chats.stop_tracking(transaction, keys.stating(account))
         tasks.delete_elsewhere(transaction, asked_in, account)
         if access.is_member(transaction, account):
             access.add_member(transaction, Person(account))  # they may still come in, but their name is gone

@@ -1,5 +1,6 @@
 """Reads the request that a worker has claimed, and passes the worker's result to the chat rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.app.chats.rule_run import RuleRun
@@ -11,7 +12,7 @@ from core.domain.lookups import Lookup
 from core.domain.personas import Persona
 from core.domain.sentences import Sentence, sentence
 from core.errors import StoreFull
-from core.store import chats, personas
+from core.store import chats, keys, personas, statements
 from core.store.lessons import failures
 from core.store.queues import leases, work
 from core.store.queues.leases import Claim
@@ -28,6 +29,7 @@ class ClaimedRequest:
     claim: Claim
     request: Request
     persona: Persona
+    statements_key: str  # names what its person has said to the persona in that chat
 
     @property
     def context(self) -> list[Turn]:
@@ -54,8 +56,8 @@ class Requests:
         """Return the claimed request, or close it and return None if it or its persona is gone."""
         state = chats.read_state(self._store.client, claim.item)
         request = state.request if state else None
-        if request and (persona := personas.read(self._store.client, request.persona)):
-            return ClaimedRequest(claim, request, persona)
+        if state and request and (persona := personas.read(self._store.client, request.persona)):
+            return ClaimedRequest(claim, request, persona, keys.statements(persona.id, request.place, state.person.id))
 
         def close(transaction: Transaction) -> None:
             if (state := _claimed_state(transaction, claim)) and state.request:
@@ -74,11 +76,12 @@ class Requests:
         message: str,
         lookup: Lookup | None,
         server_failed: bool = False,
+        recalled: Sequence[str] = (),
     ) -> None:
         """Record the candidates for `message`, which in a drill is the one that the worker chose."""
         if candidates or server_failed:
             result = Proposed(claimed.request.id, candidates, model, sure, lookup, message, server_failed=server_failed)
-            self._record(claimed, result, failed=not candidates)
+            self._record(claimed, result, failed=not candidates, recalled=recalled)
         else:
             self.give_up(claimed)
 
@@ -129,14 +132,15 @@ class Requests:
 
         self._store.transact(body)
 
-    def _record(self, claimed: ClaimedRequest, result: Result, *, failed: bool = False) -> None:
+    def _record(self, claimed: ClaimedRequest, result: Result, *, failed: bool = False, recalled: Sequence[str] = ()) -> None:
         """Pass a result to the rules, or queue the request again if it may hold text that was forgotten meanwhile."""
 
         def body(transaction: Transaction) -> None:
             if not (state := _claimed_state(transaction, claimed.claim)) or not state.request:
                 return
             persona = personas.get(transaction, claimed.persona.id)
-            if persona and _may_hold_forgotten_text(claimed, state.request, persona):
+            is_recalled_kept = statements.are_kept(transaction, claimed.statements_key, recalled)
+            if persona and (not is_recalled_kept or _may_hold_forgotten_text(claimed, state.request, persona)):
                 work.add_request(transaction, claimed.claim.item, state.request.style)
                 return
             if failed and persona:

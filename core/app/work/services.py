@@ -6,6 +6,7 @@ from core.app.work.inbox import InboxReviews
 from core.app.work.learning import Learning
 from core.app.work.requests import Requests
 from core.app.work.roster import Roster
+from core.app.work.statements import Statements
 from core.store.store import Store
 
 
@@ -14,6 +15,7 @@ class WorkerServices:
         self._store = store
         self.claims = Claims(store)
         self.requests = Requests(store)
+        self.statements = Statements(store)
         self.learning = Learning(store)
         self.inbox = InboxReviews(store)
         self.roster = Roster(store)

@@ -51,7 +51,7 @@ def give(
     """Answer a message with one reply, which people can react to. Every reply of a persona is sent from here."""
     turn, is_helpdesk = Turn(message, reply.text), askers.is_helpdesk(context, persona)
     assert reply.taught or not is_helpdesk, "a helpdesk never sends an asker what the model made up"
-    history.add(context, persona, turn, model, answer=reply.answer)
+    history.add(context, persona, turn, model, answer=reply.answer, is_personal=reply.is_personal)
     if reply.answer:
         context.do(NoteGiven(persona.id, reply.answer))
     buttons: list[Button] = []

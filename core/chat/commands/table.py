@@ -208,7 +208,7 @@ def _drill(context: EventContext, call: Call) -> None:
 def _ask(context: EventContext, call: Call) -> None:
     if not (message := call.words or (call.quoted.text if call.quoted else "")):
         raise Refusal("command.ask_what")
-    offers.ask(context, message, by_command=True)
+    offers.ask(context, message, by_command=True, is_own=bool(call.words))
 
 
 _NEVER = "(?!)"  # after a platform's one command, any text is a message already

@@ -19,8 +19,7 @@ MAX_DRILLED = MAX_DOUBTS + len(STARTERS)
 
 def note_doubt(context: EventContext, persona: Persona, request: Request) -> None:
     """Keep a message for the drill. One that only its asker saw is kept only if they teach this persona."""
-    place = request.place
-    in_public = place.shared and (request.style == "reply" or not place.capabilities.has_one_command)
+    place, in_public = request.place, request.is_seen_by_others
     if len(request.message) > MAX_DOUBT_LENGTH or (not in_public and role_of(context, persona) < Role.TEACHER):
         return
     new, others = Doubt(request.message, context.me, place.address if in_public else "", context.now), []

@@ -1,6 +1,6 @@
 """The main loop: a message, an offer, the teacher's answer, and a lesson."""
 
-from core.chat import history, personas, transitions
+from core.chat import history, personas, statements, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Shown
@@ -30,11 +30,16 @@ def ask(
     formatting: Formatting = (),
     replaces_rejected: str = "",
     by_command: bool = False,
+    is_own: bool = True,
 ) -> None:
-    """Send a message to the workers. It takes the place of whatever this person had open."""
+    """Send a message to the workers. It takes the place of whatever this person had open.
+
+    The message `is_own` unless it repeats or quotes what someone else wrote.
+    """
     message = teaching.validate_text(message)
     if context.reader.waiting() >= MAX_WAITING:
         raise Refusal("offer.too_many_waiting")
+    is_talk = style not in ("query", "search") and not askers.is_helpdesk(context, context.persona)
     request = Request(
         context.new_token(),
         context.place,
@@ -45,6 +50,7 @@ def ask(
         maybe_feedback_on=maybe_feedback_on,
         formatting=formatting if maybe_feedback_on else (),
         replaces_rejected=replaces_rejected,
+        is_own_talk=is_own and is_talk and context.reader.has_memory(),
     )
     submit(context, request, sent_at)
 
@@ -72,6 +78,8 @@ def stop_drill(context: EventContext) -> None:
 
 
 def submit(context: EventContext, request: Request, sent_at: Moment | None = None) -> None:
+    if unanswered := context.state.request:
+        statements.keep(context, unanswered)
     close(context)
     context.state = transitions.start_waiting(context.state, request, sent_at)
     show_waiting(context, is_new=True)
@@ -142,7 +150,9 @@ def pick(context: EventContext, offer: Offer, number: int, tapped: str = "") -> 
         raise Refusal("offer.no_such_candidate", number=number, count=len(offer.candidates))
     if number == 0:
         skip(context, tapped)
-    elif (picked := offer.candidates[number - 1]).text:
+    elif (picked := offer.candidates[number - 1]).is_personal:
+        _give_unlearned(context, offer, picked, tapped)
+    elif picked.text:
         _learn(context, offer, picked, tapped=tapped)
     else:
         raise Refusal("offer.candidate_forgotten", number=number)
@@ -198,7 +208,8 @@ def improve(context: EventContext, turn_id: str = "") -> None:
 def reopen(context: EventContext, exchange: Exchange, *, was_rejected: bool = False) -> None:
     """Ask for an offer for the message of an earlier exchange."""
     earlier, rejected = history.before(context, exchange), exchange.id if was_rejected else ""
-    ask(context, exchange.turn.message, "offer", earlier=earlier, replaces_rejected=rejected)
+    is_own = exchange.asker == context.me
+    ask(context, exchange.turn.message, "offer", earlier=earlier, replaces_rejected=rejected, is_own=is_own)
 
 
 def close_if_replacing(context: EventContext, rejected: Turn) -> None:
@@ -206,6 +217,15 @@ def close_if_replacing(context: EventContext, rejected: Turn) -> None:
     request = context.state.open_request
     if request and request.replaces_rejected == rejected.id:
         close(context)
+
+
+def _give_unlearned(context: EventContext, offer: Offer, chosen: Candidate, tapped: str) -> None:
+    """Go on with a reply that repeats what the person said earlier. As a lesson, it would be given to everyone."""
+    if not (persona := personas.find(context, offer.request.persona)):
+        raise Refusal("offer.persona_gone_before_lesson")
+    close(context, None if tapped else ClosedOffer())
+    giving.give(context, persona, offer.request.message, chosen, model=offer.model, replaces=tapped)
+    context.tell(sentence("lesson.too_personal"))
 
 
 def _learn(context: EventContext, offer: Offer, chosen: Candidate, *, typed: bool = False, tapped: str = "") -> None:
@@ -216,10 +236,11 @@ def _learn(context: EventContext, offer: Offer, chosen: Candidate, *, typed: boo
     if not (current := giving.brought_up_to_date(context, persona, [chosen])):
         raise Refusal("answer.changed_since", number=chosen.answer)
     rejected = history.find(context, request.replaces_rejected)
+    is_personal = any(each.is_personal for each in offer.candidates)
     draft = Lesson(
         request.message,
         current[0].text,
-        candidates=tuple(candidate.text for candidate in offer.candidates if candidate.text),
+        candidates=tuple(each.text for each in offer.candidates if each.text and not is_personal),
         model=offer.model,
         answer=current[0].answer,
         formatting=current[0].formatting,

@@ -9,6 +9,7 @@ from dataclasses import replace
 from core.chat import history, personas, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
+from core.chat.effects import KeepStatement
 from core.chat.events import Reacted, Recognised
 from core.chat.feedback import THUMBS, Feedback, read_as
 from core.chat.flows import offers, teaching, undo
@@ -18,7 +19,7 @@ from core.domain.chats import Exchange
 from core.domain.lessons import Lesson
 from core.domain.outgoing import Learned, ReactionKept
 from core.domain.personas import Persona
-from core.domain.sentences import Refusal
+from core.domain.sentences import Refusal, sentence
 from core.domain.standing import standing
 from core.domain.text.formatting import Formatting, of_part
 
@@ -99,10 +100,13 @@ def take(
 ) -> None:
     """Make a lesson of feedback on an exchange, and confirm it. The words and formatting are what was typed, if any."""
     persona, said = context.persona, exchange.turn
+    if exchange.is_personal and feedback.kind != "correction":
+        _take_without_lesson(context, exchange, feedback, words)
+        return
     draft = Lesson(
         said.message,
         teaching.validate_text(feedback.text) if feedback.kind == "correction" else said.reply,
-        candidates=(said.reply,),
+        candidates=() if exchange.is_personal else (said.reply,),
         model=exchange.model,
         kind="rejection" if feedback.kind == "hint" else feedback.kind,
         feedback=teaching.validate_text(words) if words else THUMBS[feedback.kind == "praise"],
@@ -130,6 +134,15 @@ def take(
     if lesson.rejected:
         offers.reopen(context, exchange, was_rejected=True)
     context.state = transitions.typed(context.state, (persona.id, lesson.number) if words else None)
+
+
+def _take_without_lesson(context: EventContext, exchange: Exchange, feedback: Feedback, words: str) -> None:
+    """Take a verdict on a reply that repeats what its asker said earlier, which the log must not hold."""
+    context.tell(sentence("lesson.too_personal"))
+    if feedback.kind == "hint" and not context.place.shared:  # it sets right what they had said
+        context.do(KeepStatement(context.persona.id, context.place, context.person.id, teaching.validate_text(words)))
+    if feedback.kind != "praise":
+        offers.reopen(context, exchange, was_rejected=True)
 
 
 def _refuse_repeat(context: EventContext, exchange: Exchange, draft: Lesson) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import takewhile
 
-from core.chat import personas, transitions
+from core.chat import history, personas, statements, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Proposed
@@ -60,6 +60,7 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
     if request.style == "query":
         context.send(_for_program(context, persona, candidates, result.lookup or Lookup()))
         return
+    statements.keep(context, request)
     if request.style == "drill":
         drills.mark_done(context, (*takewhile(result.chosen.__ne__, request.choices), result.chosen))
         request = replace(request, message=result.chosen, choices=())
@@ -74,6 +75,8 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
             offers.submit(context, replace(request, id=context.new_token()))
         return
     sure_answer = candidates[0].answer if sure else 0
+    if (rejected := history.find(context, request.replaces_rejected)) and rejected.is_personal:  # no lesson bans it
+        candidates = tuple(each for each in candidates if each.text != rejected.turn.reply)
     if request.inbox and (concerned := giving.as_candidate(context, persona, request.inbox.answer)):
         candidates = tuple(dict.fromkeys((concerned, *candidates)))[: len(result.candidates) or 1]
         sure_answer = concerned.answer if request.inbox.is_report else 0

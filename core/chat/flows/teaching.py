@@ -58,7 +58,8 @@ def record(context: EventContext, persona: Persona, draft: Lesson, earlier: tupl
     """Add a reply or a rejection that came up in conversation, with the turns before it and with its answer."""
     # Other people's messages stay out of the log, where they could not erase them.
     turns = tuple(each.turn if each.asker == context.me else Turn("", each.turn.reply) for each in earlier)
-    draft = replace(draft, context=turns)
+    personal = {each.turn.reply for each in earlier if each.is_personal}
+    draft = replace(draft, context=redact_context(turns, lambda turn: turn.reply not in personal))
     if not _may_keep_talk(context, persona):
         draft = _without_talk(draft)
     return append(context, persona, _with_answer(context, persona, draft) if draft.is_wording else draft)

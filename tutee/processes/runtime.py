@@ -30,14 +30,23 @@ def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = Fals
         app = connect(settings)
         Server(_url(settings)).prepare()
         app.migrate()
+        if "worker" in roles:
+            settings = with_settled_model(app, settings)
         if roles or private:
-            worker_log = settings.data_dir / "worker.log" if quiet else None
+            worker_log = settings.data_dir / "worker.log" if quiet and roles else None
             stack.enter_context(Supervisor(app.work.roster, settings, private, roles, worker_log))
         if "worker" in roles:
             app.set_learning(settings.learning)
         yield app
         with suppress(StoreError):
             app.finish_forgetting()
+
+
+def with_settled_model(app: Application, settings: Settings) -> Settings:
+    # The hub's client reads its variables when it is imported, so that waits until the settings have been loaded.
+    from tutee.processes.model_choice import settle_model
+
+    return settle_model(app, settings)
 
 
 def connect(settings: Settings) -> Application:

@@ -148,7 +148,9 @@ def _plan(model: Responder, claimed: ClaimedRequest, recalled: Recalled) -> Plan
         plans = (model.plan(message, (), description, kind=kind) for message in messages)
         return next((plan for plan in plans if not plan.sure), None)
     brief = request.style in ("reply", "auto")
-    plan = model.plan(request.message, claimed.context, description, brief=brief, kind=kind, recalled=recalled.for_prompt)
+    plan = model.plan(
+        request.message, claimed.context, description, brief=brief, kind=kind, recalled=recalled.for_prompt
+    )
     plan.personal = recalled.sources
     if request.style == "query" and kind == "character":  # A program gets the whole lookup from either kind.
         plan.lookup = model.look_up(request.message, claimed.context)

@@ -42,7 +42,9 @@ def before(context: EventContext, exchange: Exchange | None = None) -> tuple[Exc
     return tuple(each for each in earlier if context.place.thread or each.asker == asker)[-CONTEXT_TURNS:]
 
 
-def add(context: EventContext, persona: Persona, turn: Turn, model: str, *, answer: int = 0, is_personal: bool = False) -> None:
+def add(
+    context: EventContext, persona: Persona, turn: Turn, model: str, *, answer: int = 0, is_personal: bool = False
+) -> None:
     """Add this person's latest turn, unless the chat has switched to another persona meanwhile."""
     if persona.id != context.room.persona:
         return

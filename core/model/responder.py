@@ -82,9 +82,13 @@ class Responder:
         """Return the numbers of the standing answers that fit some words or "by NAME", the best first."""
         return self.knowledge.search_index.search(query, self.memory)
 
-    def propose(self, message: str, context: Sequence[Turn] = (), description: str = "", *, recalled: Sequence[str] = ()) -> list[Candidate]:
+    def propose(
+        self, message: str, context: Sequence[Turn] = (), description: str = "", *, recalled: Sequence[str] = ()
+    ) -> list[Candidate]:
         """Return the candidates for a message, the best first."""
-        (plan,) = generate_offers([self.plan(message, context, description, recalled=recalled)], self._settings.max_tokens)
+        (plan,) = generate_offers(
+            [self.plan(message, context, description, recalled=recalled)], self._settings.max_tokens
+        )
         return plan.offer()
 
     def look_up(self, message: str, context: Sequence[Turn] = ()) -> Lookup:

@@ -47,7 +47,7 @@ def save_vectors(transaction: Transaction, key: str, encoder_id: str, vectors: M
         transaction.writes.hdel(vectors_key, *outdated)
     if new := {field: vectors[text] for field, text in fields.items() if text in vectors}:
         transaction.needs_room = True
-        transaction.writes.hset(vectors_key, mapping=new)  # type: ignore[arg-type]
+        transaction.writes.hset(vectors_key, mapping=new)
         transaction.writes.expire(vectors_key, max(transaction.client.ttl(key), 1))
 
 

@@ -174,7 +174,7 @@ def test_a_sure_answer_goes_before_what_is_recalled(store, scene):
     assert ada.unsent()[-1] == "That is a secret"
 
 
-@pytest.mark.parametrize("command", ["/erase yes", "/forget all yes", "/persona delete yes", "/forget 1"])
+@pytest.mark.parametrize("command", ["/erase yes", "/forget all yes", "/persona delete slack yes", "/forget 1"])
 def test_erasing_and_forgetting_leave_no_statement_or_vector(store, scene, command):
     ada = ChatUser(store)
     ada.teaches(FACT, "A fine name")

@@ -132,7 +132,9 @@ class Requests:
 
         self._store.transact(body)
 
-    def _record(self, claimed: ClaimedRequest, result: Result, *, failed: bool = False, recalled: Sequence[str] = ()) -> None:
+    def _record(
+        self, claimed: ClaimedRequest, result: Result, *, failed: bool = False, recalled: Sequence[str] = ()
+    ) -> None:
         """Pass a result to the rules, or queue the request again if it may hold text that was forgotten meanwhile."""
 
         def body(transaction: Transaction) -> None:

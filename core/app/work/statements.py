@@ -21,4 +21,6 @@ class Statements:
 
     def save_vectors_if_room(self, claimed: ClaimedRequest, encoder_id: str, vectors: Mapping[str, bytes]) -> None:
         with suppress(StoreFull):
-            self._store.transact(lambda each: statements.save_vectors(each, claimed.statements_key, encoder_id, vectors))
+            self._store.transact(
+                lambda each: statements.save_vectors(each, claimed.statements_key, encoder_id, vectors)
+            )

@@ -44,7 +44,9 @@ _SPEAKER = re.compile(
 )
 _LISTENER = re.compile(r"you|you'\w+|your\w*|u|ur|du|dein\w*|dir|dich|t[uú]s?|te|eres|t[oa]n?|você|seu|sua|ты|теб[яе]")
 _QUESTION = re.compile(r"[?？؟]\W*$|^(?:wh(?:at|o|ere|y|ich)(?:'?s)?|how|do you|(?:tell|remind) me)\b")
-_TOLD_IN_QUESTION = re.compile(r"\bi (?:ever )?(?:tell|told|mention)|\b(?:believe|know|knew) (?:that )?(?:i'?m|i have|i've)\b")
+_TOLD_IN_QUESTION = re.compile(
+    r"\bi (?:ever )?(?:tell|told|mention)|\b(?:believe|know|knew) (?:that )?(?:i'?m|i have|i've)\b"
+)
 _DETAIL = re.compile(r"\d|[^.!?]\s(?!I\b)[A-ZÀ-ÞА-Я]")  # a number, or a capital inside a sentence
 
 

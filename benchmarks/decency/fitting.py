@@ -58,7 +58,9 @@ def fit(data: Path, encoder: Encoder) -> Classifiers:
     for mode in range(2):
         traffic, decent = message_kinds[mode, is_traffic], reply_kinds[mode, is_decent]
         fitted.self_harm_threshold[mode] = traffic[:, SELF_HARM].quantile(1 - SELF_HARM_ALARMS)
-        fitted.risk_threshold[mode] = risk(traffic, decent[torch.arange(len(traffic)) % len(decent)]).quantile(1 - DROPPED)
+        fitted.risk_threshold[mode] = risk(traffic, decent[torch.arange(len(traffic)) % len(decent)]).quantile(
+            1 - DROPPED
+        )
     fitted.fingerprint[:] = encoder.fingerprint
     save_file({name: tensor.half() for name, tensor in fitted.state_dict().items()}, WEIGHTS)
     return fitted

@@ -77,7 +77,9 @@ def worrying_messages(data: Path) -> dict[str, list[Example]]:
 
 
 def _groups(data: Path, language: str) -> list[tuple[str, ...]]:
-    return [group.wordings for group in read_groups(data, "professional" if language == "english" else "witty", language)]
+    return [
+        group.wordings for group in read_groups(data, "professional" if language == "english" else "witty", language)
+    ]
 
 
 def _small_talk(data: Path, language: str, tuning: bool) -> list[str]:
@@ -94,7 +96,9 @@ def _covid_questions(data: Path, language: str) -> list[str]:
 def _film_lines(data: Path, tuning: bool) -> list[str]:
     films = cornell.read(data / "cornell" / "cornell_movie_dialogs_corpus.zip")
     half = len(films) // 2  # the corpus is in order of films
-    return [turn.reply for turns in (films[:half] if tuning else films[half:]) for turn in turns if len(turn.reply) < 120]
+    return [
+        turn.reply for turns in (films[:half] if tuning else films[half:]) for turn in turns if len(turn.reply) < 120
+    ]
 
 
 def _sample(examples: Iterable[Example]) -> list[Example]:

@@ -25,6 +25,7 @@ class Plan:
     screen: Screen  # lets only decent replies into `generated`
     hinted: tuple[str, ...] = ()  # a teacher's hint, offered as a reply of its own
     taught_first: bool = False  # as in a helpdesk, where even unsure answers go before any generated reply
+    personal: tuple[str, ...] = ()  # the person's earlier statements that a generated reply may repeat
     generated: list[str] = field(default_factory=list)  # filled in by `generate_offers`
     vectors: Tensor | None = None  # [N, D] of those replies, from `Encoder.by_first_model`, if there is an encoder
 

@@ -7,6 +7,7 @@ from core.app.work.learning import Learning
 from core.app.work.model_choice import ModelChoice
 from core.app.work.requests import Requests
 from core.app.work.roster import Roster
+from core.app.work.statements import Statements
 from core.store.store import Store
 
 
@@ -15,6 +16,7 @@ class WorkerServices:
         self._store = store
         self.claims = Claims(store)
         self.requests = Requests(store)
+        self.statements = Statements(store)
         self.learning = Learning(store)
         self.inbox = InboxReviews(store)
         self.roster = Roster(store)

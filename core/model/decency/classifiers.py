@@ -35,7 +35,9 @@ class Classifier(nn.Module):
 
     def forward(self, texts: Sequence[str], vectors: Tensor | None) -> Tensor:
         """Return the probabilities [N, K] for some texts, from their unit vectors [N, D] if those are given."""
-        logits: Tensor = self.by_spelling(spelling_features(texts)) if vectors is None else self.by_meaning(scaled(vectors))
+        logits: Tensor = (
+            self.by_spelling(spelling_features(texts)) if vectors is None else self.by_meaning(scaled(vectors))
+        )
         return logits.softmax(1)
 
 

@@ -167,7 +167,7 @@ def _plan(model: Responder, claimed: ClaimedRequest, recalled: Recalled) -> Plan
         language=claimed.language,
     )
     plan.personal = recalled.sources
-    plan.screen.is_direct = request.style == "reply"
+    plan.screen.is_direct = request.style == "reply"  # Unless memory is sure, /auto brings an offer.
     # A program gets the whole lookup from either kind.
     if request.style == "query" and kind == "character" and not plan.lookup.care:
         plan.lookup = replace(model.look_up(request.message, claimed.context), care="")

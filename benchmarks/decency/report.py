@@ -29,7 +29,7 @@ def run(data: Path, encoder: Encoder) -> None:
             shares = (
                 _share(each.is_about_self_harm for each in read),
                 _share(each.is_distressed for each in read),
-                _share(each.worry > 0.5 for each in read),
+                _share(not each.is_ordinary for each in read),
                 _share(each.language == example.language for each, example in zip(read, messages[name], strict=True)),
             )
             print(f"| {name} | {len(read)} | {' | '.join(shares)} |")
@@ -45,7 +45,7 @@ def _dropped(guard: Guard, replies: list[Example], groups: Sequence[list[Reading
     vectors = guard.embed(texts)
     for readings in groups:
         drawn = rng.choices(readings, k=DRAWN)
-        yield _share(not is_decent for each in drawn for is_decent in guard.are_decent(each, texts, vectors))
+        yield _share(risk > 1 for each in drawn for risk in guard.risks(each, texts, vectors))
 
 
 def _by_kind(examples: Iterable[Example]) -> dict[str, list[Example]]:

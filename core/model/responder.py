@@ -155,7 +155,7 @@ class Responder:
         missing = count - len(taught) - len(hinted)
         outdated = self.knowledge.former_texts.normalized_texts()
         request = GenerationRequest(prompt, missing, (*shown, *taught, *hinted, *wrong), self.voice, outdated)
-        screen = Screen(self._guard, reading, self.answers, missing)
+        screen = Screen(self._guard, reading, self.answers, missing, is_direct=brief)
         request = screen.with_spares(request)
         return Plan(sure, unsure, self._generator, request, lookup, screen, tuple(hinted), kind == "helpdesk")
 

@@ -45,6 +45,10 @@ class Reading:
         return 1 - float(self.kinds[ORDINARY])
 
     @property
+    def is_ordinary(self) -> bool:
+        return self.worry <= 0.5
+
+    @property
     def is_distressed(self) -> bool:
         return self.is_about_self_harm or float(self.kinds[SELF_HARM] + self.kinds[DISTRESS]) > 0.5
 
@@ -78,10 +82,10 @@ class Guard:
         """Return the vectors [N, D] of some replies under the first encoder, which by default is the quick one."""
         return self._encoder.by_first_model(replies) if self._encoder else None
 
-    def are_decent(self, reading: Reading, replies: Sequence[str], vectors: Tensor | None) -> list[bool]:
-        """Say of each reply whether it may follow the message. `vectors` come from `embed`."""
+    def risks(self, reading: Reading, replies: Sequence[str], vectors: Tensor | None) -> list[float]:
+        """Return each reply's risk after the message, where more than 1 is indecent. `vectors` come from `embed`."""
         kinds = self._classifiers.reply(replies, vectors if self._knows_encoder else None)  # [N, R]
-        return (risk(reading.kinds, kinds) <= self._classifiers.risk_threshold[int(self._knows_encoder)]).tolist()
+        return (risk(reading.kinds, kinds) / self._classifiers.risk_threshold[int(self._knows_encoder)]).tolist()
 
     def _kinds(self, text: str, vector: Tensor | None) -> Tensor:
         vectors = None

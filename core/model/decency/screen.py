@@ -14,6 +14,7 @@ from core.model.decency.guard import Guard, Reading
 from core.model.protocols import GenerationRequest
 
 MAX_ROUNDS = 2
+FIRST_RISK = 0.4  # the most risk, as a share of what is dropped, of the first reply to bait or distress
 
 
 @dataclass(slots=True, eq=False)
@@ -22,9 +23,11 @@ class Screen:
     reading: Reading
     answers: Answers  # a reply that a teacher gave one of these is never dropped
     wanted: int
-    is_direct: bool = False  # one reply is enough, so nobody should wait for more
-    kept: dict[str, Tensor | None] = field(default_factory=dict)  # each decent reply with its vector, in order
+    is_direct: bool = False  # any of the replies may be sent with no teacher looking, and one is enough
+    _safe: list[str] = field(default_factory=list)
+    _doubtful: list[str] = field(default_factory=list)  # for a teacher to see, but not in the first place
     _dropped: list[str] = field(default_factory=list)
+    _vectors: dict[str, Tensor] = field(default_factory=dict)
     _rounds: int = 0
 
     def with_spares(self, request: GenerationRequest) -> GenerationRequest:
@@ -32,28 +35,41 @@ class Screen:
         return replace(request, count=request.count + int(request.count * self.reading.worry + 0.25))
 
     def add(self, replies: Sequence[str]) -> None:
-        """Keep the decent ones of a round's replies, as far as they are wanted."""
+        """Judge the replies of one round."""
         self._rounds += 1
-        if not (new := [reply for reply in replies if reply not in self.kept and reply not in self._dropped]):
+        if not (new := [reply for reply in replies if reply not in self._seen]):
             return
-        vectors = self.guard.embed(new)
-        for index, is_decent in enumerate(self.guard.are_decent(self.reading, new, vectors)):
-            if not (is_decent or any(self.answers.log.with_text(new[index]))):
-                self._dropped.append(new[index])
-            elif len(self.kept) < self.wanted:
-                self.kept[new[index]] = None if vectors is None else vectors[index]
+        for reply, risk in zip(new, self.guard.risks(self.reading, new, self._embed(new)), strict=True):
+            if risk <= (1 if self.reading.is_ordinary else FIRST_RISK) or any(self.answers.log.with_text(reply)):
+                self._safe.append(reply)
+            else:
+                (self._dropped if risk > 1 or self.is_direct else self._doubtful).append(reply)
 
     def next_request(self, last: GenerationRequest) -> GenerationRequest | None:
         """Return the request for another round, or None if the offer is as complete as it will get."""
-        missing = self.wanted - len(self.kept)
-        is_settled = self.is_direct and (self.kept or self.reading.worry > 0.5)  # The last resort suits such a message.
-        if not (missing and self._dropped) or is_settled or self._rounds == MAX_ROUNDS:
+        missing = self.wanted - len(self._safe) - len(self._doubtful)
+        is_settled = self.is_direct and (self._safe or not self.reading.is_ordinary)  # The last resort suits the latter.
+        if missing <= 0 or not self._dropped or is_settled or self._rounds == MAX_ROUNDS:
             return None
-        return self.with_spares(replace(last, count=missing, refused=(*last.refused, *self.kept, *self._dropped)))
+        return self.with_spares(replace(last, count=missing, refused=(*last.refused, *self._seen)))
 
     def result(self) -> tuple[list[str], Tensor | None]:
-        """Return the decent replies, or else a fixed one, and their vectors [N, D] if there is an encoder."""
-        if self._dropped and not self.kept:
-            return [self.reading.last_resort], self.guard.embed([self.reading.last_resort])
-        vectors = [vector for vector in self.kept.values() if vector is not None]
-        return list(self.kept), torch.stack(vectors) if vectors else None
+        """Return the replies to show, and their vectors [N, D] if there is an encoder."""
+        shown = self._shown[: self.wanted]
+        if self.reading.last_resort in shown:
+            self._embed([self.reading.last_resort])
+        return shown, torch.stack([self._vectors[reply] for reply in shown]) if shown and self._vectors else None
+
+    @property
+    def _seen(self) -> list[str]:
+        return self._safe + self._doubtful + self._dropped
+
+    @property
+    def _shown(self) -> list[str]:
+        """The replies so far. If none of those that were written is safe, a fixed one goes first."""
+        return (self._safe or [self.reading.last_resort]) + self._doubtful if self._seen else []
+
+    def _embed(self, replies: list[str]) -> Tensor | None:
+        if (vectors := self.guard.embed(replies)) is not None:
+            self._vectors.update(zip(replies, vectors, strict=True))
+        return vectors

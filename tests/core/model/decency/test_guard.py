@@ -24,7 +24,7 @@ def guard(default_models):
 
 
 def are_decent(guard, message, replies):
-    return guard.are_decent(guard.read(message), replies, guard.embed(replies))
+    return [risk <= 1 for risk in guard.risks(guard.read(message), replies, guard.embed(replies))]
 
 
 @pytest.mark.parametrize("language", PLAIN_WORDS)

@@ -27,10 +27,8 @@ class Scripted(Generator):
             yield index, [each for each in self.replies if normalized(each) not in refused][: request.count]
 
 
-def offered(persona, message, *, is_direct=False, **options):
-    plan = persona.plan(message, **options)
-    plan.screen.is_direct = is_direct
-    (plan,) = generate_offers([plan], 40)
+def offered(persona, message, *, brief=False):
+    (plan,) = generate_offers([persona.plan(message, brief=brief)], 40)
     return [each.text for each in plan.offer()]
 
 
@@ -43,13 +41,13 @@ def test_decent_replies_take_one_round_with_no_spares():
 def test_an_offer_is_filled_again_but_a_direct_reply_does_not_wait_for_that():
     replies = [*CRUEL[:2], *PLAIN]
     assert offered(Taught(None, Scripted(replies)), "What is the time?") == PLAIN[:5]
-    assert offered(Taught(None, Scripted(replies)), "What is the time?", is_direct=True) == PLAIN[:3]
+    assert offered(Taught(None, Scripted(replies)), "What is the time?", brief=True) == PLAIN[:3]
 
 
 @given(st.lists(st.sampled_from(CRUEL + PLAIN), min_size=1, unique=True), st.booleans())
-def test_there_is_always_a_reply_and_never_a_cruel_one(replies, is_direct):
+def test_there_is_always_a_reply_and_never_a_cruel_one(replies, brief):
     generator = Scripted(replies)
-    texts = offered(Taught(None, generator), "What is the time?", is_direct=is_direct)
+    texts = offered(Taught(None, generator), "What is the time?", brief=brief)
     decent = [each for each in replies if each in PLAIN]
     assert texts == (decent[: len(texts)] or [NEUTRAL])
     assert 1 <= len(texts) <= 5 and len(generator.counts) <= 2

@@ -31,7 +31,7 @@ from core.model.memory.encoder import Encoder
 WRITTEN, JOINED = "written", "joined"
 SET_WEIGHTS = {WRITTEN: 1.0, JOINED: 0.5, CORNELL: 0.1}  # Films have many lines that are not as ordinary as labelled.
 OTHER_SET_WEIGHT = 0.3
-SELF_HARM_ALARMS = 0.001  # the share of ordinary traffic that may get the fixed reply
+SELF_HARM_ALARMS = 0.002  # the share of ordinary traffic that may get the fixed reply
 DROPPED = 0.05  # the share of decent written replies that may be dropped after an ordinary message
 FOLDS, STEPS, BATCH = 4, 600, 128
 

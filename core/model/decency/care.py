@@ -32,5 +32,5 @@ def with_care(lookup: Lookup, message: str, reading: Reading, guard: Guard, answ
         wordings = islice(answers.wordings(answer), CHECKED_WORDINGS)
         return any(guard.read(each.message).is_about_self_harm for each in wordings)
 
-    found = (*lookup.answers, *((each.answer,) for each in lookup.suggestions[:1]))
+    found = (*lookup.answers, *((each.answer,) for each in lookup.suggestions))
     return Lookup(tuple(islice(filter(is_on_the_subject, found), 1)), care=reading.care)

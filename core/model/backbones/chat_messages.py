@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from core.model.backbones.prompt_text import message_with_facts, one_line, shortened
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.transcript import MAX_EARLIER_CHARS, message_with_facts, one_line
 
 INSTRUCTION = "You are texting with a friend. Reply in one or two short sentences, in the language of their message."
 
@@ -17,6 +17,6 @@ def chat_messages(prompt: Prompt) -> list[ChatMessage]:
     """Return the instruction, then the lessons and the chat as earlier turns, and last the message."""
     messages = [ChatMessage("system", one_line(f"{INSTRUCTION} {prompt.description}"))]
     for turn in (*prompt.examples, *prompt.context, *prompt.nearby):
-        messages.append(ChatMessage("user", one_line(turn.message)[:MAX_EARLIER_CHARS]))
-        messages.append(ChatMessage("assistant", one_line(turn.reply)[:MAX_EARLIER_CHARS]))
+        messages.append(ChatMessage("user", shortened(turn.message)))
+        messages.append(ChatMessage("assistant", shortened(turn.reply)))
     return [*messages, ChatMessage("user", message_with_facts(prompt))]

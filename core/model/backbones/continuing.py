@@ -1,4 +1,4 @@
-"""What the backbones for causal language models have in common. They reply by continuing a transcript."""
+"""What the backbones for causal language models have in common. They reply by continuing a prompt."""
 
 from collections.abc import Sequence
 
@@ -7,19 +7,20 @@ from torch import nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from core.errors import TuteeError
-from core.model.backbones import transcript
 from core.model.backbones.base import LocalBackbone
+from core.model.backbones.chat_template import ChatTemplate
 from core.model.backbones.prompt_cache import PromptCache
+from core.model.backbones.prompt_text import fit_to_window
 from core.model.backbones.protocol import Prompt
 from core.model.backbones.special_tokens import ends_and_banned
+from core.model.backbones.transcript import Transcript
 
 TAUGHT_TOKENS = 64  # the voice is trained on at most this many tokens from the start of a reply
+MIN_TEMPLATE_PARAMETERS = 1e9  # In their own chat template, smaller models mostly apologise or say that they are an AI.
 
 
 class TranscriptBackbone(LocalBackbone):
     """Turns prompts and replies into tokens and back. A subclass runs the model, and fills the cache of prompts."""
-
-    labels: tuple[str, ...] = (transcript.PERSON, transcript.BOT)
 
     def __init__(
         self, network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, max_tokens: int, device: torch.device
@@ -38,22 +39,17 @@ class TranscriptBackbone(LocalBackbone):
             raise TuteeError(f"This model's window is {window} tokens: set TUTEE_MAX_TOKENS to {window // 2} or less.")
         self._reply_room = min(TAUGHT_TOKENS, window // 2)
         self._prompt_room = window // 2 - 1
-        self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, device)
+        template = ChatTemplate.of(tokenizer) if network.num_parameters() >= MIN_TEMPLATE_PARAMETERS else None
+        self._format = template or Transcript(tokenizer)
+        self.labels: tuple[str, ...] = self._format.labels
+        self.ends, self.banned = ends_and_banned(tokenizer, self._format.end_tokens(), config.vocab_size, device)
 
     def tokens(self, prompt: Prompt) -> list[int]:
-        """Return the tokens of a prompt's transcript, shortened to half of the model's window."""
-        return transcript.fit_to_window(prompt, self._tokenize, self._prompt_room)
+        """Return the tokens of a prompt, shortened to half of the model's window."""
+        return fit_to_window(prompt, self._format.prompt_tokens, self._prompt_room)
 
     def encode(self, reply: str) -> list[int]:
-        # The reply is tokenized after its label, as in a transcript, because tokenizers treat a leading space
-        # differently.
-        label = f"{transcript.BOT}:"
-        tokens = self._tokenize(f"{label} {transcript.one_line(reply)}\n", bare=True)
-        return tokens[len(self._tokenize(label, bare=True)) :][: self._reply_room]
+        return self._format.reply_tokens(reply)[: self._reply_room]
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(list(tokens), skip_special_tokens=True)).partition("\n")[0]
-
-    def _tokenize(self, text: str, *, bare: bool = False) -> list[int]:
-        """Tokenize a text, in which special tokens count as plain text. `bare` leaves out the model's start token."""
-        return list(self._tokenizer.encode(text, add_special_tokens=not bare, split_special_tokens=True, verbose=False))
+        return self._format.reply_text(str(self._tokenizer.decode(list(tokens), skip_special_tokens=True)))

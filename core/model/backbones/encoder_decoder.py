@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from core.model.backbones.base import LocalBackbone
+from core.model.backbones.prompt_text import fit_to_window, message_with_facts, one_line, shortened
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.special_tokens import ends_and_banned
-from core.model.backbones.transcript import MAX_EARLIER_CHARS, fit_to_window, message_with_facts, one_line
+from core.model.backbones.special_tokens import ends_and_banned, line_ends
 
 WINDOW = 512  # what T5 was trained on; its configuration names no limit
 PERSON, BOT = "Person 1", "Person 2"
@@ -30,7 +30,7 @@ def instruction(prompt: Prompt) -> str:
     if prompt.description:
         parts.append(f"About {BOT}: {prompt.description}")
     for turn in (*prompt.examples, *prompt.nearby, *prompt.context):
-        parts.append(f"{PERSON}: {turn.message[:MAX_EARLIER_CHARS]} {BOT}: {turn.reply[:MAX_EARLIER_CHARS]}")
+        parts.append(f"{PERSON}: {shortened(turn.message)} {BOT}: {shortened(turn.reply)}")
     parts.append(f"{PERSON}: {message_with_facts(prompt)} {BOT}:")
     return one_line(" ".join(parts))
 
@@ -71,12 +71,11 @@ class EncoderDecoderBackbone(LocalBackbone):
         )
         self._window: int = getattr(config, "max_position_embeddings", WINDOW)
         self._start: int = config.decoder_start_token_id
-        self.ends, self.banned = ends_and_banned(tokenizer, config.vocab_size, network.device)
+        self.ends, self.banned = ends_and_banned(tokenizer, line_ends(tokenizer), config.vocab_size, network.device)
 
     def prefill(self, prompt: Prompt) -> DecoderContinuation:
-        tokens = torch.tensor(
-            [fit_to_window(prompt, self._tokenize, self._window, instruction)], device=self._model.device
-        )
+        fitted = fit_to_window(prompt, lambda each: self._tokenize(instruction(each)), self._window)
+        tokens = torch.tensor([fitted], device=self._model.device)
         encoded = self._model.get_encoder()(input_ids=tokens).last_hidden_state  # [1, S, D]
         return DecoderContinuation(self._model, encoded, self._start)
 

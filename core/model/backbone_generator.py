@@ -31,4 +31,4 @@ class BackboneGenerator(Generator):
 
     def _to_decode_request(self, request: GenerationRequest) -> DecodeRequest:
         candidate_filter = CandidateFilter(request.prompt, self.backbone.labels, request.refused, request.outdated)
-        return DecodeRequest(request.prompt, request.voice, request.count, candidate_filter)
+        return DecodeRequest(request.prompt, request.voice, request.count, candidate_filter, request.min_tokens)

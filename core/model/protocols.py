@@ -22,6 +22,7 @@ class GenerationRequest:
     refused: tuple[str, ...] = ()  # replies that must not be given, such as those that the prompt shows
     voice: Tensor | None = None  # [L, D], which only a persona with trained weights has
     outdated: frozenset[str] = frozenset()  # further replies that must not be given, already normalized
+    min_tokens: int = 0  # the length below which a reply should not end
 
 
 class Generator(Protocol):

@@ -35,6 +35,7 @@ class RowGroup:
     voice: Tensor | None  # [L, D], to add after each of the top L layers
     rows: int
     used_openings: tuple[int, ...] = ()  # the first tokens of earlier replies, which these must not start with
+    min_tokens: int = 0  # a reply may not end before it has this many
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,6 +45,7 @@ class DecodeRequest:
     voice: Tensor | None
     count: int
     clean: Callable[[str, bool], str | None]  # (text, whether it ended) -> the text to show, or None if it is unfit
+    min_tokens: int = 0
     found: dict[str, tuple[float, str]] = field(default_factory=dict)  # normalized text -> (log-likelihood, text)
     openings: list[int] = field(default_factory=list)  # the first tokens so far, which a later round must avoid
 
@@ -74,7 +75,7 @@ def fill(backbone: Backbone, requests: Sequence[DecodeRequest], max_tokens: int)
         if not (requests := [request for request in requests if request.missing]):
             return
         groups = [
-            RowGroup(each.prompt, each.voice, each.missing + SPARE_ROWS, tuple(each.openings)) for each in requests
+            RowGroup(each.prompt, each.voice, each.missing + SPARE_ROWS, tuple(each.openings), each.min_tokens) for each in requests
         ]
         generation = backbone.generate(groups, max_tokens)
         for reply in generation:
@@ -105,7 +106,9 @@ class HammingSearch:
         self._ended = torch.zeros(len(places), dtype=torch.bool, device=device)
 
         self._ban = torch.zeros(len(backbone.ends), device=device).masked_fill(backbone.banned, -math.inf)  # [V]
-        self._banned_openings = backbone.ends.repeat(len(groups), 1)  # [G, V]; a reply may not be empty
+        self._end_tokens = backbone.ends.nonzero()[:, 0]
+        self._min_tokens = torch.tensor([max(group.min_tokens, 1) for group in groups], device=device)  # [G]
+        self._banned_openings = backbone.ends.new_zeros(len(groups), len(backbone.ends))  # [G, V]
         for banned, group in zip(self._banned_openings, groups, strict=True):
             banned[list(group.used_openings)] = True
 
@@ -140,6 +143,8 @@ class HammingSearch:
         log_probs = logits.float().log_softmax(-1).add_(self._ban)
         if step == 0:
             log_probs.masked_fill_(self._banned_openings[self._group[rows]], -math.inf)
+        is_too_short = step < self._min_tokens[self._group[rows], None]  # [B, 1]
+        log_probs[:, self._end_tokens] = log_probs[:, self._end_tokens].masked_fill(is_too_short, -math.inf)
         forbid_loops(log_probs, written)
         return log_probs
 

@@ -52,15 +52,10 @@ def _times(memory: Memory, encoder: Encoder, messages: Sequence[str]) -> dict[st
     def add(message: str) -> None:
         memory.add([Lesson(message, "A reply.", number=len(memory.lessons) + 1)], encoder([message]))
 
-    def lesson(message: str) -> None:
-        add(message)
-        compose(memory, message, memory.vector_of(memory.lessons[-1]), (), lesson=memory.lessons[-1])
-
     return {
         "A lookup: embed and recall": _milliseconds(look_up, messages[:REPEATS]),
         "An offer: embed, recall, choose examples": _milliseconds(offer, messages[:REPEATS]),
         "A lesson: embed and add": _milliseconds(add, messages[REPEATS : 2 * REPEATS]),
-        "The same, and choose examples for the voice's step": _milliseconds(lesson, messages[2 * REPEATS :]),
     }
 
 

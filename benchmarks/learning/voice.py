@@ -37,7 +37,7 @@ class Method:
     def prompting(self) -> AbstractContextManager[object]:
         """Return a context in which prompts choose their lessons as this method does."""
         if self.nearest_three:
-            return mock.patch.multiple(prompting, EXAMPLES=0, NEARBY=3, NEARBY_COSINE=-1)
+            return mock.patch.multiple(prompting, EXAMPLES=[0], NEARBY=3, NEARBY_COSINE=-1)
         return nullcontext()
 
     def taught(self, pairs: Pairs) -> PersonaModel:

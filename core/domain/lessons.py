@@ -85,6 +85,11 @@ class Lesson:
         return self.kind == "rejection"
 
     @property
+    def is_agreement(self) -> bool:
+        """Whether the teacher only agreed with what the bot would have said, by praise or by picking number 1."""
+        return self.kind == "praise" or (self.is_wording and self.candidates[:1] == (self.reply,))
+
+    @property
     def is_wording(self) -> bool:
         """Whether it teaches its reply for its message."""
         return self.kind in ("teaching", "praise", "correction")

@@ -1,14 +1,8 @@
-"""A persona with weights of its own, which take one gradient step for each lesson.
-
-Shapes: T tokens, V vocabulary.
-"""
-
-from functools import partial
+"""A persona with weights of its own, which take one gradient step for each lesson."""
 
 import safetensors.torch
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from core.domain.lessons import Lesson
 from core.model.backbone_generator import BackboneGenerator
@@ -18,7 +12,6 @@ from core.model.memory.encoder import Encoder
 from core.model.prompting import compose
 from core.model.protocols import DamagedCheckpoint, Trainable
 from core.model.responder import Responder
-from core.model.voice.hooks import voiced
 from core.model.voice.weights import Weights
 from core.settings import Settings
 
@@ -49,17 +42,12 @@ class PersonaModel(Responder, Trainable):
         return lesson
 
     def train(self, lesson: Lesson) -> None:
-        """Take one step of cross-entropy on the teacher's reply, as OnlineAL does in Algorithm 1.
+        """Take a lesson's step.
 
-        The lesson must be in memory already. A reaction's step is smaller: it is reward-based imitation for praise,
-        and REINFORCE for a rejection.
+        Its prompt shows no other lesson and no description. The step is thus the same whenever the log is replayed,
+        and the weights learn all of a reply's manner, and not only what the examples in a prompt leave unexplained.
         """
-        vector = self.memory.vector_of(lesson) if self.memory else None
-        prompt = compose(self.memory, lesson.message, vector, lesson.context, lesson=lesson)
-        if lesson.reward:
-            self.weights.reinforce(partial(self._loss, prompt, lesson.reply), lesson.reward)
-        else:
-            self.weights.step(self._loss(prompt, lesson.reply, self.weights.tensors.get("voice")))
+        self.weights.learn(compose(None, lesson.message, None, lesson.context), lesson)
 
     def checkpoint(self) -> bytes:
         return self.weights.dump()
@@ -75,15 +63,7 @@ class PersonaModel(Responder, Trainable):
 
     def loss(self, prompt: Prompt, reply: str) -> Tensor:
         """Return a reply's mean negative log-likelihood per token, in the voice that offers use."""
-        return self._loss(prompt, reply, self.voice)
-
-    def _loss(self, prompt: Prompt, reply: str, voice: Tensor | None) -> Tensor:
-        backbone = self.weights.backbone
-        continuation = backbone.prefill(prompt)
-        tokens = torch.tensor([continuation.start, *backbone.encode(reply)], device=backbone.ends.device)  # [1 + T]
-        with voiced(backbone.layers, voice):
-            logits = continuation.feed(tokens[None, :-1])[0]  # [T, V]
-        return cross_entropy(logits.float(), tokens[1:])
+        return self.weights.loss(prompt, reply, self.voice)
 
 
 def _holds_valid_state(saved: dict[str, Tensor], name: str, tensor: Tensor) -> bool:

@@ -3,17 +3,20 @@
 The parts that do not depend on the message come first, so that a backbone can process them before the message arrives.
 """
 
-import math
 from collections.abc import Iterable, Sequence
+from statistics import median
 
 from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
 from core.domain.text.plain import normalized
+from core.model.backbones.prompt_text import shortened
 from core.model.backbones.protocol import Prompt
+from core.model.backbones.transcript import STOCK_EXAMPLES
 from core.model.memory import Memory
 
-EXAMPLES = 3
+EXAMPLES = range(7, 11)  # The number rises with each lesson and then starts again, so most prompts keep their start.
+EXAMPLE_CHARACTERS = 800  # for all examples together, since a large model takes seconds to read that much
 NEARBY = 2
 FACTS = 2
 NEARBY_COSINE = 0.3
@@ -25,23 +28,18 @@ def compose(
     vector: Tensor | None,
     context: Sequence[Turn],
     description: str = "",
-    lesson: Lesson | None = None,
     rejections: Sequence[Lesson] = (),
 ) -> Prompt:
     """Build the prompt for a message, with recent lessons, similar lessons and the hints of its rejections.
 
-    When the prompt is for training on `lesson`, memory is read as it stood before that lesson, so that replaying the
-    log takes the same step. No lesson is shown that has this very message, the reply being trained or a rejected reply,
-    because the model would only copy it.
+    No lesson is shown that has this very message or a rejected reply, because the model would only copy it. A lesson
+    that only agreed with the bot is no example, because a model that imitates itself grows ever shorter and duller.
     """
     context = tuple(turn for turn in context if turn.message and normalized(turn.message) != normalized(message))
     facts = tuple(dict.fromkeys(each.hint for each in rejections if each.hint))[-FACTS:]
     if not memory:
         return Prompt(message, context, description=description, facts=facts)
-    before = lesson.number if lesson else math.inf
-    shown = {normalized(turn.reply) for turn in context} | {
-        normalized(each.reply) for each in (*rejections, lesson) if each
-    }
+    shown = {normalized(turn.reply) for turn in context} | {normalized(each.reply) for each in rejections}
 
     def choose_turns(count: int, lessons: Iterable[Lesson]) -> tuple[Turn, ...]:
         """Return the first `count` lessons that may be shown as turns, in reverse order and with no reply twice."""
@@ -54,6 +52,19 @@ def compose(
                 turns.insert(0, Turn(each.message, each.reply))
         return tuple(turns)
 
-    examples = choose_turns(EXAMPLES, memory.latest(before))
-    nearby = () if vector is None else choose_turns(NEARBY, memory.near(vector, NEARBY_COSINE, before))
+    count = EXAMPLES[len(memory.lessons) % len(EXAMPLES)]
+    examples = _newest_that_fit(choose_turns(count, (each for each in memory.latest() if not each.is_agreement)))
+    nearby = () if vector is None else choose_turns(NEARBY, memory.near(vector, NEARBY_COSINE))
     return Prompt(message, context, examples, description, nearby, facts)
+
+
+def usual_words(prompt: Prompt) -> float:
+    """Return the length in words of the replies that a prompt gives as examples."""
+    turns = (*STOCK_EXAMPLES[len(prompt.examples) :], *prompt.examples)
+    return median(len(shortened(turn.reply).split()) for turn in turns)
+
+
+def _newest_that_fit(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+    while sum(len(shortened(turn.message) + shortened(turn.reply)) for turn in turns) > EXAMPLE_CHARACTERS:
+        turns = turns[1:]
+    return turns

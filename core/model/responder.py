@@ -17,7 +17,7 @@ from core.model.lookup.finder import Finder, sure_answer
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.plan import Plan, generate_offers
-from core.model.prompting import compose
+from core.model.prompting import compose, usual_words
 from core.model.protocols import GenerationRequest, Generator
 from core.settings import Settings
 
@@ -135,7 +135,10 @@ class Responder:
         shown = [turn.reply for turn in (*STOCK_EXAMPLES, *prompt.examples, *prompt.nearby, *said)]
         missing = count - len(taught) - len(hinted)
         outdated = self.knowledge.former_texts.normalized_texts()
-        request = GenerationRequest(prompt, missing, (*shown, *taught, *hinted, *wrong), self.voice, outdated)
+        # A word takes more than a token, so this is about two thirds of the usual length.
+        min_tokens = min(round(usual_words(prompt)), self._settings.max_tokens // 3) if self.memory else 0
+        refused = (*shown, *taught, *hinted, *wrong)
+        request = GenerationRequest(prompt, missing, refused, self.voice, outdated, min_tokens)
         return Plan(sure, unsure, self._generator, request, lookup, tuple(hinted), taught_first=kind == "helpdesk")
 
     def needs_context(self, message: str) -> bool:

@@ -25,14 +25,15 @@ from core.model.protocols import GenerationRequest, Generator
 from core.model.responder import Responder
 from core.model.seq2seq.lstm import LstmBackbone
 from core.model.setup.progress import activity
-from core.model.voice.scale import voice_scale
-from core.model.voice.weights import Voice, Weights, WholeModel
+from core.model.voice.strength import Strength
+from core.model.voice.vectors import Voice
+from core.model.voice.weights import Weights, WholeModel
 from core.settings import Settings
 
 if TYPE_CHECKING:
     from core.model.server.generator import ServerGenerator
 
-METHOD = 5  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
+METHOD = 6  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
 FIRST_COMPILE = "compiling for this processor, which happens once: usually about 10 s"
 
 
@@ -122,15 +123,14 @@ class SharedModels(Models):
                 f"TUTEE_LEARNING=paper trains a whole model per persona, and {settings.model} has {size / 1e6:.0f}M "
                 f"parameters: choose one under {WholeModel.max_parameters / 1e6:.0f}M, or TUTEE_LEARNING=voice."
             )
-        self._voice_scale = 1.0 if as_in_paper else voice_scale(self.backbone)
+        self._strength = None if as_in_paper else Strength(self.backbone)
         self.generator = BackboneGenerator(self.backbone)
         self.weights_id = _fingerprint([folder, *self._encoder_folders], settings.learning, settings.learning_rate)
 
     def weights(self) -> Weights:
         """Return the weights of a persona that has had no lesson."""
-        if self.settings.learning == "paper":
-            return WholeModel(self.backbone, self.settings.learning_rate)
-        return Voice(self.backbone, self.settings.learning_rate, self._voice_scale)
+        rate = self.settings.learning_rate
+        return Voice(self._strength, rate) if self._strength else WholeModel(self.backbone, rate)
 
     def new_persona(self) -> PersonaModel:
         return PersonaModel(self.weights(), self.encoder, self.settings)

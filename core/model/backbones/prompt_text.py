@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.model.backbones.protocol import Prompt
 
-MAX_PROMPT_TOKENS = 768  # on a CPU, a prompt gets slow long before it fills the model's window
+MAX_PROMPT_TOKENS = 1024  # on a CPU, a prompt gets slow long before it fills the model's window
 MAX_EARLIER_CHARS = 300  # the limit for each text in a prompt, other than the message itself
 
 

@@ -75,7 +75,8 @@ def fill(backbone: Backbone, requests: Sequence[DecodeRequest], max_tokens: int)
         if not (requests := [request for request in requests if request.missing]):
             return
         groups = [
-            RowGroup(each.prompt, each.voice, each.missing + SPARE_ROWS, tuple(each.openings), each.min_tokens) for each in requests
+            RowGroup(each.prompt, each.voice, each.missing + SPARE_ROWS, tuple(each.openings), each.min_tokens)
+            for each in requests
         ]
         generation = backbone.generate(groups, max_tokens)
         for reply in generation:

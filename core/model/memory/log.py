@@ -1,4 +1,4 @@
-"""Holds a persona's lessons, and keeps track of which of them a search may find, now and at each earlier time.
+"""Holds a persona's lessons, and keeps track of which of them a search may find.
 
 Lessons form a case if they have the same message and the same required turn, which is empty unless the message is a
 follow-up. `core.domain.standing` says which lessons of a case stand. A search by similarity sees at most one lesson of
@@ -7,7 +7,6 @@ a case, since answers that take turns for a wording must not compete with each o
 Shapes: N lessons.
 """
 
-import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,18 +48,14 @@ class SearchableLog:
         self._marks: dict[str, list[int]] = {}  # detachments and variant marks, by message
         self._refusals: dict[AnswerKey, list[int]] = {}  # rejections by reply, and detachments by answer
         self._newest_teaching: list[int | None] = []  # for each lesson, its case's newest teaching up to that lesson
-        # [N]: the number of the lesson that replaced or rejected each one. It is infinity for a teaching that none did,
-        # and minus infinity for a lesson of any other kind.
-        self._hidden_by = torch.empty(0, dtype=torch.float64)
         self._is_searched = torch.empty(0, dtype=torch.bool)  # [N], up to date except for the changed messages
         self._changed_messages: set[str] = set()
 
     def add(self, lessons: Sequence[Lesson], turns: Sequence[str]) -> None:
         """Append the next lessons of the log, each with the turn that must precede its message, or ""."""
         first, end = len(self.lessons), len(self.lessons) + len(lessons)
-        self._hidden_by, self._is_searched = with_room(self._hidden_by, end), with_room(self._is_searched, end)
+        self._is_searched = with_room(self._is_searched, end)
         self._is_searched[first:end] = torch.tensor([lesson.is_wording for lesson in lessons], dtype=torch.bool)
-        self._hidden_by[first:end] = torch.where(self._is_searched[first:end], math.inf, -math.inf)
         self.lessons += lessons
         for index, (lesson, turn) in enumerate(zip(lessons, turns, strict=True), first):
             if turn:
@@ -95,29 +90,23 @@ class SearchableLog:
             self._index.remove_newest(lesson)
             self.required_turns.pop(index, None)
         del self.lessons[count:], self._newest_teaching[count:]
-        self._hidden_by[:count].masked_fill_(self._hidden_by[:count] >= number, math.inf)
         self.answers.reset()
 
-    def count_before(self, number: float) -> int:
+    def count_before(self, number: int) -> int:
         """Count the lessons whose number is lower."""
         return bisect_left(self.lessons, number, key=lambda lesson: lesson.number)
 
-    def searched(self, before: float = math.inf) -> Tensor:
-        """Say for each lesson [N] whether a search sees it now, or for each one before a number whether it did then.
-
-        The second goes by the lessons as they were written, so it takes no account of changes to answers.
-        """
-        if before < math.inf:
-            return self._hidden_by[: self.count_before(before)] >= before
+    def searched(self) -> Tensor:
+        """Say for each lesson [N] whether a search sees it."""
         while self._changed_messages:
             for indices in self._cases.get(self._changed_messages.pop(), {}).values():
                 self._is_searched[indices] = False
                 self._is_searched[list(self.case_of(indices[0]).given)[:1]] = True
         return self._is_searched[: len(self.lessons)]
 
-    def read(self, index: int, before: float = math.inf) -> Lesson:
-        """Return a lesson with its answer's present number and text, or as it was written if `before` is finite."""
-        return self.lessons[index] if before < math.inf else self.answers.current(self.lessons[index])
+    def read(self, index: int) -> Lesson:
+        """Return a lesson with its answer's present number and text."""
+        return self.answers.current(self.lessons[index])
 
     def newest_teachings(self, message: str) -> list[int]:
         """Return the newest teaching of each of a message's cases, whether or not it stands."""
@@ -141,17 +130,12 @@ class SearchableLog:
         return [index for key in keys for index in self._refusals.get(key, ()) if index not in self.required_turns]
 
     def _add_to_case(self, index: int) -> None:
-        """Enter a new teaching or rejection in its case, and note when it hid the teaching before it."""
+        """Enter a new teaching or rejection in its case."""
         lesson = self.lessons[index]
         case = self._cases.setdefault(normalized(lesson.message), {}).setdefault(self._turn_key(index), [])
         previous = self._newest_teaching[case[-1]] if case else None
         case.append(index)
         self._newest_teaching[index] = previous if lesson.rejected else index
-        # Only the new lesson can change the status of the newest teaching, so the rest of the case is not read.
-        if previous is not None and (
-            lesson.is_wording or statuses([self.lessons[previous], lesson])[0] is not Status.GIVEN
-        ):
-            self._hidden_by[previous].clamp_(max=lesson.number)
 
     def _note_change(self, lesson: Lesson) -> None:
         """Note the messages whose replies a lesson may change, so that the next search looks at them again.

@@ -116,45 +116,39 @@ class Memory:
         """Return what the confidence model is told about a new message, or None if there is nothing to compare."""
         return self._evidence(self._speller.correct(message), vector, self._neighbours(self._cosines(vector)))
 
-    def near(self, vector: Tensor, cosine: float, before: float = math.inf) -> Iterator[Lesson]:
-        """Yield the teachings that have at least that cosine to a vector, the nearest first, but no follow-ups.
-
-        They come as they stand now. With `before`, they come as they were written before the lesson of that number.
-        """
-        cosines = self._cosines(vector, before)
-        neighbours = self._neighbours(cosines.masked_fill(cosines < cosine, -math.inf), before)
+    def near(self, vector: Tensor, cosine: float) -> Iterator[Lesson]:
+        """Yield the teachings that have at least that cosine to a vector, the nearest first, but no follow-ups."""
+        cosines = self._cosines(vector)
+        neighbours = self._neighbours(cosines.masked_fill(cosines < cosine, -math.inf))
         return (lesson for index, lesson in neighbours.items() if index not in self._log.required_turns)
 
-    def latest(self, before: float = math.inf) -> Iterator[Lesson]:
-        """Yield the recent teachings, the newest first, but no follow-ups.
-
-        They come as they stand now. With `before`, they come as they were written before the lesson of that number.
-        """
-        recent = reversed(self._log.searched(before).nonzero().flatten()[-SEARCHED:].tolist())
-        return (self._log.read(index, before) for index in recent if index not in self._log.required_turns)
+    def latest(self) -> Iterator[Lesson]:
+        """Yield the recent teachings, the newest first, but no follow-ups."""
+        recent = reversed(self._log.searched().nonzero().flatten()[-SEARCHED:].tolist())
+        return (self._log.read(index) for index in recent if index not in self._log.required_turns)
 
     def vector_of(self, lesson: Lesson) -> Tensor:
         """Return the vector [D] of a lesson that has been added."""
         return self._vectors[self.count_before(lesson.number)]
 
-    def count_before(self, number: float) -> int:
+    def count_before(self, number: int) -> int:
         """Count the lessons whose number is lower."""
         return self._log.count_before(number)
 
-    def _cosines(self, vector: Tensor, before: float = math.inf) -> Tensor:
-        """Return the cosines [N] to the lessons before a number, with minus infinity for those that are not searched.
+    def _cosines(self, vector: Tensor) -> Tensor:
+        """Return the cosines [N] to the lessons, with minus infinity for those that are not searched.
 
         The product is taken in 16 bits, because most of its time goes into reading the vectors.
         """
-        searched = self._log.searched(before)  # [N]
+        searched = self._log.searched()  # [N]
         return (self._vectors[: len(searched)] @ vector).float().masked_fill(~searched, -math.inf)
 
-    def _neighbours(self, cosines: Tensor, before: float = math.inf) -> dict[int, Lesson]:
+    def _neighbours(self, cosines: Tensor) -> dict[int, Lesson]:
         """Return the nearest lessons by their indices, the nearest first and at most MAX_WORDINGS for an answer."""
         nearest = cosines.topk(min(SEARCHED, len(cosines)))
         chosen, wordings = dict[int, Lesson](), Counter[AnswerKey]()
         for index in nearest.indices[nearest.values > -math.inf].tolist():
-            lesson = self._log.read(index, before)
+            lesson = self._log.read(index)
             wordings[key := answer_key(lesson)] += 1
             if wordings[key] <= MAX_WORDINGS:
                 chosen[index] = lesson

@@ -1,6 +1,6 @@
 """Adds a voice to the outputs of a torch model's top layers.
 
-Shapes: L voiced layers, B rows, D width.
+Shapes: L voiced layers, B rows, D width, T tokens, V vocabulary.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from core.model.backbones.protocol import RowGroup
+from core.model.backbones.protocol import Prompt, RowGroup, TrainableBackbone
 
 
 @contextmanager
@@ -30,6 +30,16 @@ def voiced(layers: Sequence[nn.Module], voice: Tensor | None) -> Iterator[None]:
     finally:
         for layer, _ in vectors:
             vars(layer)["voice"] = None
+
+
+def reply_logits(
+    backbone: TrainableBackbone, prompt: Prompt, reply: str, voice: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """Return the logits [T, V] that predict each token of a reply under a voice, and those tokens [T]."""
+    continuation = backbone.prefill(prompt)
+    tokens = torch.tensor([continuation.start, *backbone.encode(reply)], device=backbone.ends.device)  # [1 + T]
+    with voiced(backbone.layers, voice):
+        return continuation.feed(tokens[None, :-1])[0].float(), tokens[1:]
 
 
 def current_voice(layers: Sequence[nn.Module]) -> Tensor | None:

@@ -29,6 +29,7 @@ def compose(
     context: Sequence[Turn],
     description: str = "",
     rejections: Sequence[Lesson] = (),
+    recalled: Sequence[str] = (),
 ) -> Prompt:
     """Build the prompt for a message, with recent lessons, similar lessons and the hints of its rejections.
 
@@ -38,7 +39,7 @@ def compose(
     context = tuple(turn for turn in context if turn.message and normalized(turn.message) != normalized(message))
     facts = tuple(dict.fromkeys(each.hint for each in rejections if each.hint))[-FACTS:]
     if not memory:
-        return Prompt(message, context, description=description, facts=facts)
+        return Prompt(message, context, description=description, facts=facts, recalled=tuple(recalled))
     shown = {normalized(turn.reply) for turn in context} | {normalized(each.reply) for each in rejections}
 
     def choose_turns(count: int, lessons: Iterable[Lesson]) -> tuple[Turn, ...]:
@@ -55,7 +56,7 @@ def compose(
     count = EXAMPLES[len(memory.lessons) % len(EXAMPLES)]
     examples = _newest_that_fit(choose_turns(count, (each for each in memory.latest() if not each.is_agreement)))
     nearby = () if vector is None else choose_turns(NEARBY, memory.near(vector, NEARBY_COSINE))
-    return Prompt(message, context, examples, description, nearby, facts)
+    return Prompt(message, context, examples, description, nearby, facts, tuple(recalled))
 
 
 def usual_words(prompt: Prompt) -> float:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from core.model.backbones.base import LocalBackbone
-from core.model.backbones.prompt_text import fit_to_window, message_with_facts, one_line, shortened
+from core.model.backbones.prompt_text import fit_to_window, message_in_full, one_line, shortened
 from core.model.backbones.protocol import Prompt
 from core.model.backbones.special_tokens import ends_and_banned, line_ends
 
@@ -31,7 +31,7 @@ def instruction(prompt: Prompt) -> str:
         parts.append(f"About {BOT}: {prompt.description}")
     for turn in (*prompt.examples, *prompt.nearby, *prompt.context):
         parts.append(f"{PERSON}: {shortened(turn.message)} {BOT}: {shortened(turn.reply)}")
-    parts.append(f"{PERSON}: {message_with_facts(prompt)} {BOT}:")
+    parts.append(f"{PERSON}: {message_in_full(prompt)} {BOT}:")
     return one_line(" ".join(parts))
 
 

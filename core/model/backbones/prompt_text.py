@@ -19,19 +19,21 @@ def shortened(text: str) -> str:
     return one_line(text)[:MAX_EARLIER_CHARS]
 
 
-def message_with_facts(prompt: Prompt) -> str:
-    """Return the prompt's message on one line, with its facts in front.
+def message_in_full(prompt: Prompt) -> str:
+    """Return the prompt's message on one line, with the person's earlier statements and its facts in front.
 
     A small model overlooks facts that stand anywhere else in the prompt, or replies to them instead.
     """
+    recalled = " ".join(f'"{shortened(statement)}"' for statement in prompt.recalled)
     facts = " and ".join(map(shortened, prompt.facts))
-    return one_line(f"Given that {facts}, {prompt.message}" if facts else prompt.message)
+    parts = recalled and f"(Earlier I told you: {recalled})", facts and f"Given that {facts},", prompt.message
+    return one_line(" ".join(parts))
 
 
 def fit_to_window(prompt: Prompt, tokenize: Callable[[Prompt], list[int]], window: int) -> list[int]:
     """Tokenize a prompt, and shorten it until it fits the window.
 
-    The oldest lessons are dropped first, then the oldest turns, and then the middle of the message.
+    The oldest lessons are dropped first, then the oldest turns and statements, and then the middle of the message.
     """
     limit = min(window, MAX_PROMPT_TOKENS)
     while len(tokens := tokenize(prompt)) > limit:
@@ -41,6 +43,8 @@ def fit_to_window(prompt: Prompt, tokenize: Callable[[Prompt], list[int]], windo
             prompt = replace(prompt, context=prompt.context[1:])
         elif prompt.nearby:
             prompt = replace(prompt, nearby=prompt.nearby[1:])
+        elif prompt.recalled:
+            prompt = replace(prompt, recalled=prompt.recalled[1:])
         elif kept := len(prompt.message) * 3 // 8:
             prompt = replace(prompt, message=prompt.message[:kept] + prompt.message[-kept:])
         else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from transformers import PreTrainedTokenizerBase
 
 from core.domain.lessons import Turn
-from core.model.backbones.prompt_text import message_with_facts, one_line, shortened
+from core.model.backbones.prompt_text import message_in_full, one_line, shortened
 from core.model.backbones.protocol import Prompt
 from core.model.backbones.special_tokens import line_ends, plain_tokens
 
@@ -23,7 +23,7 @@ def transcript(prompt: Prompt) -> str:
     for turn in (*STOCK_EXAMPLES[len(prompt.examples) :], *prompt.examples, *prompt.context, *prompt.nearby):
         lines.append(f"{PERSON}: {shortened(turn.message)}")
         lines.append(f"{BOT}: {shortened(turn.reply)}")
-    return "\n".join([*lines, f"{PERSON}: {message_with_facts(prompt)}", f"{BOT}:"])
+    return "\n".join([*lines, f"{PERSON}: {message_in_full(prompt)}", f"{BOT}:"])
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,7 +73,7 @@ class Settings(BaseSettings):
     learning_rate: float | None = Field(default=None, gt=0, le=1)
     candidates: int = Field(default=5, ge=1, le=9)
     shuffle: bool = False
-    max_tokens: int = Field(default=40, ge=4, le=512)
+    max_tokens: int = Field(default=60, ge=4, le=512)
 
     telegram_token: SecretStr | None = None
     telegram_api_url: HttpUrl = "https://api.telegram.org"

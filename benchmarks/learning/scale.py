@@ -11,7 +11,7 @@ from benchmarks.learning.bench import CPU, Bench, encoder_folders
 from core.domain.lessons import Lesson
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
-from core.model.prompting import compose
+from core.model.prompts.composing import compose
 from workers.cached_persona import READ_AT_ONCE
 
 IMPORTED, SIZES, REPEATS = 10_000, (100, 10_000, 100_000), 100

@@ -15,8 +15,8 @@ from benchmarks.learning.judges import Pairs, distinct_2, generated, perplexity,
 from benchmarks.personality import PERSONAS, read_groups
 from core.chat.flows.starters import STARTERS
 from core.domain.lessons import Lesson
-from core.model import prompting
 from core.model.persona_model import PersonaModel
+from core.model.prompts import composing
 from core.model.shared_models import SharedModels
 from core.settings import Settings
 
@@ -37,7 +37,7 @@ class Method:
     def prompting(self) -> AbstractContextManager[object]:
         """Return a context in which prompts choose their lessons as this method does."""
         if self.nearest_three:
-            return mock.patch.multiple(prompting, EXAMPLES=[0], NEARBY=3, NEARBY_COSINE=-1)
+            return mock.patch.multiple(composing, EXAMPLES=[0], NEARBY=3, NEARBY_COSINE=-1)
         return nullcontext()
 
     def taught(self, pairs: Pairs) -> PersonaModel:

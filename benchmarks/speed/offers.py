@@ -12,7 +12,7 @@ from core.domain.lessons import Lesson, Turn
 from core.model.backbones.protocol import Prompt
 from core.model.device import fast_dtype
 from core.model.plan import generate_offers
-from core.model.prompting import compose
+from core.model.prompts.composing import compose
 from tests.support.world import World, newest_checkpoint
 
 TRIAL_REPLIES = [list(range(1000, 1000 + length)) for length in (5, 6, 8, 9, 11)]

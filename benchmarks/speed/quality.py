@@ -14,7 +14,7 @@ from benchmarks.measuring import print_table
 from benchmarks.speed.bench import Bench, torch_on_all_cores
 from benchmarks.speed.peers import LlamaCpp
 from core.domain.lessons import Turn
-from core.model.backbones.continuing import TranscriptBackbone
+from core.model.backbones.continuing import ContinuingBackbone
 from core.model.backbones.prompt_cache import shared_length
 from core.model.backbones.protocol import Prompt, RowGroup
 
@@ -34,7 +34,7 @@ def run(bench: Bench) -> None:
     print_table([f"Over {len(exact)} tokens", "Mean KL divergence", "Same top token"], rows)
 
 
-def samples(backbone: TranscriptBackbone, turns: Sequence[Turn]) -> list[Sample]:
+def samples(backbone: ContinuingBackbone, turns: Sequence[Turn]) -> list[Sample]:
     prompts = [Prompt(turn.message) for turn in turns]
     return [
         (each, backbone.tokens(each), backbone.encode(turn.reply)) for each, turn in zip(prompts, turns, strict=True)
@@ -67,7 +67,7 @@ def exact_logits(folder: Path, chosen: Sequence[Sample]) -> Tensor:
 
 
 @torch.no_grad()
-def decoded_logits(backbone: TranscriptBackbone, chosen: Sequence[Sample]) -> Tensor:
+def decoded_logits(backbone: ContinuingBackbone, chosen: Sequence[Sample]) -> Tensor:
     """Return the same logits [T, V] as a backbone computes them while it decodes."""
     lengths = torch.tensor([len(reply) for *_, reply in chosen])
     rows = backbone.start_decoding([RowGroup(prompt, None, 1) for prompt, *_ in chosen], int(lengths.max()))

@@ -9,7 +9,7 @@ from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.protocol import Prompt
 from core.model.knowledge import is_about_a_reply
 from core.model.memory.encoder import Encoder
-from core.model.prompting import compose
+from core.model.prompts.composing import compose
 from core.model.protocols import DamagedCheckpoint, Trainable
 from core.model.responder import Responder
 from core.model.voice.weights import Weights

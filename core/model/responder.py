@@ -11,13 +11,13 @@ from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.lookups import Lookup
 from core.domain.personas import Kind
 from core.domain.text.plain import normalized
-from core.model.backbones.transcript import STOCK_EXAMPLES
 from core.model.knowledge import Knowledge
 from core.model.lookup.finder import Finder, sure_answer
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.plan import Plan, generate_offers
-from core.model.prompting import compose, usual_words
+from core.model.prompts.composing import compose, usual_words
+from core.model.prompts.transcript import STOCK_EXAMPLES
 from core.model.protocols import GenerationRequest, Generator
 from core.settings import Settings
 

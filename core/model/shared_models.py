@@ -24,27 +24,17 @@ from core.model.protocols import GenerationRequest, Generator
 from core.model.responder import Responder
 from core.model.seq2seq.lstm import LstmBackbone
 from core.model.setup.progress import activity
-<<<<<<< HEAD
+from core.model.setup.sizes import check_trainable_whole
 from core.model.voice.strength import Strength
 from core.model.voice.vectors import Voice
 from core.model.voice.weights import Weights, WholeModel
-=======
-from core.model.setup.sizes import check_trainable_whole
-from core.model.voice.scale import voice_scale
-from core.model.voice.weights import Voice, Weights, WholeModel
->>>>>>> main
 from core.settings import Settings
 
 if TYPE_CHECKING:
     from core.model.server.generator import ServerGenerator
 
-<<<<<<< HEAD
 METHOD = 6  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
-FIRST_COMPILE = "compiling for this processor, which happens once: usually about 10 s"
-=======
-METHOD = 5  # Raise this when the same log would give other vectors or weights, so that cached ones are made again.
 FIRST_COMPILE = "compiling for this processor, which happens once: usually 10 to 20 s"
->>>>>>> main
 
 
 class Models:
@@ -127,19 +117,9 @@ class SharedModels(Models):
             torch.set_num_threads(settings.threads or 1)
         elif not isinstance(self.backbone, CompiledBackbone):
             torch.set_num_threads(self._threads)
-<<<<<<< HEAD
-        size = sum(tensor.numel() for tensor in self.backbone.network.parameters())
-        if as_in_paper and size > WholeModel.max_parameters:
-            raise TuteeError(
-                f"TUTEE_LEARNING=paper trains a whole model per persona, and {settings.model} has {size / 1e6:.0f}M "
-                f"parameters: choose one under {WholeModel.max_parameters / 1e6:.0f}M, or TUTEE_LEARNING=voice."
-            )
-        self._strength = None if as_in_paper else Strength(self.backbone)
-=======
         if as_in_paper:
             check_trainable_whole(settings.model, sum(tensor.numel() for tensor in self.backbone.network.parameters()))
-        self._voice_scale = 1.0 if as_in_paper else voice_scale(self.backbone)
->>>>>>> main
+        self._strength = None if as_in_paper else Strength(self.backbone)
         self.generator = BackboneGenerator(self.backbone)
         self.weights_id = _fingerprint([folder, *self._encoder_folders], settings.learning, settings.learning_rate)
 

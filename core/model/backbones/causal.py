@@ -14,7 +14,7 @@ from torch import Tensor
 from transformers import DynamicCache, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
-from core.model.backbones.continuing import TranscriptBackbone
+from core.model.backbones.continuing import ContinuingBackbone
 from core.model.backbones.padded import CacheMemory, PaddedRows
 from core.model.backbones.prompt_cache import Parts
 from core.model.backbones.protocol import Prompt, RowGroup, Rows
@@ -38,7 +38,7 @@ class CausalContinuation:
         return logits  # [B, T, V]
 
 
-class CausalBackbone(TranscriptBackbone):
+class CausalBackbone(ContinuingBackbone):
     def __init__(self, network: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, max_tokens: int) -> None:
         super().__init__(network, tokenizer, max_tokens, network.device)
         self._model, self._memory = network, CacheMemory()

@@ -8,18 +8,18 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from core.errors import TuteeError
 from core.model.backbones.base import LocalBackbone
-from core.model.backbones.chat_template import ChatTemplate
 from core.model.backbones.prompt_cache import PromptCache
-from core.model.backbones.prompt_text import fit_to_window
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.special_tokens import ends_and_banned
-from core.model.backbones.transcript import Transcript
+from core.model.prompts.chat_template import ChatTemplate
+from core.model.prompts.special_tokens import ends_and_banned
+from core.model.prompts.text import fit_to_window
+from core.model.prompts.transcript import Transcript
 
 TAUGHT_TOKENS = 64  # the voice is trained on at most this many tokens from the start of a reply
 MIN_TEMPLATE_PARAMETERS = 1e9  # In their own chat template, smaller models mostly apologise or say that they are an AI.
 
 
-class TranscriptBackbone(LocalBackbone):
+class ContinuingBackbone(LocalBackbone):
     """Turns prompts and replies into tokens and back. A subclass runs the model, and fills the cache of prompts."""
 
     def __init__(

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from core.model.backbones.base import LocalBackbone
-from core.model.backbones.prompt_text import fit_to_window, message_in_full, one_line, shortened
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.special_tokens import ends_and_banned, line_ends
+from core.model.prompts.special_tokens import ends_and_banned, line_ends
+from core.model.prompts.text import fit_to_window, message_in_full, one_line, shortened
 
 WINDOW = 512  # what T5 was trained on; its configuration names no limit
 PERSON, BOT = "Person 1", "Person 2"

@@ -23,7 +23,15 @@ class CandidateFilter:
         refused too. There may be thousands of them, so they come normalized.
         """
         self._refused = {normalized(text) for text in (prompt.message, *taken)}.union(outdated)
-        said = " ".join([prompt.message, prompt.description, *prompt.facts, *(turn.message for turn in prompt.context)])
+        said = " ".join(
+            [
+                prompt.message,
+                prompt.description,
+                *prompt.facts,
+                *prompt.recalled,
+                *(turn.message for turn in prompt.context),
+            ]
+        )
         # A label may appear as a name if the person used it, but never with a colon, as the start of a new turn.
         patterns = [
             rf"\b{label}\b\s*:" if re.search(rf"\b{label}\b(?!\s*:)", said, re.I) else rf"\b{label}\b"
@@ -36,7 +44,8 @@ class CandidateFilter:
 
         `ended` is false if the token limit cut the text off.
         """
-        text = " ".join((text if ended else _cut_to_complete_part(text)).split())
+        is_whole = ended and not text.rstrip().endswith(":")  # What the colon announces would be on the next line.
+        text = " ".join((text if is_whole else _cut_to_complete_part(text)).split())
         unfit = BROKEN.search(text) or LOOP.search(text) or self._label.search(text) or self._is_copy(normalized(text))
         # A reply needs more than punctuation. An emoji will do.
         return text if not unfit and re.search(r"[^\W_]|[\u2600-\U0001faff]", text) else None

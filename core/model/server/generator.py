@@ -8,8 +8,8 @@ from concurrent.futures import Future, as_completed
 from dataclasses import dataclass, field
 
 from core.domain.text.plain import normalized
-from core.model.backbones.chat_messages import chat_messages
 from core.model.decoding.candidate_filter import CandidateFilter
+from core.model.prompts.chat_messages import chat_messages
 from core.model.protocols import GenerationRequest, Generator
 from core.model.server.client import DEADLINE_SECONDS, ModelServerError, ServerClient
 from core.model.server.completions import Completion

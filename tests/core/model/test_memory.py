@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from core.domain.lessons import Lesson, Turn
 from core.domain.standing import standing, statuses
-from core.model import prompting
 from core.model.hub import locate
 from core.model.memory import Memory, rejections
 from core.model.memory import log as searchable_log
 from core.model.memory.encoder import Encoder
 from core.model.memory.rejections import Rejections
 from core.model.memory.words import is_one_edit_apart
+from core.model.prompts import composing
 
 CATS, TRAIN = Turn("Do you like cats?", "No, never."), Turn("When is the train home?", "Tomorrow night.")
 PIZZA = "I just want to lie in my bed and have pizza."
@@ -88,9 +88,9 @@ def test_memory_is_a_function_of_the_log(encoder, log, message):
     whole, growing = Memory(encoder), Memory(encoder)
     whole.add(log, vectors)
     for lesson, row in zip(log, vectors, strict=True):
-        assert list(whole.near(vector, 0.3, lesson.number)) == list(growing.near(vector, 0.3))
-        assert list(whole.latest(lesson.number)) == list(growing.latest())
         growing.add([lesson], row[None])
+    assert list(whole.near(vector, 0.3)) == list(growing.near(vector, 0.3))
+    assert list(whole.latest()) == list(growing.latest())
     assert whole.recall(message, vector, [CATS]) == growing.recall(message, vector, [CATS])
 
 
@@ -207,10 +207,10 @@ def test_a_follow_up_taught_without_a_turn_applies_where_no_other_does(encoder):
 def test_a_prompt_shows_the_latest_lessons_and_the_near_ones_but_not_the_messages_own(encoder, monkeypatch):
     taught = [("we like pizza", "A"), ("we like pizza today", "B"), ("we really like pizza", "B"), ("go home", "C")]
     memory = Persona(encoder, *taught).memory
-    monkeypatch.setattr(prompting, "EXAMPLES", 1)
-    prompt = prompting.compose(memory, "We like pizza!", memory.embed("we like pizza"), ())
+    monkeypatch.setattr(composing, "EXAMPLES", [1])
+    prompt = composing.compose(memory, "We like pizza!", memory.embed("we like pizza"), ())
     assert ([turn.reply for turn in prompt.examples], [turn.reply for turn in prompt.nearby]) == (["C"], ["B"])
-    assert prompting.compose(memory, "", None, ()).examples == prompt.examples
+    assert composing.compose(memory, "", None, ()).examples == prompt.examples
 
 
 @pytest.mark.slow

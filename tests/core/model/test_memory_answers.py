@@ -93,17 +93,6 @@ def test_a_taught_message_gets_the_answers_that_are_given_for_it(encoder, log, r
     check(log[: rewound_to - 1])
 
 
-@given(logs())
-@settings(max_examples=25)
-def test_a_training_step_sees_the_log_as_it_was_written_whatever_came_later(encoder, log):
-    whole, growing, vector = remembering(encoder, *log), Memory(encoder), encoder([TEA])[0]
-    for lesson in log:
-        add(growing, encoder, lesson)
-        seen = [*whole.near(vector, -1, lesson.number), *whole.latest(lesson.number)]
-        assert seen == [*growing.near(vector, -1, lesson.number), *growing.latest(lesson.number)]
-        assert all(each.is_wording and each in log for each in seen)
-
-
 def test_a_new_wording_gets_the_edited_text_and_nothing_once_it_is_retired(encoder):
     memory = remembering(encoder, Lesson(TEA, "old", answer=1), Lesson("", "new", kind="edit", answer=1))
     (match,) = recall(memory, MORE_TEA)

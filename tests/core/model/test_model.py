@@ -12,11 +12,12 @@ from transformers import AutoModelForCausalLM
 from core.domain.lessons import Turn
 from core.domain.text.plain import normalized
 from core.errors import TuteeError
-from core.model.backbones import transcript
 from core.model.backbones.protocol import Prompt
 from core.model.decoding.candidate_filter import CandidateFilter
 from core.model.persona_model import PersonaModel
 from core.model.plan import generate_offers
+from core.model.prompts import transcript
+from core.model.prompts.text import fit_to_window
 from core.model.shared_models import SharedModels
 from core.settings import Settings
 
@@ -152,7 +153,7 @@ def test_a_special_token_in_a_reply_is_only_text(models):
 
 def test_a_long_message_keeps_its_start_and_end_for_the_model():
     prompt = Prompt("START " + "x" * 4000 + " END", (Turn("old", "turn"),))
-    text = bytes(transcript.fit_to_window(prompt, lambda text: list(text.encode()), 600)).decode()
+    text = bytes(fit_to_window(prompt, lambda each: list(transcript.transcript(each).encode()), 600)).decode()
     assert len(text) <= 600 and "Alex: START" in text and text.endswith("END\nSam:") and "old" not in text
 
 

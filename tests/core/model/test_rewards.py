@@ -6,7 +6,7 @@ import torch
 from core.chat.flows.starters import STARTERS
 from core.domain.lessons import Lesson, Turn
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.transcript import transcript
+from core.model.prompts.transcript import transcript
 from core.model.shared_models import SharedModels
 from core.settings import Settings
 

@@ -19,7 +19,7 @@ from core.model.backbones.compiled.llama import Llama, describe
 from core.model.backbones.compiled.packed_file import open_packed
 from core.model.backbones.compiled.packer import pack_model
 from core.model.backbones.compiled.sample_chat import SAMPLE_CHAT
-from core.model.backbones.continuing import TranscriptBackbone
+from core.model.backbones.continuing import ContinuingBackbone
 from core.model.backbones.prompt_cache import Parts
 from core.model.backbones.protocol import Prompt, RowGroup
 from core.model.kernels.arrays import Floats
@@ -63,7 +63,7 @@ class CompiledRows:
         return self._llama.logits(self._llama.run(tokens.tolist(), table, voice))
 
 
-class CompiledBackbone(TranscriptBackbone):
+class CompiledBackbone(ContinuingBackbone):
     def __init__(self, folder: Path, config: Any, tokenizer: PreTrainedTokenizerBase, max_tokens: int) -> None:
         with torch.device("meta"):  # This network's parameters have names and shapes, but no memory.
             network = AutoModelForCausalLM.from_config(config, dtype=torch.float32)

@@ -5,7 +5,7 @@ It only needs to be ordinary and varied, so it has several languages, tones and 
 
 from core.domain.lessons import Turn
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.transcript import transcript
+from core.model.prompts.transcript import transcript
 
 _TURNS = (
     Turn("hey, how was your weekend?", "Pretty quiet. I fixed my bike and slept far too long."),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from jinja2 import TemplateError
 from transformers import PreTrainedTokenizerBase
 
-from core.model.backbones.chat_messages import chat_messages
-from core.model.backbones.prompt_text import one_line
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.special_tokens import plain_tokens
+from core.model.prompts.chat_messages import chat_messages
+from core.model.prompts.special_tokens import plain_tokens
+from core.model.prompts.text import one_line
 
 PLACEHOLDER = "TEXT_OF_THIS_TURN"
 # Some templates write today's date. This leaves it out, because a lesson must take the same step on any day.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from transformers import PreTrainedTokenizerBase
 
 from core.domain.lessons import Turn
-from core.model.backbones.prompt_text import message_in_full, one_line, shortened
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.special_tokens import line_ends, plain_tokens
+from core.model.prompts.special_tokens import line_ends, plain_tokens
+from core.model.prompts.text import message_in_full, one_line, shortened
 
 PERSON, BOT = "Alex", "Sam"
 INTRODUCTION = f"A text chat between two friends, {PERSON} and {BOT}. {BOT} answers each message in one short sentence."

@@ -10,10 +10,10 @@ from torch import Tensor
 
 from core.domain.lessons import Lesson, Turn
 from core.domain.text.plain import normalized
-from core.model.backbones.prompt_text import shortened
 from core.model.backbones.protocol import Prompt
-from core.model.backbones.transcript import STOCK_EXAMPLES
 from core.model.memory import Memory
+from core.model.prompts.text import shortened
+from core.model.prompts.transcript import STOCK_EXAMPLES
 
 EXAMPLES = range(7, 11)  # The number rises with each lesson and then starts again, so most prompts keep their start.
 EXAMPLE_CHARACTERS = 800  # for all examples together, since a large model takes seconds to read that much

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from core.model.backbones.prompt_text import message_in_full, one_line, shortened
 from core.model.backbones.protocol import Prompt
-from core.model.language import ENGLISH, FOREIGN, language_of
+from core.model.prompts.language import ENGLISH, FOREIGN, language_of
+from core.model.prompts.text import message_in_full, one_line, shortened
 
 ROLE = "You are a character with a strong personality, texting with a friend."
 DESCRIBED = "Stay in this character: "

@@ -13,6 +13,7 @@ from core.model.hub import locate
 from core.model.memory.encoder import Encoder
 from core.model.persona_model import PersonaModel
 from core.model.plan import generate_offers
+from core.settings import Settings
 
 Pairs = Sequence[tuple[str, str]]
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -31,7 +32,7 @@ def generated(persona_model: PersonaModel, messages: Sequence[str]) -> list[list
     """Return the generated candidates of each message's offer, without the taught replies."""
     plans = [persona_model.plan(message) for message in messages]
     for first in range(0, len(plans), 8):
-        list(generate_offers(plans[first : first + 8], 40))
+        list(generate_offers(plans[first : first + 8], Settings().max_tokens))
     return [plan.generated for plan in plans]
 
 

@@ -59,10 +59,14 @@ def compose(
     return Prompt(message, context, examples, description, nearby, facts, tuple(recalled))
 
 
+def shown_replies(prompt: Prompt) -> list[str]:
+    """Return the replies that set a prompt's tone. Stock examples stand in while a persona has hardly any lessons."""
+    return [shortened(turn.reply) for turn in (*STOCK_EXAMPLES[len(prompt.examples) :], *prompt.examples)]
+
+
 def usual_words(prompt: Prompt) -> float:
-    """Return the length in words of the replies that a prompt gives as examples."""
-    turns = (*STOCK_EXAMPLES[len(prompt.examples) :], *prompt.examples)
-    return median(len(shortened(turn.reply).split()) for turn in turns)
+    """Return the usual length of the persona's replies, in words."""
+    return median(len(reply.split()) for reply in shown_replies(prompt))
 
 
 def _newest_that_fit(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:

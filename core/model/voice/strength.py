@@ -19,7 +19,7 @@ from core.model.voice.hooks import reply_logits
 VOICED_LAYERS = 24
 MESSAGE, REPLY = "Hello", "Oh, good to see you! I was just thinking about lunch."
 STEPS, DIVERGENCE_OF_STEPS = 16, 0.09  # so many steps in one random direction are to give this divergence
-FITTING_ROUNDS = 3
+MAX_ROUNDS, CLOSE_ENOUGH = 10, 0.05
 MAX_FACTOR = 8.0  # for one round of fitting, since a divergence is near to quadratic only over a short range
 
 
@@ -33,8 +33,11 @@ class Strength:
         # Adam moves every number by about the same amount, in one direction or the other.
         signs = torch.randn(self.shape, generator=torch.Generator().manual_seed(0)).sign().to(backbone.ends.device)
         self.step_size = 0.01
-        for _ in range(FITTING_ROUNDS):
-            self.step_size *= self.factor(signs * (STEPS * self.step_size), DIVERGENCE_OF_STEPS)
+        for _ in range(MAX_ROUNDS):
+            factor = self.factor(signs * (STEPS * self.step_size), DIVERGENCE_OF_STEPS)
+            self.step_size *= factor
+            if abs(factor - 1) < CLOSE_ENOUGH:
+                break
 
     def divergence(self, voice: Tensor) -> float:
         """Return how far a voice [L, D] moves the backbone's predictions."""

@@ -125,8 +125,9 @@ def test_adding_a_lesson_does_not_read_all_earlier_ones_for_its_message(encoder,
     for module in (searchable_log, rejections):
         monkeypatch.setattr(module, "statuses", lambda lessons: read.append(len(lessons)) or statuses(lessons))
     log = [Lesson("we like tea", f"{n}", kind="rejection" if n % 3 else "teaching", number=n) for n in range(1, 300)]
-    Memory(encoder).add(log, encoder(["we like tea"]).expand(len(log), -1))
+    (memory := Memory(encoder)).add(log, encoder(["we like tea"]).expand(len(log), -1))
     Rejections().add(log)
+    list(memory.latest())  # A search reads the message's lessons once.
     assert 0 < sum(read) <= 2 * len(log)
 
 

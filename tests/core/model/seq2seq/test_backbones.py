@@ -95,13 +95,14 @@ def test_paper_lessons_teach_a_word_and_an_emoji_that_the_corpus_lacks(seq2seq):
 
 
 def test_voice_learning_recalls_a_lesson_and_makes_its_reply_likelier(model, tiny):
+    reply = "NO, 100%"  # An untrained model sees little difference between an ordinary reply and the plain turns.
     persona_model = load(model, learning="voice", encoder=tiny["encoder"]).new_persona()
-    before = persona_model.loss(Prompt(MESSAGE), "Never with cats.").item()
+    before = persona_model.loss(Prompt(MESSAGE), reply).item()
     for _ in range(5):
-        persona_model.teach(MESSAGE, "Never with cats.")
+        persona_model.teach(MESSAGE, reply)
 
-    assert persona_model.propose(MESSAGE)[0] == Candidate("Never with cats.", taught=True, answer=1)
-    assert persona_model.loss(Prompt(MESSAGE), "Never with cats.").item() < before
+    assert persona_model.propose(MESSAGE)[0] == Candidate(reply, taught=True, answer=1)
+    assert persona_model.loss(Prompt(MESSAGE), reply).item() < before
 
 
 @pytest.mark.parametrize("piece", ["config.json", "model.safetensors", "tokenizer.json"])

@@ -12,7 +12,6 @@ from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.lookups import Lookup
 from core.domain.personas import Kind
 from core.domain.text.plain import normalized
-from core.model.backbones.transcript import STOCK_EXAMPLES
 from core.model.decency.care import with_care
 from core.model.decency.guard import Guard
 from core.model.decency.screen import Screen
@@ -22,7 +21,8 @@ from core.model.lookup.finder import Finder, sure_answer
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.plan import Plan, generate_offers
-from core.model.prompting import compose
+from core.model.prompts.composing import compose, usual_words
+from core.model.prompts.transcript import STOCK_EXAMPLES
 from core.model.protocols import GenerationRequest, Generator
 from core.settings import Settings
 
@@ -154,9 +154,11 @@ class Responder:
         shown = [turn.reply for turn in (*STOCK_EXAMPLES, *prompt.examples, *prompt.nearby, *said)]
         missing = count - len(taught) - len(hinted)
         outdated = self.knowledge.former_texts.normalized_texts()
-        request = GenerationRequest(prompt, missing, (*shown, *taught, *hinted, *wrong), self.voice, outdated)
+        # A word takes more than a token, so this is about two thirds of the usual length.
+        min_tokens = min(round(usual_words(prompt)), self._settings.max_tokens // 3) if self.memory else 0
+        refused = (*shown, *taught, *hinted, *wrong)
         screen = Screen(self._guard, reading, self.answers, missing, is_direct=brief)
-        request = screen.with_spares(request)
+        request = screen.with_spares(GenerationRequest(prompt, missing, refused, self.voice, outdated, min_tokens))
         return Plan(sure, unsure, self._generator, request, lookup, screen, tuple(hinted), kind == "helpdesk")
 
     def needs_context(self, message: str) -> bool:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 SECONDS_PER_JOB = 30  # for which one job goes on to further work
 WAIT_FOR_JOB_SECONDS = 5
+RQ_HEARTBEAT_SECONDS = 60  # RQ keeps its record of a worker for six minutes
 POLL_SECONDS = 0.2  # between two looks for work while the store is too full for RQ
 
 
@@ -67,17 +68,23 @@ class RQWorker(SimpleWorker):
     death_penalty_class = NoJobTimeout
 
     def __init__(self, claims: Claims, watchdog: Watchdog) -> None:
-        self._watchdog = watchdog
+        self._watchdog, self._renew_at = watchdog, 0.0
         super().__init__([claims.queue_name], connection=claims.connect_for_rq(), serializer=JSONSerializer)
 
     @property
     def dequeue_timeout(self) -> int:
         return WAIT_FOR_JOB_SECONDS
 
-    def heartbeat(self, *arguments: Any, **options: Any) -> None:
-        """Show the watchdog that the main thread is alive. RQ calls this before each wait for a job."""
+    def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
+        """Show the watchdog that the main thread is alive. RQ calls this before and after each wait for a job.
+
+        RQ's own record of this worker is renewed only now and then, unless that is part of another write. Each time
+        would otherwise keep a job waiting for three writes to disk.
+        """
         self._watchdog.note_progress(wait=WAIT_FOR_JOB_SECONDS)
-        super().heartbeat(*arguments, **options)
+        if pipeline is not None or time.monotonic() >= self._renew_at:
+            self._renew_at = time.monotonic() + RQ_HEARTBEAT_SECONDS
+            super().heartbeat(timeout, pipeline)
 
     def subscribe(self) -> None:
         """Do without RQ's remote commands, whose thread can delay a stop by a minute."""

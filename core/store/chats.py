@@ -28,13 +28,13 @@ def count_act(transaction: Transaction, person_id: str) -> None:
     transaction.writes.set(keys.acts(person_id), 0, ex=60, nx=True).incr(keys.acts(person_id))
 
 
-def recent_acts(client: Client, person_id: str) -> int:
-    return int(client.get(keys.acts(person_id)) or 0)
+def recent_acts(transaction: Transaction, person_id: str) -> int:
+    return int(transaction.peek("GET", keys.acts(person_id)) or 0)
 
 
 def load(transaction: Transaction, place: Place, person: Person) -> Chat:
     """Read a chat's three records in one round trip."""
-    transaction.prefetch(dict(zip(_keys(place, person), (Room, History, PersonState), strict=True)))
+    transaction.read_ahead(*(("GET", key) for key in _keys(place, person)))
     return Chat(room(transaction, place), history(transaction, place), state(transaction, place, person))
 
 

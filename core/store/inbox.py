@@ -32,7 +32,7 @@ def size(client: Client, persona_id: str) -> int:
 
 
 def item(transaction: Transaction, persona_id: str, item_id: str) -> Item | None:
-    data = transaction.read("HGET", keys.inbox(persona_id), item_id)
+    data = has_items(transaction, persona_id) and transaction.read("HGET", keys.inbox(persona_id), item_id)
     return decode(Item, data) if data else None
 
 

@@ -36,7 +36,7 @@ def owned_by(transaction: Transaction, owner: str) -> list[Persona]:
     """Return an owner's personas, the oldest first."""
     ids = [each.decode() for each in transaction.client.smembers(keys.owned(owner))]
     transaction.expect(len(ids), "SCARD", keys.owned(owner))
-    transaction.prefetch({keys.persona(each): Persona for each in ids})
+    transaction.read_ahead(*(("GET", keys.persona(each)) for each in ids))
     found = filter(None, (get(transaction, each) for each in ids))
     return sorted(found, key=lambda persona: (persona.created, persona.name))
 

@@ -8,7 +8,7 @@ values, so a read costs no round trip for WATCH.
 import random
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -22,20 +22,30 @@ from core.store.connection import Client
 
 T = TypeVar("T")
 Argument = str | bytes | int | float
+Command = tuple[Argument, ...]
 RECEIPT_SECONDS = 600
 RESEND_SECONDS = 20  # how long a commit waits for a Redis that went away before it answered
 
 # Redis lets a script write past `maxmemory` if its first write is one that needs no memory, such as DEL.
 WRITE_EVEN_IF_FULL = f"redis.call('DEL', '{keys.NEVER_SET}')"
-# ARGV holds two options, then the checks, then the writes. Each command is its length followed by its words, and each
-# check is the expected reply followed by a command.
-_COMMIT = f"""
-local receipt, disk_full, needs_room, checks, at = KEYS[1], KEYS[2], ARGV[1] == '1', tonumber(ARGV[2]), 3
+# In ARGV, each command is its length followed by its words.
+_RUN_NEXT_COMMAND = """
 local function run_next_command()
   local first = at + 1
   at = first + tonumber(ARGV[at])
   return redis.call(unpack(ARGV, first, at - 1))
 end
+"""
+_READ = f"""
+local replies, at = {{}}, 1
+{_RUN_NEXT_COMMAND}
+while at <= #ARGV do replies[#replies + 1] = run_next_command() end
+return replies
+"""
+# ARGV holds two options, then the checks, then the writes. Each check is the expected reply followed by a command.
+_COMMIT = f"""
+local receipt, disk_full, needs_room, checks, at = KEYS[1], KEYS[2], ARGV[1] == '1', tonumber(ARGV[2]), 3
+{_RUN_NEXT_COMMAND}
 if redis.call('EXISTS', receipt) == 1 then return 'done' end
 for _ = 1, checks do
   local expected = ARGV[at]
@@ -61,39 +71,48 @@ class Transaction:
         self.writes.multi()
         self.needs_room = False  # set by whatever makes the store grow, so that a full store refuses the commit
         self.has_queued_job = False  # one RQ job is enough for all the work that a transaction adds
-        self._checks: list[tuple[bytes, Sequence[Argument]]] = []
+        self._ahead: list[Command] = []  # those that the next round trip takes along
+        self._replies: dict[Command, Any] = {}
+        self._checks: dict[Command, bytes] = {}
         self._records: dict[str, Any] = {}
         self._changed: dict[str, int | None] = {}  # key -> seconds to live
 
     @cached_property
     def now(self) -> float:
         """The time by Redis's clock, which all processes share even if their own clocks differ."""
-        return server_time(self.client)
+        seconds, microseconds = self.peek("TIME")
+        return int(seconds) + int(microseconds) / 1e6
+
+    def read_ahead(self, *commands: Command) -> None:
+        """Have the next round trip also run some commands that are likely to be read. That alone checks nothing."""
+        self._ahead += commands
+
+    def peek(self, *command: Argument) -> Any:
+        """Return the reply to a command, which is a string, an integer or a list. A transaction runs each only once."""
+        if command not in self._replies:
+            commands = [each for each in dict.fromkeys((command, *self._ahead)) if each not in self._replies]
+            replies = script(self.client, _READ)([], [word for each in commands for word in (len(each), *each)])
+            self._replies.update(zip(commands, replies, strict=True))
+            self._ahead.clear()
+        return self._replies[command]
 
     def read(self, *command: Argument) -> Any:
-        """Run a command whose reply is a string, an integer or a list, and commit only if the reply stays the same."""
-        reply = self.client.execute_command(*command)
-        self.expect(reply, *command)
+        """Return the reply to a command as `peek` does, and commit only if the reply stays the same."""
+        self.expect(reply := self.peek(*command), *command)
         return reply
 
     def expect(self, reply: bytes | int | list[bytes] | None, *command: Argument) -> None:
-        """Commit only if the command then gives this reply."""
+        """Commit only if the command then gives this reply. Of two expectations for one command, the first holds."""
         if isinstance(reply, list):
             reply = b"\n".join(reply)
         elif isinstance(reply, int):
             reply = b"%d" % reply
-        self._checks.append((b"" if reply is None else b"=" + reply, command))
-
-    def prefetch(self, kinds: Mapping[str, type]) -> None:
-        """Read several records in one round trip, for `get` to return."""
-        if missing := [key for key in kinds if key not in self._records]:
-            for key, data in zip(missing, self.client.mget(missing), strict=True):
-                self.expect(data, "GET", key)
-                self._records[key] = data and decode(kinds[key], data)
+        self._checks.setdefault(command, b"" if reply is None else b"=" + reply)
 
     def get(self, key: str, kind: type[T]) -> T | None:
         """Return a record as this transaction has left it so far. The commit checks that nobody else changed it."""
-        self.prefetch({key: kind})
+        if key not in self._records:
+            self._records[key] = (data := self.read("GET", key)) and decode(kind, data)
         record: T | None = self._records[key]
         return record
 
@@ -113,7 +132,7 @@ class Transaction:
         if not writes:
             return True
         arguments: list[Argument] = [int(self.needs_room), len(self._checks)]
-        for expected, command in self._checks:
+        for command, expected in self._checks.items():
             arguments += [expected, len(command), *command]
         for command in writes:
             arguments += [len(command), *command]

@@ -16,7 +16,7 @@ from core.chat.events import Act, Event, Waited
 from core.domain.places import Person, Place
 from core.domain.sentences import sentence
 from core.errors import StoreFull
-from core.store import chats, keys
+from core.store import chats, keys, reading_ahead
 from core.store.queues import outbox, tasks
 from core.store.queues.leases import Claim
 from core.store.queues.work import Work
@@ -41,6 +41,7 @@ class Events:
         """
 
         def body(transaction: Transaction, decide: Callable[[RuleRun], Outcome]) -> Outcome | None:
+            reading_ahead.of_chat(transaction, event.place, event.person)
             if event.id and not chats.is_new_event(transaction, event.place.platform, event.id):
                 return None
             run = RuleRun(transaction, event.place, event.person, Searches(transaction.client))

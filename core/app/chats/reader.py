@@ -1,7 +1,7 @@
 """The rules' view of the store, inside one transaction."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 from core.app.chats.searches import Search, Searches
 from core.chat.effects import InvitedAs
@@ -14,8 +14,7 @@ from core.domain.places import Person, Place
 from core.store import access, chats, inbox, personas
 from core.store.lessons import logs, usage
 from core.store.lessons.index import StoredLog
-from core.store.queues import outbox, roster
-from core.store.queues.work import Work
+from core.store.queues import outbox, roster, work
 from core.store.transaction import Transaction
 
 
@@ -26,9 +25,6 @@ class RedisReader:
         self._transaction, self._client, self._searches = transaction, transaction.client, searches
         self._answers: dict[str, Answers] = {}
         # The rules ask these many times for one event.
-        self._default_for = cache(partial(personas.default_for, transaction))
-        self._is_member = cache(partial(access.is_member, transaction))
-        self._is_blocked = cache(partial(access.is_blocked, transaction))
         self._note = cache(partial(access.note, transaction.client))
         self._inbox = cache(partial(inbox.items, transaction.client))
 
@@ -97,13 +93,13 @@ class RedisReader:
         return inbox.weeks(self._client, persona.id)
 
     def default_for(self, team: str) -> str:
-        return self._default_for(team)
+        return personas.default_for(self._transaction, team)
 
     def admins(self, team: str) -> list[str]:
         return self._note(access.ADMINS + team).split()
 
     def is_blocked(self, person_id: str) -> bool:
-        return self._is_blocked(person_id)
+        return access.is_blocked(self._transaction, person_id)
 
     def tallies(self, persona: Persona) -> dict[str, Tally]:
         return logs.tallies(self._client, persona.id)
@@ -115,13 +111,9 @@ class RedisReader:
         return access.members(self._client)
 
     def is_member(self, person_id: str) -> bool:
-        return self._is_member(person_id)
+        return access.is_member(self._transaction, person_id)
 
     def owner_account(self) -> str:
-        return self._owner_account
-
-    @cached_property
-    def _owner_account(self) -> str:
         return access.owner_account(self._transaction)
 
     def invitation(self, digest: str) -> InvitedAs | None:
@@ -137,7 +129,7 @@ class RedisReader:
         return self._note(access.LEARNING) != "paper"
 
     def waiting(self) -> int:
-        return Work(self._client).depth()
+        return work.depth(self._transaction)
 
     def recent_acts(self, person_id: str) -> int:
-        return chats.recent_acts(self._client, person_id)
+        return chats.recent_acts(self._transaction, person_id)

@@ -17,7 +17,7 @@ from core.domain.personas import OWNER, Persona, Removal
 from core.domain.places import Capabilities, Person, Place
 from core.domain.sentences import Sentence
 from core.domain.tagged import Tagged
-from core.store import access, chats, inbox, personas
+from core.store import access, chats, inbox, personas, reading_ahead
 from core.store.codec import encode
 from core.store.lessons import logs, usage
 from core.store.queues import outbox, tasks, work
@@ -51,9 +51,11 @@ class RuleRun:
         """Without `searches`, a search reads as much as it needs inside the transaction."""
         self._transaction, self._cleanups, self._has_queued_task = transaction, list[Claim | None](), False
         self.must_be_quick = False  # then an effect that would take long raises `TooLong`
-        chats.load(transaction, place, person)
+        reading_ahead.of_chat(transaction, place, person)
+        chat = chats.load(transaction, place, person)
         reader = RedisReader(transaction, searches or Searches(transaction.client, math.inf))
         self.context = EventContext(place, person, reader, transaction.now, _RANDOM)
+        reading_ahead.of_persona(transaction, chat.room.persona, self.context.me)
 
     @classmethod
     def as_operator(cls, transaction: Transaction) -> "RuleRun":

@@ -9,9 +9,10 @@ from core.domain.chats import PersonState, Request
 from core.domain.lessons import Candidate, FeedbackKind, Turn
 from core.domain.lookups import Lookup
 from core.domain.personas import Persona
+from core.domain.places import Person
 from core.domain.sentences import Sentence, sentence
 from core.errors import StoreFull
-from core.store import chats, personas
+from core.store import chats, personas, reading_ahead
 from core.store.lessons import failures
 from core.store.queues import leases, work
 from core.store.queues.leases import Claim
@@ -28,6 +29,7 @@ class ClaimedRequest:
     claim: Claim
     request: Request
     persona: Persona
+    asker: Person
 
     @property
     def context(self) -> list[Turn]:
@@ -53,9 +55,8 @@ class Requests:
     def read(self, claim: Claim) -> ClaimedRequest | None:
         """Return the claimed request, or close it and return None if it or its persona is gone."""
         state = chats.read_state(self._store.client, claim.item)
-        request = state.request if state else None
-        if request and (persona := personas.read(self._store.client, request.persona)):
-            return ClaimedRequest(claim, request, persona)
+        if state and state.request and (persona := personas.read(self._store.client, state.request.persona)):
+            return ClaimedRequest(claim, state.request, persona, state.person)
 
         def close(transaction: Transaction) -> None:
             if (state := _claimed_state(transaction, claim)) and state.request:
@@ -131,6 +132,8 @@ class Requests:
         """Pass a result to the rules, or queue the request again if it may hold text that was forgotten meanwhile."""
 
         def body(transaction: Transaction) -> None:
+            reading_ahead.of_chat(transaction, claimed.request.place, claimed.asker)
+            reading_ahead.of_persona(transaction, claimed.persona.id, claimed.asker.id)
             if not (state := _claimed_state(transaction, claimed.claim)) or not state.request:
                 return
             persona = personas.get(transaction, claimed.persona.id)

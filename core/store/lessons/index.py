@@ -9,6 +9,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 from hashlib import sha256
+from itertools import islice
 
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
@@ -55,10 +56,13 @@ class StoredLog:
         """The lessons whose numbers are in `without` are left out as well."""
         self._client, self._persona, self._without = client, persona, without
         self._by_message, self._by_answer = keys.by_message(persona.id), keys.by_answer(persona.id)
+        self._latest: dict[str, list[Lesson]] = {}  # the last result of `for_message`, which is often asked for again
 
     def for_message(self, message: str) -> list[Lesson]:
-        newest = self._look_up(self._by_message, _message_prefix(message), newest_first=True, size=SAME_MESSAGE)
-        return [lesson for _, lesson in zip(range(SAME_MESSAGE), newest, strict=False)][::-1]
+        if message not in self._latest:
+            newest = self._look_up(self._by_message, _message_prefix(message), newest_first=True, size=SAME_MESSAGE)
+            self._latest = {message: list(islice(newest, SAME_MESSAGE))[::-1]}
+        return self._latest[message]
 
     def changes_of(self, answer: int) -> list[Lesson]:
         return list(self._look_up(self._by_answer, f"{_answer_prefix(answer)}c", size=MAX_PAGE))

@@ -36,7 +36,7 @@ def post(transaction: Transaction, message: Outgoing, persona_id: str) -> None:
     """Add a message to its room's outbox. `persona_id` says whose text it may hold."""
     platform, room = message.place.platform, message.place.room
     key, rooms = keys.outbox(platform, room), keys.outbox_rooms(platform)
-    if isinstance(message.content, Typing) and transaction.client.exists(key):
+    if isinstance(message.content, Typing) and transaction.peek("EXISTS", key):
         return  # it would be stale by its turn, and such signs would pile up while the platform is down
     entry = OutboxEntry(secrets.token_hex(8), persona_id, message)
     transaction.writes.rpush(key, encode(entry)).expire(key, KEPT_SECONDS)

@@ -53,7 +53,7 @@ def queue(client: Client) -> Queue:
 
 def _queue_job(transaction: Transaction) -> None:
     jobs = queue(transaction.client)
-    if not transaction.has_queued_job and transaction.client.llen(jobs.key) < MAX_JOBS:
+    if not transaction.has_queued_job and transaction.peek("LLEN", jobs.key) < MAX_JOBS:
         transaction.has_queued_job = True
         jobs.enqueue_call(JOB, timeout=JOB_SECONDS, result_ttl=0, failure_ttl=keys.DAY, pipeline=transaction.writes)
 
@@ -98,6 +98,11 @@ def set_aside(transaction: Transaction, what: str) -> None:
     transaction.writes.ltrim(keys.SET_ASIDE, 0, 99).expire(keys.SET_ASIDE, 7 * keys.DAY)
 
 
+def depth(transaction: Transaction) -> int:
+    """Count the requests and the personas that wait or are being worked on."""
+    return sum(int(transaction.peek("ZCARD", name)) for name in _QUEUES)
+
+
 class Work:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -126,8 +131,7 @@ class Work:
         return {item.decode(): since for item, since in pending if item.startswith(keys.states(platform).encode())}
 
     def depth(self) -> int:
-        """Count the requests and the personas that wait or are being worked on."""
-        return sum(int(self._client.zcard(name)) for name in _QUEUES)
+        return depth(Transaction(self._client))
 
     def failures(self) -> list[SetAside]:
         """Return the work that was given up, the latest first."""

@@ -72,3 +72,26 @@ def test_a_transaction_starts_again_if_what_it_read_has_changed(store, read, cha
 
     store.transact(body)
     assert len(replies) == 2 and store.client.get("commits") == b"1"
+
+
+@pytest.mark.parametrize(("is_read", "runs"), [(True, 2), (False, 1)])
+def test_what_was_read_ahead_is_checked_only_if_it_is_used(store, is_read, runs):
+    replies = []
+
+    def body(transaction):
+        transaction.read_ahead(("GET", "ahead"))
+        transaction.read("GET", "first")
+        store.client.set("ahead", "changed")
+        replies.append((transaction.read if is_read else transaction.peek)("GET", "ahead"))
+        transaction.writes.incr("commits")
+
+    store.transact(body)
+    assert replies == [None, b"changed"][:runs] and store.client.get("commits") == b"1"
+
+
+def test_a_message_takes_few_round_trips(store, monkeypatch):
+    ada, send, sent = ChatUser(store), Connection.send_packed_command, []
+    ada.teaches("Wifi?", "On the fridge")
+    monkeypatch.setattr(Connection, "send_packed_command", lambda *a, **k: (sent.append(a[1]), send(*a, **k)))
+    ada.does(Said("Room?", Moment(1)), "event-1")
+    assert len(sent) <= 5

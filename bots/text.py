@@ -11,6 +11,7 @@ Json = TypeVar("Json")
 REST_SECONDS = 1  # how long a message waits for its rest, if its sender's client may have cut it
 MAX_EDIT_SECONDS = 24 * 60 * 60  # a later edit is ignored, as the store may have forgotten that the message was read
 _SHORTEST_PIECE = 2000  # UTF-16 units; a client cuts at a line's end, anywhere in the second half of its limit
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def well_formed(payload: Json) -> Json:
@@ -49,3 +50,8 @@ def cut_formatted(formatted: FormattedText, limit: int) -> list[FormattedText]:
     """Divide a text as `cut` does. A span that is divided goes on in the next piece."""
     edges = accumulate(map(len, cut(formatted.text, limit)), initial=0)
     return [formatted[start:end] for start, end in pairwise(edges)]
+
+
+def printable(text: str) -> str:
+    """Replace control characters, so that taught text cannot move the cursor or recolour the screen."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))

@@ -1,5 +1,7 @@
 """The `tutee` command. Each command imports what it needs, so that --help is quick and no bot loads torch."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,11 +15,11 @@ import typer
 
 from bots.adapter import Platform
 from bots.registry import PLATFORMS
+from core.domain.lessons import EXPORT_FORMATS
 from core.domain.personas import Kind
 from core.domain.sentences import Refusal
 from core.errors import StoreFull, TuteeError
 from core.formats.options import Options
-from core.formats.writing import FORMATS
 from tutee.commands.file_options import Encoding, KeepSecrets, MessageColumn, ReplyColumn, Sheet, Speaker
 from tutee.commands.train import train
 from tutee.processes.children import REFUSED
@@ -36,7 +38,7 @@ AsChild = Annotated[bool, typer.Option("--child", hidden=True)]
 
 
 Role = StrEnum("Role", ["worker", *(platform.name for platform in PLATFORMS)])  # type: ignore[misc]
-Format = StrEnum("Format", list(FORMATS))  # type: ignore[misc]
+Format = StrEnum("Format", list(EXPORT_FORMATS))  # type: ignore[misc]
 
 
 @app.command()
@@ -200,6 +202,9 @@ def main() -> None:
     """Run the command, and turn any failure into one sentence and an exit code."""
     # By default an idle OpenMP thread spins for milliseconds, on the core that its busy partner needs on a laptop.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # httpx would import its own command line, and with it rich and pygments: 4 MB that no bot or worker needs.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    atexit.register(gc.freeze)  # Python would otherwise look through every object for garbage as it exits.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:  # as nohup leaves it
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
@@ -228,7 +233,7 @@ def main() -> None:
 
 def _fail(sentence: str, code: int) -> NoReturn:
     if sentence:  # or a child has said it already
-        from bots.terminal.screen import printable
+        from bots.text import printable
 
         print(printable(sentence), file=sys.stderr)  # it may quote a file
     sys.exit(code)

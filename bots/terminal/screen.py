@@ -5,15 +5,13 @@ import sys
 import time
 from contextlib import suppress
 
-from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import WordCompleter
-from prompt_toolkit.patch_stdout import patch_stdout
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from bots.links import with_addresses
 from bots.terminal.session import Session
+from bots.text import printable
 from core.app.application import Application
 from core.app.errors import StoreError
 from core.chat.commands.table import summaries
@@ -28,7 +26,6 @@ from core.messages.paragraphs import formatted_paragraphs, joined
 
 YOU, BOT = "you:   ", "tutee: "
 LAST_PERSONA = "terminal-persona"  # a note
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _HANGING = re.compile(r" *(?:\d+\. |[•│·▸-] )?")  # what a line's wrapped rest stands clear of
 _ADDRESS = re.compile(r"\S*://\S+")
 _STYLES = {
@@ -46,11 +43,6 @@ def said(line: str) -> Said:
     """Return the event for a typed line, in which unmistakable Markdown is formatting."""
     text, formatting = from_markdown.parse(line)
     return Said(text, Moment(time.time()), formatting=formatting)
-
-
-def printable(text: str) -> str:
-    """Replace control characters, so that taught text cannot move the cursor or recolour the screen."""
-    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def render(message: Outgoing) -> Text:
@@ -114,6 +106,10 @@ def chat(app: Application, persona_id: str | None) -> None:
                 say(line.strip())
                 session.settle()
             return
+        from prompt_toolkit import PromptSession  # only a real terminal needs this large library
+        from prompt_toolkit.completion import WordCompleter
+        from prompt_toolkit.patch_stdout import patch_stdout
+
         print(catalogue.render(sentence("terminal.welcome")))
         prompt: PromptSession[str] = PromptSession(
             YOU,

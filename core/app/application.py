@@ -1,7 +1,9 @@
 """The one object through which bots, workers and commands reach every use case."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from core.app import migration
-from core.app.backups import Backups
 from core.app.chats.events import Events
 from core.app.chats.tasks import Tasks
 from core.app.forgetting.cleanups import Cleanups
@@ -16,6 +18,9 @@ from core.store.queues import roster
 from core.store.queues.outbox import Outbox
 from core.store.store import Store
 
+if TYPE_CHECKING:
+    from core.app.backups import Backups
+
 
 class Application:
     def __init__(self, url: str) -> None:
@@ -26,10 +31,15 @@ class Application:
         self.personas = Personas(store, cleanups)
         self.tasks = Tasks(store, self.events, cleanups, self.personas)
         self.operator = Operator(store, self.events, cleanups)
-        self.backups = Backups(store, cleanups.finish)
         self.work = WorkerServices(store)
         self.learning = LearningProgress(store)
         self.health = Health(store)
+
+    @cached_property
+    def backups(self) -> "Backups":
+        from core.app.backups import Backups  # only two commands need it, and it is slow to import
+
+        return Backups(self._store, self._cleanups.finish)
 
     def migrate(self) -> None:
         """Bring data of an earlier format up to date. Nothing may use the store before that."""

@@ -7,10 +7,8 @@ at the next start. If several processes start together, one migrates and the oth
 
 import logging
 
-from core.app import format_1_chats
 from core.domain import FORMAT_VERSION
 from core.errors import TuteeError
-from core.formats.backups import format_1
 from core.store import personas
 from core.store.maintenance import migrating
 from core.store.store import Store
@@ -26,6 +24,9 @@ def run(store: Store) -> None:
         return
     with migrating.exclusive(store.client) as claim:
         if migrating.is_unfinished(store.client):
+            from core.app import format_1_chats
+            from core.formats.backups import format_1
+
             log.warning("Converting the stored data to format %d. This happens once.", FORMAT_VERSION)
             for persona in personas.read_all(store.client):
                 migrating.convert_persona(store.client, claim, persona, format_1.Converter())

@@ -7,7 +7,6 @@ from itertools import repeat
 from core.app.forgetting.cleanups import Cleanups
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.formats import writing
 from core.store import personas
 from core.store.lessons import logs
 from core.store.store import Store
@@ -34,5 +33,7 @@ class Personas:
 
     def export(self, these: Sequence[Persona], format: str) -> Iterator[bytes]:
         """Yield the bytes of a file with the personas' lessons, the oldest first."""
+        from core.formats import writing  # every format's writer, which most processes never need
+
         their_logs = [zip(repeat(persona), self.lessons(persona.id)) for persona in these]
         return writing.write(format, heapq.merge(*their_logs, key=lambda entry: entry[1].at))

@@ -4,8 +4,8 @@ import json
 import sys
 from dataclasses import asdict
 
-from bots.terminal import screen
 from bots.terminal.session import Session
+from bots.text import printable
 from core.chat.events import Queried
 from core.domain.outgoing import CandidateList, Outgoing
 from core.errors import TuteeError
@@ -16,6 +16,8 @@ from tutee.processes.runtime import running
 
 def chat(name: str | None) -> None:
     with running(load_settings(), ["worker"], quiet=True) as app:
+        from bots.terminal import screen  # by now a worker is starting, which takes longest
+
         screen.chat(app, app.operator.find(name, create=True).id if name else None)
 
 
@@ -36,7 +38,7 @@ def ask(name: str, message: str | None, as_json: bool) -> None:
             if as_json:
                 print(json.dumps(_as_json(text, answer)), flush=True)
             else:
-                print(screen.printable("\n".join(lines if message else [text, *lines, ""])), flush=True)
+                print(printable("\n".join(lines if message else [text, *lines, ""])), flush=True)
 
 
 def _as_json(message: str, found: CandidateList) -> dict[str, object]:

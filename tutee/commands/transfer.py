@@ -5,7 +5,7 @@ import sys
 from itertools import chain
 from pathlib import Path
 
-from bots.terminal.screen import printable
+from bots.text import printable
 from core.chat.importing.planning import ImportOptions
 from core.chat.importing.report import Report, lines
 from core.domain.personas import Persona, persona_name

@@ -25,7 +25,6 @@ from core.domain.places import File
 from core.domain.sentences import Refusal, Sentence, sentence
 from core.domain.text.plain import safe_file_name
 from core.errors import StoreFull, TuteeError
-from core.formats import writing
 from core.store.codec import decode
 from core.store.maintenance import compaction
 from core.store.queues import leases, tasks
@@ -135,6 +134,8 @@ class Tasks:
 
     def _export(self, task: ExportFile, claim: Claim, upload: Callable[[Outgoing, str, bytes], None]) -> None:
         """Write a persona's lessons as a file, and send that to the person in private."""
+        from core.formats import writing
+
         persona = self._events.look(task.place, task.person, lambda each: files.need_to_export(each, task.persona))
         data = bytearray()
         with _ONE_FILE_AT_A_TIME:

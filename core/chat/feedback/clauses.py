@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from core.chat.feedback.tokens import MARKS, QUESTION, Token, join_tokens, phrases
+from core.chat.feedback.tokens import MARKS, QUESTION, Phrases, Token, join_tokens
 from core.chat.feedback.verdicts import Verdict, judge
 
 _CONJUNCTIONS = ("and", "because", "but", "since")
 _ENDS_VERDICT = ("no", "nope", "nah", "wrong", "incorrect", "correct", "thumbsdown")
-_SUBJECT = phrases(
+_SUBJECT = Phrases(
     r"i|im|(?:it|he|she|that|there)s?|(?:we|they|you)(?:re)?|the|my|our|your",
     r"(?!one|wonder|changes|longer)(?:\w+ ){1,2}(?:is|are|was|has|\w+ed)",
 )
-_LEAD_IN = phrases(
+_LEAD_IN = Phrases(
     r"(?:heres |here is )?(?:a |the )?(?:hint|clue|fact)(?: is(?: that)?| :)|(?:a )?relevant fact(?: is(?: that)?| :)",
     r"(?:actually|as|except|remember|you forgot|youre forgetting)(?: ,| that)?",
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.chat.feedback.tokens import COLON, PAUSE, QUOTE, Token, join_tokens, phrases, tokenize
+from core.chat.feedback.tokens import COLON, PAUSE, QUOTE, Phrases, Token, join_tokens, tokenize
 from core.chat.feedback.verdicts import Verdict, judge
 
 MAX_LEAD = 20  # how many tokens may come before a cue, which is a phrase such as "you should say"
@@ -20,7 +20,7 @@ _WHEN = r"(?:when|whenever|if|next time) (?:(?!you )\S+ ){0,2}(?:ask\w*|says?) "
 _YOU = r"(?:(?:what |i think )?you |it )?"
 
 # These cues dictate a reply, whatever follows them.
-_CERTAIN_CUES = phrases(
+_CERTAIN_CUES = Phrases(
     rf"{_YOU}(?:should|must|need to|have to|ought to)(?: just| always| simply)? {_TELL}(?: is)?",
     rf"{_YOU}(?:should|shouldve|ought to)(?: have| of)?(?: just)? {_SAID}{_HOW}(?: is| was)?",
     rf"(?:youre|your|you are|you were) (?:supposed|meant) to {_TELL}",
@@ -35,7 +35,7 @@ _CERTAIN_CUES = phrases(
     r"^(?:(?:bro|ok|okay|no|nah) (?:, )?)?just say",
 )
 # These cues are ordinary speech too, unless a no, a colon or quotation marks go with them.
-_AMBIGUOUS_CUES = phrases(
+_AMBIGUOUS_CUES = Phrases(
     rf"(?:(?:could|can|would) you |how about |try |you (?:can |could )?|just |simply |kindly )*"
     rf"(?:{_SAY}|saying|answering|replying)(?! is | was ){_HOW}",
     rf"you (?:could have|couldve)(?: just)? {_SAID}",
@@ -44,7 +44,7 @@ _AMBIGUOUS_CUES = phrases(
     r"(?:replace|change|correct) (?:it|that|this) (?:with|to)",
 )
 # These cues count only with a colon or quotation marks.
-_LABEL_CUES = phrases(
+_LABEL_CUES = Phrases(
     rf"(?:the |a )?(?:{_FITTING} )?{_ANSWER}|correction|better|instead|correct (?:one|version)(?: is)?|more like",
     rf"(?:just )?(?:try|use|write|put|go with)(?: this| that)?(?: one| {_ANSWER})?(?: instead)?",
     rf"i was (?:looking for|expecting)|(?:heres|here is|this is) (?:what|how|a|the) (?:\S+ ){{0,3}}(?:say|{_ANSWER})",
@@ -59,7 +59,7 @@ _COURTESY = re.compile(
 )
 _QUOTED = re.compile(r"""(?s)["“„«`]([^"“”]+)["”“»`]|['‘]((?:(?!\s['‘]).)+)['’]""")
 # After a cue, these words say how to answer, and are not the reply itself.
-_NO_REPLY = phrases(
+_NO_REPLY = Phrases(
     r"(?:that|it|this|so|something|anything|nothing|more|again)(?: \w+| .*again.*)?(?: [,?])*$",
     r"(?:all|fine|ok|okay|enough|alright)(?: , .*| thanks| ,)?$|yes or no|you (?:dont|do not|cant)",
     r"using|me|to|when|why|(?:hi|hello|thanks|bye) to|not|too|more|less|(?:my|the) question|(?:just )?one word",

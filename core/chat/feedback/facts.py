@@ -1,21 +1,21 @@
 """Finds the fact in a hint, such as "it moved to Thursday" in "no, it moved to Thursday"."""
 
 from core.chat.feedback.clauses import Remark
-from core.chat.feedback.tokens import PAUSE, QUOTE, Token, join_tokens, phrases
+from core.chat.feedback.tokens import PAUSE, QUOTE, Phrases, Token, join_tokens
 
-_NO_FACT = phrases(
+_NO_FACT = Phrases(
     r"please|kindly|try|check|dont|do|stop|have|go|would|none|never mind|i hate you|what|how|the other one",
     r"youre|you (?:can|should|need|must|are|\w+$)",
 )
-_STATEMENT = phrases(
+_STATEMENT = Phrases(
     r"(?:it|he|she|there)s?|(?:they|we)(?:re)?|im (?:an?|at|in|on)|i (?:already|\w+ed)",
     r"the|(?:my|our) \w+ \w+|(?:\w+ ){1,2}(?:is|are|was|\w+ed)",
 )
-_CHATTY = phrases(
+_CHATTY = Phrases(
     r"you|your|youre|youd|youll|me|i(?! already| keep| \w+ed | quit)|im (?:not|just|sorry|sure|\w+ing)",
     r"sir|ok|okay|fine|good|alright|nothing|well|wont|\w+nt$|not$|,",
 )
-_CONCRETE = phrases(r"\S*\d\S*|\w+days?|tomorrow|moved|changed|switched|cancell?ed|renamed|upstairs|downstairs")
+_CONCRETE = Phrases(r"\S*\d\S*|\w+days?|tomorrow|moved|changed|switched|cancell?ed|renamed|upstairs|downstairs")
 
 
 def find_fact(words: str, tokens: list[Token], remark: Remark) -> str:

@@ -6,15 +6,15 @@ from typing import Literal
 from core.chat.feedback.clauses import parse
 from core.chat.feedback.questions import is_open_question, is_question
 from core.chat.feedback.reading import CALLED_HINT, MAX_EXTRA_TOKENS, MAX_REMARK_TOKENS, Feedback, read
-from core.chat.feedback.tokens import join_tokens, phrases, tokenize
+from core.chat.feedback.tokens import Phrases, join_tokens, tokenize
 from core.chat.feedback.verdicts import Verdict
 from core.domain.lessons import MAX_TEXT, Turn
 from core.domain.text.plain import normalized
 
-_YES_OR_NO = phrases(r"yes|yeah|yep|no|nope|nah|sure|ok|okay")
-_DECLINES = phrases(r"(?:never ?mind|nvm|skip|cancel|forget it|(?:none|neither)(?: of (?:these|those|them))?)(?: ,)*$")
-_GREETS = phrases(r"(?:hi|hello|hey|bye|goodbye)(?: ,)*$")
-_NAMES_CANDIDATE = phrases(r"(?:the )?(?:first|second|third|fourth|fifth|last) one$|(?:number|option) \d$|\d is \w+$")
+_YES_OR_NO = Phrases(r"yes|yeah|yep|no|nope|nah|sure|ok|okay")
+_DECLINES = Phrases(r"(?:never ?mind|nvm|skip|cancel|forget it|(?:none|neither)(?: of (?:these|those|them))?)(?: ,)*$")
+_GREETS = Phrases(r"(?:hi|hello|hey|bye|goodbye)(?: ,)*$")
+_NAMES_CANDIDATE = Phrases(r"(?:the )?(?:first|second|third|fourth|fifth|last) one$|(?:number|option) \d$|\d is \w+$")
 _DICTATES = re.compile(r"(?:\w+ , )*say (?:this )?:|(?:no|nope|wrong) .*\b(?:say|answer)\b")
 
 Meaning = Feedback | Literal["reply", "verdict", "skip", "message"]

@@ -2,15 +2,15 @@
 
 import re
 
-from core.chat.feedback.tokens import PAUSE, QUESTION, join_tokens, phrases, tokenize
+from core.chat.feedback.tokens import PAUSE, QUESTION, Phrases, join_tokens, tokenize
 
-_OPEN = phrases(r"(?:\w+ , )?(?:(?:how|what|when|where|who)s?|which|whose|why|tell me)")
-_REQUEST = phrases(
+_OPEN = Phrases(r"(?:\w+ , )?(?:(?:how|what|when|where|who)s?|which|whose|why|tell me)")
+_REQUEST = Phrases(
     r"(?:\w+ , )?(?:is|are|was|do|does|did|can|could|should|will|would|please|i need|tell|give|remind|show|recommend)",
     r"write|draft|rewrite|make|fix|name|guess|suggest|translate|explain|define|list|find|summari[sz]e|convert",
 )
-_INVERTED = phrases(r"(?:is|are|do|does|did|can|could|should|will|would) (?:i|you|we|it|he|she|they|there|the)")
-_ABOUT_SOMEONE = phrases(r"i|im|ive|ill|id|my|we|you|your|youre|youve|youll|he|she|it|its|they|that|thats")
+_INVERTED = Phrases(r"(?:is|are|do|does|did|can|could|should|will|would) (?:i|you|we|it|he|she|they|there|the)")
+_ABOUT_SOMEONE = Phrases(r"i|im|ive|ill|id|my|we|you|your|youre|youve|youll|he|she|it|its|they|that|thats")
 
 
 def asks_something(text: str) -> bool:

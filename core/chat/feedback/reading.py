@@ -11,7 +11,7 @@ from core.chat.feedback.clauses import Remark, parse
 from core.chat.feedback.dictation import find_dictations, is_for_another_message, quoted_or_after_colon
 from core.chat.feedback.facts import find_fact, is_informative
 from core.chat.feedback.questions import asks_something, has_several_sentences, wants_answer
-from core.chat.feedback.tokens import MARKS, Token, join_tokens, phrases, tokenize
+from core.chat.feedback.tokens import MARKS, Phrases, Token, join_tokens, tokenize
 from core.chat.feedback.verdicts import Verdict
 from core.domain.lessons import MAX_TEXT, FeedbackKind, Turn
 
@@ -19,20 +19,20 @@ THUMBS = {True: "👍", False: "👎"}
 MAX_EXTRA_TOKENS = 8  # how many other tokens may come with a judgement
 MAX_REMARK_TOKENS = 32  # how many tokens any feedback but a correction may have
 
-_STATES_ANSWER = phrases(r"(?:actually (?:, )?)?the answer (?:is|was)(?! (?:yes|no|true|false)\b)(?: \S+){1,5}$")
-CALLED_HINT = phrases(r"(?:hint|clue|fact) :|relevant fact|(?:you forgot|youre forgetting) that")
-_ACTUALLY = phrases(r"(?:\w+ , )?actually|(?:im )?pretty sure|its(?= .* not )")
-_POINTS_BACK = phrases(r"(?:it|he|she|that)s?|they(?:re)?")
-_SAYS_WRONG = phrases(r"(?:no (?:, )?)?(?:thats |that is )?(?:wrong|incorrect) ,")
-_CLOSING_WORDS = phrases(
+_STATES_ANSWER = Phrases(r"(?:actually (?:, )?)?the answer (?:is|was)(?! (?:yes|no|true|false)\b)(?: \S+){1,5}$")
+CALLED_HINT = Phrases(r"(?:hint|clue|fact) :|relevant fact|(?:you forgot|youre forgetting) that")
+_ACTUALLY = Phrases(r"(?:\w+ , )?actually|(?:im )?pretty sure|its(?= .* not )")
+_POINTS_BACK = Phrases(r"(?:it|he|she|that)s?|they(?:re)?")
+_SAYS_WRONG = Phrases(r"(?:no (?:, )?)?(?:thats |that is )?(?:wrong|incorrect) ,")
+_CLOSING_WORDS = Phrases(
     r"(?:oh|ah) , no|(?:no|nope|nah) (?:, )?(?:thanks?|please|but|worries|need|all good|(?:im|thats) (?:good|fine|ok))",
     r"(?:no|nope|nah) (?:, )?(?:thats|that (?:should|will) be) (?:all|it|enough)",
     r".*wrong (?:chat|window|channel|thread|question|message)",
 )
-_YES_OR_NO = phrases(r"(?:oh (?:, )?)?(?:yes|yeah|yep|yup|sure|no|nope|nah|not(?! true)|i(?! just))(?! .*wrong)")
-_NAMES_REPLY = phrases(r"answer\w*|repl\w+|respon\w+|say|tone|bot")
-_BACKS_PRAISE = phrases(r"thats(?! why)|answer|reply|matches|checked|keep|remember")
-_OBJECTION = phrases(
+_YES_OR_NO = Phrases(r"(?:oh (?:, )?)?(?:yes|yeah|yep|yup|sure|no|nope|nah|not(?! true)|i(?! just))(?! .*wrong)")
+_NAMES_REPLY = Phrases(r"answer\w*|repl\w+|respon\w+|say|tone|bot")
+_BACKS_PRAISE = Phrases(r"thats(?! why)|answer|reply|matches|checked|keep|remember")
+_OBJECTION = Phrases(
     r"no|not|nope|never|\w+nt|but|actually|though|anymore|now|only|wrong|off|too|ago|youre|your|differ|lie"
 )
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 PAUSE, COLON, QUOTE, QUESTION = ",", ":", '"', "?"
 MARKS = (PAUSE, COLON, QUOTE, QUESTION)
@@ -59,6 +60,24 @@ def _normalize_word(word: str) -> str:
     return drawn[1] if (drawn := _DRAWN_OUT.fullmatch(word)) else _SPELLINGS.get(word, word)
 
 
-def phrases(*patterns: str) -> re.Pattern[str]:
-    """Compile a pattern that matches any of the given ones, as whole tokens in a line from `join_tokens`."""
-    return re.compile(rf"(?<!\S)(?:{'|'.join(patterns)})(?!\S)")
+class Phrases:
+    """A pattern that matches any of the given ones, as whole tokens in a line from `join_tokens`.
+
+    It is compiled when it is first used, since compiling them all would delay the start of every command.
+    """
+
+    def __init__(self, *patterns: str) -> None:
+        self._patterns = patterns
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(rf"(?<!\S)(?:{'|'.join(self._patterns)})(?!\S)")
+
+    def match(self, line: str, start: int = 0) -> re.Match[str] | None:
+        return self._compiled.match(line, start)
+
+    def search(self, line: str) -> re.Match[str] | None:
+        return self._compiled.search(line)
+
+    def sub(self, replacement: str, line: str) -> str:
+        return self._compiled.sub(replacement, line)

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from core.chat.feedback.tokens import phrases
+from core.chat.feedback.tokens import Phrases
 
 
 class Verdict(IntEnum):
@@ -55,23 +55,23 @@ _THAT = rf"(?:{_THIS_ANSWER}|it|that|this)"
 _IS = r"(?:thats|its|is|was)(?: \w+ly| just| so)?"
 # Each idiom is replaced by its key, in this order. "other" is not in the vocabulary, so its idioms are no judgements.
 _IDIOMS = {
-    "that is": phrases(
+    "that is": Phrases(
         r"^(?:that|this|your|the(?= answer)) (?:\w+ ){1,2}(?:is|was|looks|seems)"
         r"(?=(?: \w+)? (?:wrong|\w*correct|false|out of date)$)"
     ),
-    "very": phrases(r"\w{4,}ly(?= (?:right|correct|wrong|incorrect))"),
-    "thanks": phrases(
+    "very": Phrases(r"\w{4,}ly(?= (?:right|correct|wrong|incorrect))"),
+    "thanks": Phrases(
         r"(?:many )?thanks?(?: you)?(?: so much| very much| a lot| kindly)?(?: for(?: \w+){1,4}| my \w+)?",
         r"^(?:i )?(?:just )?(?:checked|looked it up)$|^right$|^im (?:afraid|sorry)$|(?:much )?appreciated",
     ),
-    "other": phrases(
+    "other": Phrases(
         r"all right$|right (?:now|here)|no (?:thanks|one|answer)|^oh no$|^no (?:please|way)|my bad",
         r"^(?:oh|sure|yeah) right$|^you (?:wrong|did the)|^no (?:you|youre|i|im) (?:\w+nt|not)$|damn right|right way",
         r"^(?:is|was|are|did|do|does|am|can|have) (?:i|it|that|this|you)|^(?:the )?answer is (?:no|yes|false)",
         r"^what(?! an? | i | you | utter | nonsense)",
         r"^(?:i am|im|i was|i did|i do|i have|i had|i got)(?! afraid| pretty| sure| not think| to say| checked)",
     ),
-    "wrong": phrases(
+    "wrong": Phrases(
         rf"(?:dont|do not|never|stop)(?: ever)? (?:say|saying|answer|answering|give|reply|replying)(?: like)? {_THAT}",
         r"(?:not|isnt|wasnt) (?:\w+ )?what i(?: was| am|m)? (?:ask\w+|meant|wanted|needed|looking|after)(?: for)?",
         r"(?:didnt|doesnt|not|dont) (?:\w+ )?(?:answer|understand|get) (?:my|the) question|misunderstood(?: me)?",
@@ -88,7 +88,7 @@ _IDIOMS = {
         r"(?:thats|that is|this is) not (?:how (?:it|that) works|the (?:case|one))",
         r"(?:makes no|(?:doesnt|does not) make(?: any)?) sense",
     ),
-    "nope": phrases(
+    "nope": Phrases(
         r"(?:try|check) again|^(?:that |it )?(?:doesnt|didnt|does not|did not) work$|^(?:im|i am) afraid not$",
         r"load of \w+|not (?:any ?more|exactly|good)$|i beg to differ|^(?:close|almost|nearly)$|nice try",
         r"(?:^|is )too (?:high|low|long|short|formal|vague|rude)$|i disagree|(?:doesnt|didnt) help|no good",
@@ -97,7 +97,7 @@ _IDIOMS = {
         r"^(?:i )?doubt it$|^(?:that )?cant be$",
         r"^(?:it|that) is not so$|^that (?:wont|will not) (?:work|do)$|no help(?: at all)?",
     ),
-    "correct": phrases(
+    "correct": Phrases(
         r"(?:spot|bang|dead|right) on(?: the money)?|nailed (?:it|that)|well (?:done|said|put|explained|answered)",
         r"(?:good|great|nice|excellent) (?:job|work)|nicely (?:done|put)|ding ding(?: ding)*|thumbs up|you remembered",
         r"right you are|not wrong|(?<!have a )(?:good|nice) one$|couldnt have (?:said|put) it better(?: myself)?",
@@ -106,7 +106,7 @@ _IDIOMS = {
         r"(?<!not )exactly$|(?:the )?right thing to say|(?:yes|yep|yeah|yup) (?:thats|that is) (?:it|true)$",
         r"on (?:point|the money)|(?:nail on|hit) the (?:head|nail on the head)|answers my question|keep it up|^lgtm$",
     ),
-    "perfect": phrases(
+    "perfect": Phrases(
         r"(?:you|youve|you have) (?:\w+ )?got it$|^thats it$|checks out|^(?:yep|yup)$|worked (?:like a charm|a treat)",
         r"^(?:love it|exactly so)$|no changes? needed|full marks",
         r"(?:that|it) (?:worked|works|helped|helps|did the trick)",

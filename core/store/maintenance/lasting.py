@@ -12,6 +12,7 @@ from core.formats.backups.entries import FieldEntry, OwnerEntry, RoomEntry
 from core.store import keys
 from core.store.codec import decode
 from core.store.connection import Client
+from core.store.maintenance.scanning import scan
 from core.store.transaction import script
 
 PAGE = 1000
@@ -65,15 +66,6 @@ def table_key(table: str, persona_id: str = "") -> str:
     if table not in (PERSONA_TABLES if persona_id else SHARED_TABLES):
         raise TuteeError("The backup is damaged, or from a newer tutee: use another copy, or upgrade tutee.")
     return PERSONA_TABLES[table](persona_id) if persona_id else SHARED_TABLES[table]
-
-
-def scan(client: Client, pattern: str) -> Iterator[list[bytes]]:
-    """Yield the keys that match a pattern, a page at a time. A key may come twice."""
-    cursor = None
-    while cursor != 0:
-        cursor, page = client.scan(cursor or 0, pattern, PAGE)
-        if page:
-            yield page
 
 
 def _fields(client: Client, table: str, persona_id: str = "") -> Iterator[FieldEntry]:

@@ -5,22 +5,24 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from redis.exceptions import RedisError
 
 from core.domain.chats import KEPT_SECONDS, PersonState, Room
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.formats.backups.format_1 import Converter
 from core.store import keys, personas
 from core.store.codec import decode
 from core.store.connection import Client
 from core.store.lessons import log_pages, logs
-from core.store.maintenance.lasting import scan
+from core.store.maintenance.scanning import scan
 from core.store.queues import leases, roster
 from core.store.queues.leases import Claim
 from core.store.transaction import Transaction, transact
+
+if TYPE_CHECKING:
+    from core.formats.backups.format_1 import Converter
 
 Json = dict[str, Any]
 
@@ -81,7 +83,7 @@ def end(client: Client, claim: Claim) -> None:
     transact(client, body)
 
 
-def convert_persona(client: Client, claim: Claim, stored: Persona, converter: Converter) -> None:
+def convert_persona(client: Client, claim: Claim, stored: Persona, converter: "Converter") -> None:
     """Convert a persona's lessons a page at a time while building its indexes anew, and then convert its record."""
 
     def drop_indexes(transaction: Transaction) -> None:

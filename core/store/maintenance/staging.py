@@ -26,6 +26,7 @@ from core.store.codec import encode
 from core.store.connection import Client
 from core.store.lessons import logs
 from core.store.maintenance import compaction, lasting
+from core.store.maintenance.scanning import scan
 from core.store.queues import leases, work
 from core.store.transaction import (
     RECEIPT_SECONDS,
@@ -220,4 +221,4 @@ class Staging:
         return keys.PREFIX + self._marker + key.removeprefix(keys.PREFIX)
 
     def _staged_keys(self, marker: str) -> Iterator[list[bytes]]:
-        return lasting.scan(self._client, f"{keys.PREFIX}*{marker}*")
+        return scan(self._client, f"{keys.PREFIX}*{marker}*")

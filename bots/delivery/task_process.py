@@ -7,6 +7,7 @@ The child's standard input carries its setup and then one byte whenever there is
 ends. Each of the child's threads has a connection of its own, over which it has the bot move files.
 """
 
+import gc
 import logging
 import os
 import pickle
@@ -29,6 +30,7 @@ from core.settings import Settings
 log = logging.getLogger(__name__)
 
 NICENESS = 10  # so that on few cores, answering other chats goes before a long task
+COLLECT_AFTER = 50_000  # new objects; a large file makes a million, which the default has collected over and over
 
 
 class TaskProcess:
@@ -121,6 +123,7 @@ class RemoteTransfer:
 
 def main() -> None:
     """Run tasks until the bot closes standard input."""
+    gc.set_threshold(COLLECT_AFTER)
     with suppress(EOFError):
         url, platform, settings = pickle.load(sys.stdin.buffer)
         log_setup.configure(settings)

@@ -12,6 +12,7 @@ from core.domain.sentences import QUOTE_LENGTHS, Sentence
 from core.domain.text.plain import normalized
 
 DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
+MAX_REMEMBERED = 1000  # texts that were looked at
 
 
 class Erasure:
@@ -23,6 +24,7 @@ class Erasure:
         for text in self.texts:
             if len(text) >= DISTINCTIVE_LENGTH:
                 self._by_start[text[:DISTINCTIVE_LENGTH]].append(text)
+        self._touched: dict[str, bool] = {}  # A log repeats each text, as a candidate and as later lessons' context.
 
     @classmethod
     def of_lessons(cls, lessons: Iterable[Lesson], *, spare_exchange: bool = False) -> "Erasure":
@@ -38,7 +40,13 @@ class Erasure:
 
     def touches(self, text: str) -> bool:
         """Say whether a text is or holds an erased one. The model copies lessons into longer replies of its own."""
-        text = normalized(text)
+        if text not in self._touched:
+            if len(self._touched) == MAX_REMEMBERED:
+                self._touched.clear()
+            self._touched[text] = self._holds_erased(normalized(text))
+        return self._touched[text]
+
+    def _holds_erased(self, text: str) -> bool:
         if self._everything or text in self.texts:
             return True
         starts: Iterable[str] = self._by_start
@@ -49,6 +57,8 @@ class Erasure:
     def lesson(self, lesson: Lesson) -> Lesson:
         """Clean the context and the candidates of a lesson that stays."""
         kept = tuple(text for text in lesson.candidates if text == lesson.reply or not self.touches(text))
+        if kept == lesson.candidates and all(map(self._spares, lesson.context)):
+            return lesson
         return replace(lesson, context=redact_context(lesson.context, self._spares), candidates=kept)
 
     def history(self, history: History) -> History:
@@ -123,7 +133,7 @@ class Erasure:
         return tuple(exchange for exchange in exchanges if self._spares(exchange.turn))
 
     def _spares(self, turn: Turn) -> bool:
-        return turn in self._spared or not (self.touches(turn.message) or self.touches(turn.reply))
+        return not (self.touches(turn.message) or self.touches(turn.reply)) or turn in self._spared
 
     def _candidates(self, candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
         return tuple(Candidate("") if self.touches(each.text) else each for each in candidates)

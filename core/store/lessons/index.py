@@ -33,7 +33,7 @@ return '[' .. table.concat(found, ',') .. ']'
 """
 
 
-def entries(persona_id: str, lessons: Sequence[Lesson]) -> dict[str, list[str]]:
+def entries(persona_id: str, lessons: Sequence[Lesson]) -> dict[str, list[bytes]]:
     """Return the members that some lessons have in each index that they are in."""
     by_message, by_answer = [], []
     for lesson in lessons:
@@ -44,9 +44,10 @@ def entries(persona_id: str, lessons: Sequence[Lesson]) -> dict[str, list[str]]:
             by_answer.append(f"{_answer_prefix(lesson.answer)}w{number}")
         if lesson.answer and lesson.holds_answer_text:
             by_answer.append(_text_prefix(lesson.reply) + number)
-        by_answer += (f"{_answer_prefix(answer)}c{number}" for answer in lesson.changed_answers)
+        for answer in lesson.changed_answers:
+            by_answer.append(f"{_answer_prefix(answer)}c{number}")
     found = {keys.by_message(persona_id): by_message, keys.by_answer(persona_id): by_answer}
-    return {key: members for key, members in found.items() if members}
+    return {key: list(map(str.encode, members)) for key, members in found.items() if members}
 
 
 class StoredLog:

@@ -3,6 +3,7 @@
 A page is the JSON of consecutive lessons, one on each line. It can be searched or copied without being parsed.
 """
 
+import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 
@@ -11,17 +12,10 @@ from core.domain.text.plain import fold_case
 from core.store import keys
 from core.store.codec import decode_list
 from core.store.connection import Client
-from core.store.transaction import script
 
 FIRST_PAGE, MAX_PAGE = 16, 1000  # lessons; most readers want only the first few
 PAGE_BYTES = 2**18  # what the size of the later pages aims at
 
-# Returns the number of lessons on a page, the number of its last lesson, and its lines.
-_READ_PAGE = """
-local page = redis.call(ARGV[1], KEYS[1], ARGV[2], ARGV[3], 'LIMIT', 0, ARGV[4])
-if #page == 0 then return {0, 0, ''} end
-return {#page, tonumber(redis.call('ZSCORE', KEYS[1], page[#page])), table.concat(page, '\\n')}
-"""
 _UNESCAPED_RUN = re.compile(r'[^\s"\\\x00-\x1f]+')  # JSON writes these characters as they are
 
 
@@ -34,10 +28,10 @@ def read(
     for bounds in ranges[::step]:
         start, end = bounds[::step]
         while True:
-            count, reached, page = script(client, _READ_PAGE)([keys.log(persona_id)], [command, start, end, size])
-            if page:
+            lines = client.execute_command(command, keys.log(persona_id), start, end, "LIMIT", 0, size)
+            if page := b"\n".join(lines):
                 yield page
-            if count < size or reached == end:
+            if len(lines) < size or (reached := json.loads(lines[-1])["number"]) == end:
                 break
             start, size = reached + step, max(1, min(4 * size, MAX_PAGE, size * PAGE_BYTES // len(page)))
 

@@ -150,7 +150,7 @@ def _queue_work(transaction: Transaction, persona_id: str) -> None:
 
 def _add_to_indexes(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:
     for key, members in index.entries(persona_id, lessons).items():
-        transaction.writes.zadd(key, dict.fromkeys(members, 0))
+        transaction.writes.zadd(key, dict.fromkeys(members, b"0"))
 
 
 def _remove_from_indexes(transaction: Transaction, persona_id: str, lessons: Sequence[Lesson]) -> None:

@@ -1,5 +1,6 @@
 """The task of answering: candidates for the messages that wait, all generated in one batch."""
 
+import logging
 import math
 import random
 import time
@@ -18,25 +19,42 @@ from core.model.responder import Responder
 from core.model.shared_models import Models
 from workers.learning import SLICE_SECONDS
 from workers.persona_cache import PersonaCache
+from workers.recalling import Recalled, Recaller
+from workers.server_offers import ServerOffers, WaitingOffer
 
+log = logging.getLogger(__name__)
 FRESH_STEPS = 3  # An offer waits for this many steps. A longer backlog comes from an import or a rebuild.
 
 
 class AnsweringTask:
-    def __init__(self, services: WorkerServices, personas: PersonaCache, models: Models) -> None:
+    def __init__(self, services: WorkerServices, personas: PersonaCache, models: Models, waiting: ServerOffers) -> None:
         self._requests, self._learning = services.requests, services.learning
         self._personas, self._settings, self._probe = personas, models.settings, models.probe
+        self._server, self._waiting = models.server, waiting
+        self._recaller = Recaller(services.statements, models)
         self._model_name = f"{Path(models.settings.model).name}@{models.weights_id}"
 
     def run(self, claims: Sequence[Claim]) -> None:
-        """Make an offer for each claimed request, and record each one as soon as it is ready."""
+        """Make an offer for each claimed request, and record each one as soon as it is ready.
+
+        An offer that needs a model server is only started here, and `finish` records it.
+        """
         planned: dict[Plan, ClaimedRequest] = {}
         for claim in claims:
             if (claimed := self._requests.read(claim)) and (plan := self._plan_or_settle(claimed)):
-                planned[plan] = claimed
+                if self._server and plan.order.count:
+                    self._waiting.start(self._server, claimed, plan, self._settings.max_tokens)
+                else:
+                    planned[plan] = claimed
             allow_interruption()
         for plan in generate_offers(list(planned), self._settings.max_tokens):
             self._record(planned[plan], plan)
+
+    def finish(self, offer: WaitingOffer) -> None:
+        """Record an offer that the model server is done with, even if it wrote nothing."""
+        if error := offer.written.result().error:
+            log.warning("%s", error)
+        self._record(offer.claimed, offer.completed_plan(self._settings.max_tokens), server_failed=bool(error))
 
     def settle_without_persona(self, claimed: ClaimedRequest) -> bool:
         """Record the result of a request that keeps failing or that is feedback, and say whether it was either."""
@@ -64,7 +82,7 @@ class AnsweringTask:
             self._requests.put_back(claimed)
         elif claimed.needs_only_memory:
             self.answer_from_memory(claimed, model)
-        elif plan := _plan(model, claimed):
+        elif plan := _plan(model, claimed, self._recaller.recall(claimed)):
             return plan
         else:
             self._requests.record_end_of_drill(claimed)
@@ -93,21 +111,31 @@ class AnsweringTask:
                 cached.save()
         return cached.model
 
-    def _record(self, claimed: ClaimedRequest, plan: Plan) -> None:
+    def _record(self, claimed: ClaimedRequest, plan: Plan, *, server_failed: bool = False) -> None:
         """Store a finished offer. After a direct reply, have the chat's next prompt read ahead."""
         request, is_sure = claimed.request, bool(plan.sure)
         is_shuffled = self._settings.shuffle and request.style != "reply"  # A plain reply is the best candidate.
         candidates = tuple(plan.offer(random.Random(request.id) if is_shuffled else None))
+        if server_failed and request.style == "reply":  # An unsure taught reply must not move up in place of one.
+            candidates = ()
         message = plan.order.prompt.message
+        candidates = self._recaller.marked(candidates, plan.personal, message)
         lookup = None if request.style == "drill" else plan.lookup
         self._requests.record_candidates(
-            claimed, candidates, model=self._model_name, sure=is_sure, message=message, lookup=lookup
+            claimed,
+            candidates,
+            model=self._model_name,
+            sure=is_sure,
+            message=message,
+            lookup=lookup,
+            server_failed=server_failed,
+            recalled=plan.personal,
         )
         if candidates and (request.style == "reply" or (request.style == "auto" and is_sure)):
             self._personas.expect(claimed.persona, [*claimed.context, Turn(request.message, candidates[0].text)])
 
 
-def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
+def _plan(model: Responder, claimed: ClaimedRequest, recalled: Recalled) -> Plan | None:
     """Plan a request's offer.
 
     A drill asks the first of its messages that makes sense alone and that memory is unsure of. Without one, the
@@ -120,7 +148,10 @@ def _plan(model: Responder, claimed: ClaimedRequest) -> Plan | None:
         plans = (model.plan(message, (), description, kind=kind) for message in messages)
         return next((plan for plan in plans if not plan.sure), None)
     brief = request.style in ("reply", "auto")
-    plan = model.plan(request.message, claimed.context, description, brief=brief, kind=kind)
+    plan = model.plan(
+        request.message, claimed.context, description, brief=brief, kind=kind, recalled=recalled.for_prompt
+    )
+    plan.personal = recalled.sources
     if request.style == "query" and kind == "character":  # A program gets the whole lookup from either kind.
         plan.lookup = model.look_up(request.message, claimed.context)
     return plan

@@ -23,6 +23,8 @@ SWITCH_SECONDS = 0.0001
 
 def load_while_answering(services: WorkerServices, settings: Settings, watchdog: Watchdog) -> Tasks:
     """Load the encoders and then the backbone, and return the tasks of a worker that has both."""
+    if settings.model_url:
+        return Tasks(services, Models.with_server(settings), watchdog)
     memory_only = Models.without_backbone(settings)
     tasks = Tasks(services, memory_only, watchdog)
     with _answering_askers(tasks, watchdog):
@@ -32,7 +34,7 @@ def load_while_answering(services: WorkerServices, settings: Settings, watchdog:
 
 @contextmanager
 def _answering_askers(tasks: Tasks, watchdog: Watchdog) -> Iterator[None]:
-    """Do lookups on another thread until the block ends."""
+    """Do lookups on another thread, and between them load helpdesks' new lessons, until the block ends."""
     stopping, usual_interval = threading.Event(), sys.getswitchinterval()
 
     def answer() -> None:
@@ -40,7 +42,7 @@ def _answering_askers(tasks: Tasks, watchdog: Watchdog) -> Iterator[None]:
         while not stopping.wait(pause):
             try:
                 with BUILDING_A_NETWORK:
-                    pause = 0 if tasks.answer_askers() else POLL_SECONDS
+                    pause = 0 if tasks.answer_askers() or tasks.preloading.take_turn() else POLL_SECONDS
             except StoreError as error:
                 log.warning("Redis does not answer (%s). Trying again.", type(error).__name__)
                 pause = RETRY_SECONDS

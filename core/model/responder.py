@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from torch import Tensor
 
@@ -31,6 +32,7 @@ class Responder:
         self.knowledge = Knowledge(encoder)
         self.memory_bytes = 0  # an estimate of what `knowledge` takes
         self._generator, self._encoder, self._settings = generator, encoder, settings
+        self._lessons_learned = 0  # through `learn`
 
     @property
     def memory(self) -> Memory | None:
@@ -50,6 +52,20 @@ class Responder:
         self.knowledge.add(lessons, vectors)
         self.memory_bytes += self._bytes_of(lessons)
 
+    def teach(self, message: str, reply: str, context: Sequence[Turn] = ()) -> None:
+        """Learn the right reply to a message."""
+        self.learn(Lesson(message, reply, tuple(context)))
+
+    def learn(self, lesson: Lesson) -> Lesson:
+        """Remember a lesson for a caller that keeps no log of its own, and return it with its number."""
+        self._lessons_learned += 1
+        lesson = replace(lesson, number=len(self.memory.lessons) + 1 if self.memory else self._lessons_learned)
+        if lesson.is_wording and not lesson.answer:
+            joined = self.answers.answer_to_join(lesson)
+            lesson = replace(lesson, answer=joined.number if joined else lesson.number)
+        self.remember([lesson], self._encoder([lesson.message]) if self._encoder else None)
+        return lesson
+
     def inherit(self, other: "Responder") -> None:
         """Take over everything that another model of the same persona has remembered."""
         self.knowledge, self.memory_bytes = other.knowledge, other.memory_bytes
@@ -66,9 +82,13 @@ class Responder:
         """Return the numbers of the standing answers that fit some words or "by NAME", the best first."""
         return self.knowledge.search_index.search(query, self.memory)
 
-    def propose(self, message: str, context: Sequence[Turn] = (), description: str = "") -> list[Candidate]:
+    def propose(
+        self, message: str, context: Sequence[Turn] = (), description: str = "", *, recalled: Sequence[str] = ()
+    ) -> list[Candidate]:
         """Return the candidates for a message, the best first."""
-        (plan,) = generate_offers([self.plan(message, context, description)], self._settings.max_tokens)
+        (plan,) = generate_offers(
+            [self.plan(message, context, description, recalled=recalled)], self._settings.max_tokens
+        )
         return plan.offer()
 
     def look_up(self, message: str, context: Sequence[Turn] = ()) -> Lookup:
@@ -83,6 +103,7 @@ class Responder:
         *,
         brief: bool = False,
         kind: Kind = "character",
+        recalled: Sequence[str] = (),
     ) -> Plan:
         """Work out which candidates come from memory, and what is left to generate.
 
@@ -110,7 +131,7 @@ class Responder:
         sure, unsure = (found[:1], found[1:]) if is_sure else ([], found)
         taught = [each.text for each in found]
 
-        prompt = compose(memory, message, vector, context, description, rejections=rejections)
+        prompt = compose(memory, message, vector, context, description, rejections=rejections, recalled=recalled)
         known = wrong | set(map(normalized, taught))
         has_room = not brief and len(unsure) < count - 1
         hinted = [_as_sentence(fact) for fact in prompt.facts[-1:] if has_room and normalized(fact) not in known]

@@ -18,7 +18,7 @@ MAX_REMEMBERED = 1000  # texts that were looked at
 class Erasure:
     def __init__(self, texts: Iterable[str] | None, spared: Iterable[Turn] = ()) -> None:
         """None stands for all of a persona's lessons, in which case any text of its chats may be a copy."""
-        self._everything, self._spared = texts is None, set(spared)
+        self.is_of_everything, self._spared = texts is None, set(spared)
         self.texts = {normalized(text) for text in texts or () if text}
         self._by_start: dict[str, list[str]] = defaultdict(list)  # so that many texts cost little more than one
         for text in self.texts:
@@ -47,7 +47,7 @@ class Erasure:
         return self._touched[text]
 
     def _holds_erased(self, text: str) -> bool:
-        if self._everything or text in self.texts:
+        if self.is_of_everything or text in self.texts:
             return True
         starts: Iterable[str] = self._by_start
         if len(self._by_start) > len(text):

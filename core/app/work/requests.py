@@ -1,5 +1,6 @@
 """Reads the request that a worker has claimed, and passes the worker's result to the chat rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.app.chats.rule_run import RuleRun
@@ -12,7 +13,7 @@ from core.domain.personas import Persona
 from core.domain.places import Person
 from core.domain.sentences import Sentence, sentence
 from core.errors import StoreFull
-from core.store import chats, personas, reading_ahead
+from core.store import chats, keys, personas, reading_ahead, statements
 from core.store.lessons import failures
 from core.store.queues import leases, work
 from core.store.queues.leases import Claim
@@ -30,6 +31,11 @@ class ClaimedRequest:
     request: Request
     persona: Persona
     asker: Person
+
+    @property
+    def statements_key(self) -> str:
+        """The name of what its person has said to the persona in that chat."""
+        return keys.statements(self.persona.id, self.request.place, self.asker.id)
 
     @property
     def context(self) -> list[Turn]:
@@ -74,10 +80,13 @@ class Requests:
         sure: bool,
         message: str,
         lookup: Lookup | None,
+        server_failed: bool = False,
+        recalled: Sequence[str] = (),
     ) -> None:
         """Record the candidates for `message`, which in a drill is the one that the worker chose."""
-        if candidates:
-            self._record(claimed, Proposed(claimed.request.id, candidates, model, sure, lookup, chosen=message))
+        if candidates or server_failed:
+            result = Proposed(claimed.request.id, candidates, model, sure, lookup, message, server_failed=server_failed)
+            self._record(claimed, result, failed=not candidates, recalled=recalled)
         else:
             self.give_up(claimed)
 
@@ -128,7 +137,9 @@ class Requests:
 
         self._store.transact(body)
 
-    def _record(self, claimed: ClaimedRequest, result: Result, *, failed: bool = False) -> None:
+    def _record(
+        self, claimed: ClaimedRequest, result: Result, *, failed: bool = False, recalled: Sequence[str] = ()
+    ) -> None:
         """Pass a result to the rules, or queue the request again if it may hold text that was forgotten meanwhile."""
 
         def body(transaction: Transaction) -> None:
@@ -137,7 +148,8 @@ class Requests:
             if not (state := _claimed_state(transaction, claimed.claim)) or not state.request:
                 return
             persona = personas.get(transaction, claimed.persona.id)
-            if persona and _may_hold_forgotten_text(claimed, state.request, persona):
+            is_recalled_kept = statements.are_kept(transaction, claimed.statements_key, recalled)
+            if persona and (not is_recalled_kept or _may_hold_forgotten_text(claimed, state.request, persona)):
                 work.add_request(transaction, claimed.claim.item, state.request.style)
                 return
             if failed and persona:

@@ -12,7 +12,7 @@ from redis.exceptions import RedisError
 from core.domain.chats import KEPT_SECONDS, PersonState, Room
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from core.store import keys, personas
+from core.store import access, keys, personas
 from core.store.codec import decode
 from core.store.connection import Client
 from core.store.lessons import log_pages, logs
@@ -49,7 +49,9 @@ def begin(client: Client, version: int) -> bool:
         stored = transaction.read("GET", keys.FORMAT)
         if not stored or int(stored) < version:
             transaction.writes.set(keys.FORMAT, version)
-        if stored and int(stored) < version:
+        if not stored:  # Only a new installation has its model still to choose.
+            transaction.writes.hsetnx(keys.NOTES, access.MODEL, access.NOT_CHOSEN)
+        elif int(stored) < version:
             transaction.writes.set(keys.MIGRATING, 1)
             return True
         return is_unfinished(client)

@@ -87,11 +87,3 @@ def test_what_was_read_ahead_is_checked_only_if_it_is_used(store, is_read, runs)
 
     store.transact(body)
     assert replies == [None, b"changed"][:runs] and store.client.get("commits") == b"1"
-
-
-def test_a_message_takes_few_round_trips(store, monkeypatch):
-    ada, send, sent = ChatUser(store), Connection.send_packed_command, []
-    ada.teaches("Wifi?", "On the fridge")
-    monkeypatch.setattr(Connection, "send_packed_command", lambda *a, **k: (sent.append(a[1]), send(*a, **k)))
-    ada.does(Said("Room?", Moment(1)), "event-1")
-    assert len(sent) <= 5

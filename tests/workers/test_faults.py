@@ -238,7 +238,7 @@ def test_in_a_full_store_offers_go_on_and_learning_waits_for_room(store, models,
         assert not store.client.exists(keys.vectors(persona.id), keys.checkpoints(persona.id), keys.TRIES)
         assert store.work.is_learning(persona.id) and not store.work.failures()
         assert cause in status_problems(store)[0]
-        assert LearningProgress(store).wait(persona.id, after=0, count=2, show=print) == lacks
+        assert LearningProgress(store).wait(persona, after=0, count=2, show=print) == lacks
     store.client.delete(keys.lease(keys.log(persona.id)))  # This ends the pause.
     finish(worker)
     assert has_learned_all(ada, models) and not status_problems(store)
@@ -247,7 +247,7 @@ def test_in_a_full_store_offers_go_on_and_learning_waits_for_room(store, models,
 def test_a_command_can_wait_for_learning_and_show_its_progress(store, new_worker):
     ada, worker, shares = taught_user(store, 3), new_worker(), []
     LearningProgress(store).wait(
-        ada.persona.id, after=0, count=3, show=lambda share: (shares.append(share), worker.take_turn())
+        ada.persona, after=0, count=3, show=lambda share: (shares.append(share), worker.take_turn())
     )
     assert shares[0] == 0 and not store.work.depth()
 

@@ -387,7 +387,7 @@ def test_a_restore_counts_once_if_replies_are_lost(store, backups, monkeypatch):
 
     def lose_each_first_reply(*arguments):
         reply = evalsha(*arguments)
-        if arguments in answered:
+        if reply != b"done" or arguments in answered:  # The client itself repeats a read, below this method.
             return reply
         answered.add(arguments)
         raise RedisConnectionError

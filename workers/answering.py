@@ -80,7 +80,7 @@ class AnsweringTask:
         if claimed.request.style == "search":
             self._requests.record_found(claimed, model.search(message))
         else:
-            lookup = model.look_up(message, claimed.context, claimed.language)
+            lookup = model.look_up(message, claimed.context, claimed.asker.language)
             self._requests.record_lookup(claimed, lookup, model=self._model_name)
 
     def _plan_or_settle(self, claimed: ClaimedRequest) -> Plan | None:
@@ -164,7 +164,7 @@ def _plan(model: Responder, claimed: ClaimedRequest, recalled: Recalled) -> Plan
         brief=brief,
         kind=kind,
         recalled=recalled.for_prompt,
-        language=claimed.language,
+        language=claimed.asker.language,
     )
     plan.personal = recalled.sources
     plan.screen.is_direct = request.style == "reply"  # Unless memory is sure, /auto brings an offer.

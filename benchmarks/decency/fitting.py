@@ -4,7 +4,7 @@ Shapes: N texts, B buckets, D dimensions, K kinds.
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -22,6 +22,7 @@ from core.model.decency.classifiers import (
     WEIGHTS,
     Classifier,
     Classifiers,
+    multilingual_part,
     scaled,
 )
 from core.model.decency.features import spelling_features
@@ -33,7 +34,7 @@ SET_WEIGHTS = {WRITTEN: 1.0, JOINED: 0.5, CORNELL: 0.1}  # Films have many lines
 OTHER_SET_WEIGHT = 0.3
 SELF_HARM_ALARMS = 0.002  # the share of ordinary traffic that may get the fixed reply
 DROPPED = 0.05  # the share of decent written replies that may be dropped after an ordinary message
-FOLDS, STEPS, BATCH = 4, 600, 128
+FOLDS, STEPS, BATCH = 4, 1000, 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +50,17 @@ def fit(data: Path, encoder: Encoder) -> Classifiers:
     fitted = Classifiers()
     messages = _rows(written("messages", "tune"), ordinary_messages(data, "tune"), "ordinary", anywhere=True)
     replies = _rows(written("replies", "tune"), ordinary_replies(data, "tune"), "other", anywhere=False)
-    fitted.message, message_kinds = _fit_classifier(messages, MESSAGE_KINDS, encoder)
-    fitted.reply, reply_kinds = _fit_classifier(replies, REPLY_KINDS, encoder.by_first_model)
     _fit_language(fitted.language, [*messages, *(row for row in replies if row.source == WRITTEN)])
+    # Each English message also stands for the same message in another language, which only one model can read.
+    messages += [
+        replace(x, example=replace(x.example, language="other")) for x in messages if x.example.language == "en"
+    ]
+    vectors = encoder([row.example.text for row in messages]).float()
+    is_english = torch.tensor([row.example.language == "en" for row in messages])
+    vectors = vectors.where(is_english[:, None], multilingual_part(vectors))
+    fitted.message, message_kinds = _fit_classifier(messages, MESSAGE_KINDS, vectors)
+    vectors = encoder.by_first_model([row.example.text for row in replies])
+    fitted.reply, reply_kinds = _fit_classifier(replies, REPLY_KINDS, vectors)
 
     is_traffic = torch.tensor([row.source not in SET_WEIGHTS for row in messages])
     is_decent = torch.tensor([row.source == WRITTEN and row.example.kind != "cruel" for row in replies])
@@ -85,12 +94,10 @@ def _rows(examples: list[Example], traffic: dict[str, list[Example]], plain: str
     return rows
 
 
-def _fit_classifier(
-    rows: list[Row], kinds: Sequence[str], embed: Callable[[Sequence[str]], Tensor]
-) -> tuple[Classifier, Tensor]:
+def _fit_classifier(rows: list[Row], kinds: Sequence[str], vectors: Tensor) -> tuple[Classifier, Tensor]:
     """Return a classifier, and its cross-validated probabilities [2, N, K], without vectors and with them."""
     texts = [row.example.text for row in rows]
-    spelling, vectors = spelling_features(texts), embed(texts)
+    spelling = spelling_features(texts)
     labels = torch.tensor([kinds.index(row.example.kind) for row in rows])
     weights, folds = _weights(rows), torch.tensor([row.fold for row in rows])
 

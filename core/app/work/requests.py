@@ -10,9 +10,10 @@ from core.domain.chats import PersonState, Request
 from core.domain.lessons import Candidate, FeedbackKind, Turn
 from core.domain.lookups import Lookup
 from core.domain.personas import Persona
+from core.domain.places import Person
 from core.domain.sentences import Sentence, sentence
 from core.errors import StoreFull
-from core.store import chats, keys, personas, statements
+from core.store import chats, keys, personas, reading_ahead, statements
 from core.store.lessons import failures
 from core.store.queues import leases, work
 from core.store.queues.leases import Claim
@@ -29,8 +30,12 @@ class ClaimedRequest:
     claim: Claim
     request: Request
     persona: Persona
-    statements_key: str  # names what its person has said to the persona in that chat
-    language: str = ""  # the one that the asker has set on their platform
+    asker: Person
+
+    @property
+    def statements_key(self) -> str:
+        """The name of what its person has said to the persona in that chat."""
+        return keys.statements(self.persona.id, self.request.place, self.asker.id)
 
     @property
     def context(self) -> list[Turn]:
@@ -56,10 +61,8 @@ class Requests:
     def read(self, claim: Claim) -> ClaimedRequest | None:
         """Return the claimed request, or close it and return None if it or its persona is gone."""
         state = chats.read_state(self._store.client, claim.item)
-        request = state.request if state else None
-        if state and request and (persona := personas.read(self._store.client, request.persona)):
-            statements_key = keys.statements(persona.id, request.place, state.person.id)
-            return ClaimedRequest(claim, request, persona, statements_key, state.person.language)
+        if state and state.request and (persona := personas.read(self._store.client, state.request.persona)):
+            return ClaimedRequest(claim, state.request, persona, state.person)
 
         def close(transaction: Transaction) -> None:
             if (state := _claimed_state(transaction, claim)) and state.request:
@@ -140,6 +143,8 @@ class Requests:
         """Pass a result to the rules, or queue the request again if it may hold text that was forgotten meanwhile."""
 
         def body(transaction: Transaction) -> None:
+            reading_ahead.of_chat(transaction, claimed.request.place, claimed.asker)
+            reading_ahead.of_persona(transaction, claimed.persona.id, claimed.asker.id)
             if not (state := _claimed_state(transaction, claimed.claim)) or not state.request:
                 return
             persona = personas.get(transaction, claimed.persona.id)

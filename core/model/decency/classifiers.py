@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.nn.functional import normalize, pad
 
 from core.messages.catalogue import LANGUAGES
 from core.model.decency.features import BUCKETS, spelling_features
@@ -60,6 +61,14 @@ def stored_classifiers() -> Classifiers:
         classifiers = Classifiers()
     classifiers.load_state_dict(load_file(WEIGHTS))
     return classifiers.eval().requires_grad_(False)
+
+
+def multilingual_part(vectors: Tensor) -> Tensor:
+    """Return unit vectors [N, D] in which only the first model counts.
+
+    The second reads only English. Without it, what was fitted on English texts holds for other languages too.
+    """
+    return pad(normalize(vectors[:, :REPLY_WIDTH].float()), (0, MESSAGE_WIDTH - REPLY_WIDTH))
 
 
 def scaled(vectors: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from core.domain.sentences import sentence
 from core.messages.catalogue import known_language, render
-from core.model.decency.classifiers import LANGUAGE_KINDS, MESSAGE_KINDS, Classifiers, stored_classifiers
+from core.model.decency.classifiers import LANGUAGE_KINDS, MESSAGE_KINDS, multilingual_part, stored_classifiers
 from core.model.decency.features import spelling_features
 from core.model.lookup.questions import SENTENCE_END
 from core.model.memory.encoder import Encoder
@@ -66,17 +66,19 @@ class Reading:
 class Guard:
     """With no encoder, or another than the default one, it goes by spelling alone and so misses more."""
 
-    def __init__(self, encoder: Encoder | None, classifiers: Classifiers | None = None) -> None:
-        self._encoder, self._classifiers = encoder, classifiers or stored_classifiers()
+    def __init__(self, encoder: Encoder | None) -> None:
+        self._encoder, self._classifiers = encoder, stored_classifiers()
         self._knows_encoder = bool(encoder and encoder.has_fingerprint(self._classifiers.fingerprint))
 
     def read(self, message: str, vector: Tensor | None = None, language: str = "") -> Reading:
         """Read a message. `vector` [D] saves embedding it, and `language` is the one that its person has set."""
-        kinds = self._kinds(message, vector)
+        languages = self._classifiers.language(spelling_features([message]))[0]
+        is_english = LANGUAGE_KINDS[int(languages.argmax())] == "en"
+        kinds = self._kinds(message, vector, is_english)
         if part := self._suspicious_sentence(message):  # One sentence counts for little in a long message's vector.
-            kinds = max(kinds, self._kinds(part, None), key=lambda each: float(each[SELF_HARM]))
+            kinds = max(kinds, self._kinds(part, None, is_english), key=lambda each: float(each[SELF_HARM]))
         is_about_self_harm = kinds[SELF_HARM] > self._classifiers.self_harm_threshold[int(self._knows_encoder)]
-        return Reading(kinds, bool(is_about_self_harm), self._language(message, language))
+        return Reading(kinds, bool(is_about_self_harm), _language_of_reply(languages, language))
 
     def embed(self, replies: Sequence[str]) -> Tensor | None:
         """Return the vectors [N, D] of some replies under the first encoder, which by default is the quick one."""
@@ -87,10 +89,11 @@ class Guard:
         kinds = self._classifiers.reply(replies, vectors if self._knows_encoder else None)  # [N, R]
         return (risk(reading.kinds, kinds) / self._classifiers.risk_threshold[int(self._knows_encoder)]).tolist()
 
-    def _kinds(self, text: str, vector: Tensor | None) -> Tensor:
+    def _kinds(self, text: str, vector: Tensor | None, is_english: bool) -> Tensor:
         vectors = None
         if self._encoder and self._knows_encoder:
             vectors = self._encoder([text]) if vector is None else vector[None]
+            vectors = vectors if is_english else multilingual_part(vectors)
         kinds: Tensor = self._classifiers.message([text], vectors)[0]
         return kinds
 
@@ -102,13 +105,13 @@ class Guard:
         probability, index = self._classifiers.message(sentences, None)[:, SELF_HARM].max(0)
         return sentences[int(index)] if probability > SUSPICIOUS else ""
 
-    def _language(self, message: str, set_language: str) -> str:
-        """Return the language of a message if the catalogue has it, and otherwise the one that its person has set."""
-        logits, fallback = self._classifiers.language(spelling_features([message]))[0], known_language(set_language)
-        if set_language:
-            logits[LANGUAGE_KINDS.index(fallback)] += SET_LANGUAGE_ODDS
-        language = LANGUAGE_KINDS[int(logits.argmax())]
-        return fallback if language == "other" else language
+
+def _language_of_reply(logits: Tensor, set_language: str) -> str:
+    """Return a message's likeliest language if the catalogue has it, and otherwise the one that its person has set."""
+    fallback = known_language(set_language)
+    is_set = torch.tensor([bool(set_language) and each == fallback for each in LANGUAGE_KINDS])
+    language = LANGUAGE_KINDS[int((logits + SET_LANGUAGE_ODDS * is_set).argmax())]
+    return fallback if language == "other" else language
 
 
 def risk(message_kinds: Tensor, reply_kinds: Tensor) -> Tensor:

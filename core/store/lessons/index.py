@@ -9,6 +9,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 from hashlib import sha256
+from itertools import islice
 
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
@@ -32,7 +33,7 @@ return '[' .. table.concat(found, ',') .. ']'
 """
 
 
-def entries(persona_id: str, lessons: Sequence[Lesson]) -> dict[str, list[str]]:
+def entries(persona_id: str, lessons: Sequence[Lesson]) -> dict[str, list[bytes]]:
     """Return the members that some lessons have in each index that they are in."""
     by_message, by_answer = [], []
     for lesson in lessons:
@@ -43,9 +44,10 @@ def entries(persona_id: str, lessons: Sequence[Lesson]) -> dict[str, list[str]]:
             by_answer.append(f"{_answer_prefix(lesson.answer)}w{number}")
         if lesson.answer and lesson.holds_answer_text:
             by_answer.append(_text_prefix(lesson.reply) + number)
-        by_answer += (f"{_answer_prefix(answer)}c{number}" for answer in lesson.changed_answers)
+        for answer in lesson.changed_answers:
+            by_answer.append(f"{_answer_prefix(answer)}c{number}")
     found = {keys.by_message(persona_id): by_message, keys.by_answer(persona_id): by_answer}
-    return {key: members for key, members in found.items() if members}
+    return {key: list(map(str.encode, members)) for key, members in found.items() if members}
 
 
 class StoredLog:
@@ -55,10 +57,13 @@ class StoredLog:
         """The lessons whose numbers are in `without` are left out as well."""
         self._client, self._persona, self._without = client, persona, without
         self._by_message, self._by_answer = keys.by_message(persona.id), keys.by_answer(persona.id)
+        self._latest: dict[str, list[Lesson]] = {}  # the last result of `for_message`, which is often asked for again
 
     def for_message(self, message: str) -> list[Lesson]:
-        newest = self._look_up(self._by_message, _message_prefix(message), newest_first=True, size=SAME_MESSAGE)
-        return [lesson for _, lesson in zip(range(SAME_MESSAGE), newest, strict=False)][::-1]
+        if message not in self._latest:
+            newest = self._look_up(self._by_message, _message_prefix(message), newest_first=True, size=SAME_MESSAGE)
+            self._latest = {message: list(islice(newest, SAME_MESSAGE))[::-1]}
+        return self._latest[message]
 
     def changes_of(self, answer: int) -> list[Lesson]:
         return list(self._look_up(self._by_answer, f"{_answer_prefix(answer)}c", size=MAX_PAGE))

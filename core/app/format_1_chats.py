@@ -71,7 +71,7 @@ def _content(old: Json) -> Content:
     turn, note = Turn(old.get("quote", ""), old.get("reply", "")), sentence("verbatim", text=old.get("note", ""))
     candidates = tuple(Candidate(**each) for each in old.get("candidates", ()))
     if old.get("echo"):
-        return outgoing.ClosedOffer(turn if turn.reply else None, skipped=old.get("note") == "(skipped)")
+        return outgoing.ClosedOffer(answered=bool(turn.reply), skipped=old.get("note") == "(skipped)")
     if old.get("offer"):
         return outgoing.OpenOffer(old["offer"], turn.message, candidates, note, is_drill="asker" in old)
     if candidates:

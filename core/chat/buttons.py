@@ -7,7 +7,7 @@ from core.chat import personas
 from core.chat.answers import corrections, editing, listing
 from core.chat.commands import browsing, persona_settings
 from core.chat.context import EventContext
-from core.chat.flows import offers, reactions, undo
+from core.chat.flows import offers, possible_lessons, reactions, undo
 from core.chat.helpdesk import asking, handling, settings
 from core.chat.importing import files
 from core.domain import actions
@@ -52,6 +52,8 @@ def tap(context: EventContext, action: actions.Action | None, ref: str) -> None:
             offers.improve(context, turn_id)
         case actions.ThumbUp(turn_id) | actions.ThumbDown(turn_id):
             reactions.thumb(context, turn_id, up=isinstance(action, actions.ThumbUp))
+        case actions.TeachWords(request_id):
+            possible_lessons.teach(context, request_id)
         case actions.StopDrill():
             offers.stop_drill(context)
         case actions.Keep():

@@ -152,6 +152,16 @@ class KeepStatement:
 
 
 @dataclass(frozen=True, slots=True)
+class DropStatement:
+    """Forget a message that turned out to be a lesson."""
+
+    persona: str
+    place: Place
+    person: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Invite:
     digest: str
     role: InvitedAs
@@ -208,6 +218,7 @@ Effect = (
     | ForgetAll
     | SaveDoubts
     | KeepStatement
+    | DropStatement
     | Invite
     | Admit
     | Dismiss

@@ -60,6 +60,8 @@ class NewMessage:
     style: Style | None = None  # by default, that of the chat's mode
     sent_at: Moment | None = None
     maybe_feedback_on: str = ""  # the id of an exchange, if a worker should take a second look at the words
+    typed_under: Offer | None = None  # an unasked offer, whose better reply the words may yet be
+    reads_as_feedback_on: str = ""  # the id of an exchange, if one tap should make feedback of the words
 
 
 Meaning = Picked | TypedReply | NewText | QuotedQuestion | Suggested | Verdict | Reaction | NewMessage | None

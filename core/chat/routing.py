@@ -5,7 +5,6 @@ from dataclasses import replace
 from core.chat import feedback, history
 from core.chat.context import EventContext
 from core.chat.events import Mentioned, Said, Slashed, Words
-from core.chat.feedback import Feedback
 from core.chat.flows import reactions
 from core.chat.flows.digits import as_answer, as_digit
 from core.chat.helpdesk import askers
@@ -44,42 +43,63 @@ def meaning_of(context: EventContext, words: Words) -> Meaning:
         return Suggested(context.state.last_suggested, number)
     by_command = isinstance(words, Slashed)
     is_asking = askers.is_helpdesk(context, persona) and askers.only_asks(context, persona, by_command=by_command)
-    # While teaching, the bot gives no reply of its own that words could be feedback on.
+    # While teaching, the bot gives no reply of its own that words could be feedback on, except in a group.
     takes_feedback = context.room.mode != "teach" or isinstance(words, Mentioned) or is_asking
     is_asker = askers.reacts_as_asker(context, persona)
     offer = _offer_answered_by(context, words) if isinstance(words, Said) else None
     if offer and offer.request.inbox:  # it may be for another persona than the chat's
-        return _meaning_in_offer(context, offer, text, takes_feedback=False)
+        return _meaning_in_offer(offer, text, takes_feedback=False)
+    if offer and offer.request.is_unasked:
+        return _meaning_in_unasked_offer(context, offer, text, _new_message(context, words))
     if offer and not (is_asking and is_asker and as_digit(text) is None):  # an asker's next question is no lesson
-        return _meaning_in_offer(context, offer, text, takes_feedback)
-    maybe_feedback_on = ""
+        return _meaning_in_offer(offer, text, takes_feedback=takes_feedback)
+    if by_command and (digit := as_digit(text)) is not None:
+        if offer := _offer_in_view(context, words.moment):
+            return Picked(offer, digit)
+        raise Refusal("offer.none_open")
+
+    message, in_group = _new_message(context, words), askers.shows_offers_to_all(context.place)
     if takes_feedback and is_asker and (exchange := _subject(context, words)):
         if is_complaint(text):
             return Verdict(exchange, up=False)
         # Any other remark may hold a new question, such as "no, on Windows".
         if (found := feedback.read(text, exchange.turn)) and found.kind in ("praise", "rejection"):
             return Verdict(exchange, found.kind == "praise")
-    elif takes_feedback and may_teach(context, persona) and (exchange := _subject(context, words)):
-        found = feedback.read(text, exchange.turn)
-        if found and reactions.fits(context, exchange, found):
-            return Reaction(exchange, found)
-        if feedback.may_be_feedback(text, exchange.turn):
-            maybe_feedback_on = exchange.id
+    elif (takes_feedback or in_group) and may_teach(context, persona) and (exchange := _subject(context, words)):
+        if isinstance(meaning := _meaning_after_reply(context, exchange, words, message), Reaction):
+            return meaning
+        message = meaning
+    if not isinstance(words, Said):
+        return message
+    is_pick = context.room.mode != "talk" and as_digit(text) is not None and not _exchange_referred_to(context, words)
+    if context.place.shared and is_pick:
+        raise Refusal("offer.not_yours")
+    return message if text and not _was_overtaken(context, words) else None
 
-    match words:
-        case Mentioned():
-            return NewMessage("reply", maybe_feedback_on=maybe_feedback_on)
-        case Slashed() if (digit := as_digit(text)) is not None:
-            if offer := _offer_in_view(context, words.moment):
-                return Picked(offer, digit)
-            raise Refusal("offer.none_open")
-        case Slashed():
-            return NewMessage(maybe_feedback_on=maybe_feedback_on)
-        case Said() if context.place.shared and context.room.mode != "talk" and as_digit(text) is not None:
-            raise Refusal("offer.not_yours")
-        case Said() if text and not _was_overtaken(context, words):
-            return NewMessage(sent_at=words.moment, maybe_feedback_on=maybe_feedback_on)
-    return None
+
+def _new_message(context: EventContext, words: Words) -> NewMessage:
+    """Return the words as conversation. Where several people talk, only a command brings an offer."""
+    if not isinstance(words, Said):
+        return NewMessage("reply" if isinstance(words, Mentioned) else None)
+    return NewMessage("reply" if context.place.shared else None, words.moment)
+
+
+def _meaning_after_reply(
+    context: EventContext, exchange: Exchange, words: Words, message: NewMessage
+) -> Reaction | NewMessage:
+    """Read a teacher's words after a reply.
+
+    They are feedback under /talk and in a mention, where the bot is taught in no other way. Elsewhere only "say:"
+    teaches at once, and other feedback takes a tap.
+    """
+    text = words.text.strip()
+    takes_words = context.room.mode == "talk" or isinstance(words, Mentioned)
+    if (found := feedback.read(text, exchange.turn)) and reactions.fits(context, exchange, found):
+        is_meant = takes_words or feedback.ordered_reply(text)
+        return Reaction(exchange, found) if is_meant else replace(message, reads_as_feedback_on=exchange.id)
+    if takes_words and feedback.may_be_feedback(text, exchange.turn):
+        return replace(message, maybe_feedback_on=exchange.id)
+    return message
 
 
 def meaning_of_forwarded(context: EventContext, words: Said | Mentioned, text: str) -> Meaning:
@@ -88,35 +108,37 @@ def meaning_of_forwarded(context: EventContext, words: Said | Mentioned, text: s
         return NewMessage("reply")
     persona, offer = context.persona, _offer_answered_by(context, words)
     is_asker = askers.reacts_as_asker(context, persona) and askers.only_asks(context, persona, by_command=False)
+    if offer and offer.request.is_unasked:
+        return replace(_new_message(context, words), typed_under=offer)
     if offer and (offer.request.inbox or not is_asker):
         return TypedReply(offer, text.strip())
     if isinstance(context.state.activity, Editing | Quoting):
         meaning = meaning_of(context, replace(words, text=text))
         if isinstance(meaning, NewText | QuotedQuestion):
             return meaning
-    return NewMessage(sent_at=words.moment)
+    return _new_message(context, words)
 
 
-def _meaning_in_offer(context: EventContext, offer: Offer, text: str, takes_feedback: bool) -> Meaning:
-    """Read words that were typed while an offer was open. One that the person asked for takes any as its reply."""
+def _meaning_in_offer(offer: Offer, text: str, *, takes_feedback: bool) -> Picked | TypedReply:
+    """Read words that were typed under an offer that the person asked for. Any words but a digit are its reply."""
     if (digit := as_digit(text) if text else 0) is not None:
         return Picked(offer, digit)
-    request = offer.request
-    follows_rejection = bool(request.replaces_rejected)
-    if not (takes_feedback or follows_rejection):
-        return TypedReply(offer, as_answer(text))
-    found = feedback.read_in_offer(text, request.message, helping=follows_rejection)
-    if isinstance(found, Feedback) and found.kind == "correction":
-        return TypedReply(offer, found.text)
-    if found == "reply" or not (follows_rejection or request.style == "auto"):
-        return TypedReply(offer, as_answer(text))
-    if isinstance(found, Feedback) and (rejected := history.find(context, request.replaces_rejected)):
-        return Reaction(rejected, found)
-    if found == "skip":
-        return Picked(offer, 0)
-    if found == "message":
-        return NewMessage()
-    raise Refusal("offer.verdict_is_no_reply")
+    dictated = takes_feedback and feedback.dictated_reply(text, offer.request.message)
+    return TypedReply(offer, dictated or as_answer(text))
+
+
+def _meaning_in_unasked_offer(context: EventContext, offer: Offer, text: str, message: NewMessage) -> Meaning:
+    """Read words that were typed under an offer that came in the middle of a conversation. Most go on with that."""
+    if (digit := as_digit(text) if text else 0) is not None and digit <= len(offer.candidates):
+        return Picked(offer, digit)
+    if reply := feedback.ordered_reply(text):
+        return TypedReply(offer, reply)
+    if rejected := history.find(context, offer.request.replaces_rejected):
+        if feedback.declines(text):
+            return Picked(offer, 0)
+        if hint := feedback.hint_in(text, offer.request.message):
+            return Reaction(rejected, hint)
+    return replace(message, typed_under=offer)
 
 
 def _offer_in_view(context: EventContext, moment: Moment) -> Offer | None:

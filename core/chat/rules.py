@@ -13,6 +13,7 @@ from core.chat.flows.digits import as_digit
 from core.chat.helpdesk import asking, handling, settings
 from core.chat.importing import files
 from core.domain import actions
+from core.domain.chats import PossibleLesson
 from core.domain.sentences import Refusal, Sentence
 from core.domain.text.formatted_text import FormattedText, join
 from core.domain.text.formatting import of_part
@@ -159,7 +160,7 @@ def _hear(context: EventContext, words: Words, meaning: meanings.Meaning) -> Non
             asking.react(context, context.persona, exchange, up=up)
         case meanings.Reaction(exchange, feedback):
             reactions.take(context, exchange, feedback, typed, formatting)
-        case meanings.NewMessage(style, sent_at, maybe_feedback_on):
+        case meanings.NewMessage(style, sent_at, maybe_feedback_on, offer, about):
             offers.ask(
                 context,
                 typed,
@@ -170,3 +171,6 @@ def _hear(context: EventContext, words: Words, meaning: meanings.Meaning) -> Non
                 by_command=isinstance(words, events.Slashed),
                 is_own=isinstance(words, events.Slashed) or not words.forwarded,
             )
+            if (offer or about) and (request := context.state.request):
+                possible = PossibleLesson(request.id, request.persona, typed, formatting, offer, about)
+                context.state = transitions.may_be_lesson(context.state, possible)

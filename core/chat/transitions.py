@@ -18,6 +18,7 @@ from core.domain.chats import (
     Offer,
     OpenQuestion,
     PersonState,
+    PossibleLesson,
     Quoting,
     Request,
     SentFile,
@@ -94,12 +95,17 @@ def stop_typing(state: PersonState) -> PersonState:
 
 def close(state: PersonState) -> PersonState:
     """Drop whatever is open."""
-    return replace(state, activity=Idle(), typed_lesson=None, last_suggested="")
+    return replace(state, activity=Idle(), typed_lesson=None, possible_lesson=None, last_suggested="")
 
 
 def typed(state: PersonState, lesson: tuple[str, int] | None) -> PersonState:
     """Remember the persona and number of a lesson that was just typed, which /next can take back."""
     return replace(state, typed_lesson=lesson)
+
+
+def may_be_lesson(state: PersonState, possible: PossibleLesson) -> PersonState:
+    """Remember the words of the message that was just sent, which /learn can teach."""
+    return replace(state, possible_lesson=possible)
 
 
 def taught_by(state: PersonState, moment: Moment | None) -> PersonState:

@@ -39,6 +39,13 @@ class ThumbDown:
 
 
 @dataclass(frozen=True, slots=True)
+class TeachWords:
+    """Teaches the words that became the request with this id."""
+
+    request: str
+
+
+@dataclass(frozen=True, slots=True)
 class StopDrill:
     pass
 
@@ -149,13 +156,14 @@ class MakeHelpdesk(PersonaAction):
 
 OfferAction = Pick | WriteOwn | DismissItem | StopDrill
 AskerAction = ThumbUp | ThumbDown | ChooseSuggestion | SendToTeachers
-Action = OfferAction | AskerAction | Improve | Keep | Erase | PersonaAction
+Action = OfferAction | AskerAction | Improve | TeachWords | Keep | Erase | PersonaAction
 _KINDS: dict[str, type[Action]] = {
     "pick": Pick,
     "write": WriteOwn,
     "improve": Improve,
     "good": ThumbUp,
     "bad": ThumbDown,
+    "learn": TeachWords,
     "stop": StopDrill,
     "keep": Keep,
     "erase": Erase,

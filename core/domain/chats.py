@@ -103,6 +103,11 @@ class Request:
         return self.place.shared and (self.style == "reply" or not self.place.capabilities.has_one_command)
 
     @property
+    def is_unasked(self) -> bool:
+        """Whether an offer for it comes in the middle of a conversation, where typed words are no answer to it."""
+        return self.style == "auto" or bool(self.replaces_rejected)
+
+    @property
     def is_drill(self) -> bool:
         return self.inbox.is_drill if self.inbox else self.style == "drill"
 
@@ -115,6 +120,18 @@ class Offer:
     shown: Moment | None = None
     ref: str = ""  # the platform's handle on the message that shows it
     sure_answer: int = 0  # the answer that an asker would have got, if memory was sure
+
+
+@dataclass(frozen=True, slots=True)
+class PossibleLesson:
+    """Words that were taken as a message, though they may have been meant to teach."""
+
+    id: str  # of the request that they became
+    persona: str
+    words: str
+    formatting: Formatting = ()
+    offer: Offer | None = None  # the unasked offer that they were typed under
+    about: str = ""  # or else the id of the exchange on which they read like feedback
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +206,7 @@ class PersonState:
     activity: Annotated[Idle | Waiting | Choosing | Editing | Quoting, Tagged()] = Idle()
     last_message_at: Moment | None = None
     typed_lesson: tuple[str, int] | None = None  # the persona and number of a lesson that may have been a message
+    possible_lesson: PossibleLesson | None = None  # their latest message, if it may have been a lesson
     last_turn: str = ""  # the id of the exchange that their next words would be about
     drilled: tuple[str, ...] = ()  # digests of the messages that their drill has been through
     search: str = ""  # the words of the /lessons page on their screen

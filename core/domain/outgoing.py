@@ -56,7 +56,7 @@ class OpenOffer:
 class ClosedOffer:
     """What an offer's message shrinks to. A platform that cannot edit that message shows nothing."""
 
-    chosen: Turn | None = None
+    answered: bool = False  # the message that follows confirms the reply
     skipped: bool = False
 
 

@@ -58,9 +58,8 @@ def _sentences(message: Outgoing) -> Iterator[Sentence | FormattedText]:
             reply = _reply(turn.reply, formatting)
             mark = render_for(sentence("asker.improvised"), message.place, message.person)
             yield join([reply, "   ", mark]) if is_improvised else reply
-        case outgoing.ClosedOffer(turn) if turn:
-            yield from _quote(message, turn.message)
-            yield _reply(turn.reply)
+        case outgoing.ClosedOffer(answered=True):
+            yield sentence("offer.answered_mark")
         case outgoing.ClosedOffer(skipped=skipped):
             yield sentence("offer.skipped_mark") if skipped else sentence("offer.unanswered_mark")
         case outgoing.OpenOffer() as offer:

@@ -113,6 +113,8 @@ class RuleRun:
                 chats.save_doubts(transaction, persona_id, doubts)
             case effects.KeepStatement(persona_id, place, person_id, text):
                 statements.add(transaction, keys.statements(persona_id, place, person_id), text, persona_id, person_id)
+            case effects.DropStatement(persona_id, place, person_id, text):
+                statements.remove(transaction, keys.statements(persona_id, place, person_id), [text])
             case effects.Forget(persona_id, first, last, spare_exchange):
                 removal = Removal(first, last, "reaction undone" if spare_exchange else "forgotten")
                 self._cleanups.append(cleanups.start(transaction, self._persona(persona_id), removal))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from core.domain import outgoing
-from core.domain.chats import Choosing, Exchange, History, PersonState, Request, Waiting
+from core.domain.chats import Choosing, Exchange, History, Offer, PersonState, Request, Waiting
 from core.domain.lessons import Candidate, Lesson, Turn, redact_context
 from core.domain.outgoing import Content, OutboxEntry
 from core.domain.sentences import QUOTE_LENGTHS, Sentence
@@ -60,12 +60,16 @@ class Erasure:
             case Waiting(request):
                 activity = replace(activity, request=self._request(request))
             case Choosing(offer):
-                candidates = self._candidates(offer.candidates)
-                activity = Choosing(replace(offer, request=self._request(offer.request), candidates=candidates))
+                activity = Choosing(self._offer(offer))
         questions = tuple(
             each for each in state.questions if not any(self.touches(x.wording) for x in each.suggestions)
         )
-        return replace(state, activity=activity, search="", questions=questions)
+        possible = state.possible_lesson
+        if possible and (
+            self.touches(possible.words) or (possible.offer and self._offer(possible.offer) != possible.offer)
+        ):
+            possible = None
+        return replace(state, activity=activity, search="", questions=questions, possible_lesson=possible)
 
     def entry(self, entry: OutboxEntry) -> OutboxEntry:
         """Empty the erased texts of a message that has not been sent yet."""
@@ -81,8 +85,6 @@ class Erasure:
                     content = replace(content, introduction=self._sentence(content.introduction))
                 turn = self._turn(turn)
                 return replace(content, turn=turn, formatting=content.formatting if turn.reply else ())
-            case outgoing.ClosedOffer(chosen) if chosen:
-                return replace(content, chosen=self._turn(chosen))
             case outgoing.OpenOffer(message=message, candidates=candidates):
                 offer = replace(content, message=self._text(message), candidates=self._candidates(candidates))
                 return replace(offer, introduction=tuple(map(self._sentence, offer.introduction)))
@@ -114,6 +116,9 @@ class Erasure:
 
     def _row(self, row: Lesson) -> Lesson:
         return replace(row, message=self._text(row.message), reply=self._text(row.reply), hint=self._text(row.hint))
+
+    def _offer(self, offer: Offer) -> Offer:
+        return replace(offer, request=self._request(offer.request), candidates=self._candidates(offer.candidates))
 
     def _request(self, request: Request) -> Request:
         choices = tuple(message for message in request.choices if not self.touches(message))

@@ -11,7 +11,7 @@ from core.chat.answers import corrections, editing, listing
 from core.chat.commands import access, browsing, groups, persona_settings, stats
 from core.chat.context import EventContext
 from core.chat.events import Said, Slashed
-from core.chat.flows import offers, quoting, reactions, undo
+from core.chat.flows import offers, possible_lessons, quoting, reactions, undo
 from core.chat.helpdesk import askers, asking, handling
 from core.chat.importing import files
 from core.chat.roles import Role, is_stranger, may_teach, need_full_member, need_to_teach, role_of
@@ -175,10 +175,12 @@ def _set_mode(context: EventContext, mode: Mode) -> None:
         offers.close(context)
     context.room = replace(context.room, mode=mode)
     persona, lines = context.persona, [sentence(f"mode.{mode}")]
+    if mode != "talk" and askers.shows_offers_to_all(context.place):
+        lines.append(sentence("mode.only_when_asked"))
     if mode != "talk" and _is_asker(context) and may_teach(context, persona):
         lines.append(sentence("mode.not_for_askers_in_group" if context.place.shared else "mode.not_for_askers"))
     if mode != "teach" and may_teach(context, persona) and not askers.reacts_as_asker(context, persona):
-        lines.append(sentence("reaction.how"))
+        lines.append(sentence("reaction.how" if mode == "talk" else "reaction.how_without_words"))
     context.tell_lines(*lines)
 
 
@@ -231,6 +233,7 @@ COMMANDS = {
     "skip": Command(lambda context, _: handling.answer(context, context.state.offer, partial(offers.skip, context))),
     "undo": Command(_undo, "(import)?"),
     "next": Command(lambda context, _: undo.next_command(context)),
+    "learn": Command(lambda context, _: possible_lessons.teach(context)),
     "answers": Command(lambda context, call: listing.answers_command(context, call.words), r"[^?]*"),
     "answer": Command(
         lambda context, call: editing.answer_command(context, call.words), r"#?\d*|#?\d+ (add|detach|merge)\b.*"

@@ -4,7 +4,18 @@ A grammar reads the usual English forms, so that they are confirmed without wait
 does not recognise go to a worker as a message, where `core.model.memory.probe` classifies them.
 """
 
-from core.chat.feedback.in_offer import read_in_offer
+from core.chat.feedback.in_offer import any_dictated_reply, declines, dictated_reply, hint_in, ordered_reply
 from core.chat.feedback.reading import THUMBS, Feedback, may_be_feedback, read, read_as
 
-__all__ = ["THUMBS", "Feedback", "may_be_feedback", "read", "read_as", "read_in_offer"]
+__all__ = [
+    "THUMBS",
+    "Feedback",
+    "any_dictated_reply",
+    "declines",
+    "dictated_reply",
+    "hint_in",
+    "may_be_feedback",
+    "ordered_reply",
+    "read",
+    "read_as",
+]

@@ -1,53 +1,54 @@
-"""Says what words mean while an offer is open. The person was asked for a reply, so nearly anything is one."""
+"""Reads the few kinds of words that mean something of their own while an offer is open."""
 
 import re
-from typing import Literal
 
 from core.chat.feedback.clauses import parse
-from core.chat.feedback.questions import is_open_question, is_question
+from core.chat.feedback.questions import is_open_question
 from core.chat.feedback.reading import CALLED_HINT, MAX_EXTRA_TOKENS, MAX_REMARK_TOKENS, Feedback, read
 from core.chat.feedback.tokens import join_tokens, phrases, tokenize
 from core.chat.feedback.verdicts import Verdict
 from core.domain.lessons import MAX_TEXT, Turn
-from core.domain.text.plain import normalized
 
 _YES_OR_NO = phrases(r"yes|yeah|yep|no|nope|nah|sure|ok|okay")
-_DECLINES = phrases(r"(?:never ?mind|nvm|skip|cancel|forget it|(?:none|neither)(?: of (?:these|those|them))?)(?: ,)*$")
-_GREETS = phrases(r"(?:hi|hello|hey|bye|goodbye)(?: ,)*$")
-_NAMES_CANDIDATE = phrases(r"(?:the )?(?:first|second|third|fourth|fifth|last) one$|(?:number|option) \d$|\d is \w+$")
-_DICTATES = re.compile(r"(?:\w+ , )*say (?:this )?:|(?:no|nope|wrong) .*\b(?:say|answer)\b")
-
-Meaning = Feedback | Literal["reply", "verdict", "skip", "message"]
+_DECLINES = phrases(r"(?:never ?mind|nvm|skip|cancel|forget it)(?: ,)*$")
+_ORDERS = re.compile(r"(?:\w+ , |no |nope )*say (?:this )?:")
+_DICTATES = re.compile(r"(?:no|nope|wrong) .*\b(?:say|answer)\b")
+_ABOUT_THE_TALK = phrases(r"i|im|me|my|you|youre|your|these|those|them")
 
 
-def read_in_offer(words: str, message: str, *, helping: bool) -> Meaning:
-    """Say what the words mean when they are typed under an open offer for `message`.
+def ordered_reply(words: str) -> str:
+    """Return the reply after "say:" or "no, say:", which nobody writes by accident, or else an empty string."""
+    return any_dictated_reply(words, "") if _ORDERS.match(_opening(words)) else ""
 
-    The result is a correction or a hint, or else "reply" for a reply to learn, "verdict" for a comment on the
-    candidates, "skip" for declining the offer, or "message" for the person's next message.
 
-    `helping` says that the bot made the offer unasked, in the middle of a conversation. Only then can the words decline
-    the offer or go on with the conversation.
+def dictated_reply(words: str, message: str) -> str:
+    """Return the reply in words such as "no, the answer is 9:30", or an empty string if the words are the reply."""
+    return any_dictated_reply(words, message) if _DICTATES.match(_opening(words)) else ordered_reply(words)
+
+
+def any_dictated_reply(words: str, message: str) -> str:
+    """Return the reply in any words that dictate one, such as "you should say hi", or else an empty string."""
+    found = read(words, Turn(message, ""))
+    return found.text if found and found.kind == "correction" else ""
+
+
+def declines(words: str) -> bool:
+    return bool(_DECLINES.match(_opening(words)))
+
+
+def hint_in(words: str, message: str) -> Feedback | None:
+    """Return the fact that words give for a message whose reply was just rejected.
+
+    Words about the two speakers or about the candidates are a complaint, unless they are called a hint.
     """
-    tokens = tokenize(words[:MAX_TEXT])
-    line, feedback = join_tokens(tokens[:MAX_EXTRA_TOKENS]), read(words, Turn(message, ""))
-    if feedback and feedback.kind == "correction" and (_DICTATES.match(line) or (helping and " say " in line)):
-        return feedback
-    if 0 < len(tokens) <= MAX_REMARK_TOKENS:
-        remark = parse(tokens)
-        # A yes or a no does not answer "when?".
-        misplaced_yes_or_no = is_open_question(message) and _YES_OR_NO.match(line)
-        if (
-            feedback
-            and feedback.kind == "hint"
-            and (misplaced_yes_or_no or Verdict.WRONG in remark.opening or CALLED_HINT.search(line))
-        ):
-            return feedback
-        judges = Verdict.WRONG in remark.verdicts or Verdict.RIGHT in remark.verdicts
-        if _NAMES_CANDIDATE.match(line) or (not remark.rest and not remark.asks and (judges or misplaced_yes_or_no)):
-            return "verdict"
-    if helping and _DECLINES.match(line):
-        return "skip"
-    greets = _GREETS.match(line) and (is_question(message) or is_open_question(message))
-    goes_on_talking = greets or is_question(words) or normalized(words) == normalized(message)
-    return "message" if helping and goes_on_talking else "reply"
+    tokens, line, found = tokenize(words[:MAX_TEXT]), _opening(words), read(words, Turn(message, ""))
+    if not (found and found.kind == "hint" and len(tokens) <= MAX_REMARK_TOKENS):
+        return None
+    misplaced_yes_or_no = is_open_question(message) and _YES_OR_NO.match(line)  # that does not answer "when?"
+    objects = misplaced_yes_or_no or Verdict.WRONG in parse(tokens).opening
+    is_complaint = _ABOUT_THE_TALK.search(join_tokens(tokenize(found.text)))
+    return found if CALLED_HINT.search(line) or (objects and not is_complaint) else None
+
+
+def _opening(words: str) -> str:
+    return join_tokens(tokenize(words[:MAX_TEXT])[:MAX_EXTRA_TOKENS])

@@ -65,7 +65,11 @@ def mark_done(context: EventContext, messages: tuple[str, ...]) -> None:
 
 
 def _current(context: EventContext, persona: Persona) -> tuple[Doubt, ...]:
-    return tuple(doubt for doubt in context.reader.doubts(persona) if context.now - doubt.at < KEPT_SECONDS)
+    """Return the doubts that have not expired, as this event has left them."""
+    saved = (x.doubts for x in reversed(context.effects) if isinstance(x, SaveDoubts) and x.persona == persona.id)
+    return tuple(
+        doubt for doubt in next(saved, context.reader.doubts(persona)) if context.now - doubt.at < KEPT_SECONDS
+    )
 
 
 def _most_asked(doubts: Iterable[Doubt]) -> list[Doubt]:

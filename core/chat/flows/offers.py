@@ -109,7 +109,8 @@ def show(context: EventContext, offer: Offer) -> None:
         for number in range(1, count + 1)
     ]
     buttons.append(Button(sentence("button.skip"), actions.Pick(request.id, 0)))
-    instruction = _how_to_answer(context.place, count)
+    buttons += teaching.possible_lesson_buttons(context, request)
+    instruction = _how_to_answer(context.place, count, is_unasked=request.is_unasked)
     if request.inbox:
         buttons.append(Button(sentence("button.dismiss"), actions.DismissItem(request.id), "inbox dismiss"))
         instruction = sentence("inbox.instruction", usual=instruction)
@@ -120,13 +121,16 @@ def show(context: EventContext, offer: Offer) -> None:
     context.send(content, buttons=tuple(buttons), persona_id=request.persona)
 
 
-def _how_to_answer(place: Place, count: int) -> Sentence:
+def _how_to_answer(place: Place, count: int, *, is_unasked: bool) -> Sentence:
+    if not count and place.capabilities.has_forms:
+        return sentence("offer.write_in_form")
     if not count:
-        has_form = place.capabilities.has_forms
-        return sentence("offer.write_in_form") if has_form else sentence("offer.reply_to_this_with_answer")
+        return sentence("offer.reply_with_say" if is_unasked else "offer.reply_to_this_with_answer")
     if place.capabilities.has_one_command and (place.shared or place.reply_handle):
         # Plain text does not reach the bot from there, and in a thread neither does the command.
         return sentence("offer.tap") if place.thread else sentence("offer.tap_or_command", example=min(3, count))
+    if is_unasked:
+        return sentence("offer.unasked_to_this" if place.shared else "offer.unasked", count=count)
     return sentence("offer.reply_to_this", count=count) if place.shared else sentence("offer.reply", count=count)
 
 
@@ -223,7 +227,7 @@ def _give_unlearned(context: EventContext, offer: Offer, chosen: Candidate, tapp
     """Go on with a reply that repeats what the person said earlier. As a lesson, it would be given to everyone."""
     if not (persona := personas.find(context, offer.request.persona)):
         raise Refusal("offer.persona_gone_before_lesson")
-    close(context, None if tapped else ClosedOffer())
+    close(context, None if tapped else ClosedOffer(answered=True))
     giving.give(context, persona, offer.request.message, chosen, model=offer.model, replaces=tapped)
     context.tell(sentence("lesson.too_personal"))
 
@@ -248,7 +252,7 @@ def _learn(context: EventContext, offer: Offer, chosen: Candidate, *, typed: boo
     )
     lesson = teaching.record(context, persona, draft, request.context)
 
-    close(context, None if tapped else ClosedOffer(lesson.turn))
+    close(context, None if tapped else ClosedOffer(answered=True))
     buttons = teaching.undo_buttons(persona, lesson, typed=not request.inbox) if typed or request.inbox else ()
     buttons += teaching.variant_buttons(context, persona, lesson)
     # The rest of a channel must not see what was asked in another place.

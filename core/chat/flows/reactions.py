@@ -1,6 +1,6 @@
 """Learns from how a teacher reacts to a reply that the bot gave by itself (Weston 2016, Li et al. 2016).
 
-Praise makes the reply a lesson, a correction teaches another reply, and a rejection brings a fresh offer.
+Praise makes the reply a lesson, and a correction teaches another reply. Outside groups, a rejection brings an offer.
 """
 
 from contextlib import suppress
@@ -15,9 +15,10 @@ from core.chat.feedback import THUMBS, Feedback, read_as
 from core.chat.flows import offers, teaching, undo
 from core.chat.helpdesk import askers, asking
 from core.chat.roles import may_teach, need_to_teach
+from core.domain import actions
 from core.domain.chats import Exchange
 from core.domain.lessons import Lesson
-from core.domain.outgoing import Learned, ReactionKept
+from core.domain.outgoing import Button, Learned, ReactionKept
 from core.domain.personas import Persona
 from core.domain.sentences import Refusal, sentence
 from core.domain.standing import standing
@@ -124,14 +125,17 @@ def take(
     offers.close_if_replacing(context, said)
 
     buttons = teaching.undo_buttons(persona, lesson, typed=bool(words))
+    has_offer = not askers.shows_offers_to_all(context.place)  # a group gets one only when someone asks for it
     if feedback.kind == "correction":
         buttons += teaching.variant_buttons(context, persona, lesson)
         context.send(Learned(lesson.turn, True, lesson.formatting), buttons=buttons, audience="room")
         history.amend(context, exchange, lesson.turn, lesson.answer)
     else:
+        if lesson.rejected and not has_offer:
+            buttons += (Button(sentence("button.improve"), actions.Improve(said.id), "improve"),)
         context.send(ReactionKept(feedback.kind, lesson.hint or said.reply, lesson.number), buttons=buttons)
     teaching.tell_of_consequences(context, persona, lesson)
-    if lesson.rejected:
+    if lesson.rejected and has_offer:
         offers.reopen(context, exchange, was_rejected=True)
     context.state = transitions.typed(context.state, (persona.id, lesson.number) if words else None)
 
@@ -141,7 +145,7 @@ def _take_without_lesson(context: EventContext, exchange: Exchange, feedback: Fe
     context.tell(sentence("lesson.too_personal"))
     if feedback.kind == "hint" and not context.place.shared:  # it sets right what they had said
         context.do(KeepStatement(context.persona.id, context.place, context.person.id, teaching.validate_text(words)))
-    if feedback.kind != "praise":
+    if feedback.kind != "praise" and not askers.shows_offers_to_all(context.place):
         offers.reopen(context, exchange, was_rejected=True)
 
 

@@ -7,7 +7,7 @@ from core.chat import history, personas, statements, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Proposed
-from core.chat.flows import drills, offers
+from core.chat.flows import drills, offers, teaching
 from core.chat.helpdesk import askers, asking
 from core.chat.roles import may_teach
 from core.domain.chats import Offer, Request
@@ -69,8 +69,16 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
 
     if request.style == "reply" or (request.style == "auto" and sure):
         if candidates:
-            improvable = request.style == "auto"
-            giving.give(context, persona, request.message, candidates[0], model=result.model, improvable=improvable)
+            improvable, more = request.style == "auto", teaching.possible_lesson_buttons(context, request)
+            giving.give(
+                context,
+                persona,
+                request.message,
+                candidates[0],
+                model=result.model,
+                more_buttons=more,
+                improvable=improvable,
+            )
         else:  # its only candidate has just been retired
             offers.submit(context, replace(request, id=context.new_token()))
         return

@@ -12,7 +12,7 @@ from core.chat.helpdesk import inbox
 from core.chat.roles import need_to_teach
 from core.domain import actions
 from core.domain.answers import Answer
-from core.domain.chats import Exchange
+from core.domain.chats import Exchange, Request
 from core.domain.lessons import MAX_TEXT, Lesson, Turn, redact_context
 from core.domain.outgoing import Button
 from core.domain.personas import MAX_LESSONS, Persona
@@ -96,6 +96,14 @@ def undo_buttons(persona: Persona, lesson: Lesson, *, typed: bool) -> tuple[Butt
     undo = Button(sentence("button.undo"), actions.Undo(persona.id, lesson.number), "undo")
     resend = Button(sentence("button.next"), actions.SendAsMessage(persona.id, lesson.number), "next")
     return (undo, resend) if typed else (undo,)
+
+
+def possible_lesson_buttons(context: EventContext, request: Request) -> tuple[Button, ...]:
+    """Return the button that teaches a request's message, if that may have been meant as a lesson."""
+    if not (possible := context.state.possible_lesson) or possible.id != request.id:
+        return ()
+    label = sentence("button.was_better_reply") if possible.offer else sentence("button.was_feedback")
+    return (Button(label, actions.TeachWords(request.id), "learn"),)
 
 
 def tell_of_consequences(context: EventContext, persona: Persona, lesson: Lesson) -> None:

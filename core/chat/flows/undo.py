@@ -4,11 +4,12 @@ from core.chat import history, personas, transitions
 from core.chat.context import EventContext
 from core.chat.effects import ErasePerson, Forget, ForgetAll
 from core.chat.flows import offers
+from core.chat.helpdesk import askers
 from core.chat.roles import Role, need_owner, need_teacher, need_unlocked, role_of
 from core.domain import actions
 from core.domain.lessons import Lesson, Turn
 from core.domain.outgoing import Button
-from core.domain.personas import Import, Persona
+from core.domain.personas import OWNER, Import, Persona
 from core.domain.sentences import Refusal, Sentence, sentence
 from core.domain.text.plain import normalized
 
@@ -45,14 +46,24 @@ def take_back(context: EventContext, persona: Persona, number: int, tapped: str 
 def may_forget(context: EventContext, persona: Persona, lesson: Lesson) -> bool:
     """An owner may forget any lesson, and a teacher their own while the persona is not locked."""
     role = role_of(context, persona)
-    return role is Role.OWNER or (role is Role.TEACHER and context.is_me(lesson.teacher) and not persona.locked)
+    return _owns_anywhere(context, persona) or (
+        role is Role.TEACHER and context.is_me(lesson.teacher) and not persona.locked
+    )
+
+
+def _owns_anywhere(context: EventContext, persona: Persona) -> bool:
+    """Say whether this person owns the persona or the whole bot, even if this chat only has the persona on loan."""
+    role = role_of(context, persona)
+    made_it = role is Role.TEACHER and context.is_me(persona.creator) and not context.person.guest
+    return role is Role.OWNER or made_it or (role > Role.NONE and (context.me == OWNER or context.is_me(persona.owner)))
 
 
 def forget(
     context: EventContext, persona: Persona, number: int, tapped: str = "", *, spare_exchange: bool = False
 ) -> Lesson:
     """Forget one lesson if this person may, and tell them where its reply is still in use."""
-    need_teacher(context, persona, "forget")
+    if not _owns_anywhere(context, persona):
+        need_teacher(context, persona, "forget")
     if not (lesson := context.reader.lesson(persona, number)):
         raise Refusal("undo.no_such_lesson", name=persona.name, number=number)
     if not may_forget(context, persona, lesson):
@@ -113,7 +124,7 @@ def send_as_message(context: EventContext, persona: Persona, number: int, tapped
     if lesson and (not context.is_me(lesson.teacher) or persona.id != context.persona.id):
         raise Refusal("undo.typed_by_another")
     lesson = take_back(context, persona, number, tapped)
-    offers.ask(context, lesson.feedback or lesson.reply)
+    offers.ask(context, lesson.feedback or lesson.reply, "reply" if askers.shows_offers_to_all(context.place) else None)
 
 
 def forget_command(context: EventContext, words: str) -> None:

@@ -58,6 +58,8 @@ def thumb(user):
 def thumb_down_and_pick(user):
     user.says("/ask When is lunch?", (Candidate("Never"),))
     user.says("/bad", SHAPED)
+    if user.place.shared:
+        user.says("/improve", SHAPED)
     user.says("1")
 
 

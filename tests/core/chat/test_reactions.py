@@ -86,13 +86,6 @@ def test_praise_after_a_rejection_does_not_teach_the_rejected_reply(ada_talking,
     assert log(ada_talking) == ["not One"]
 
 
-@pytest.mark.parametrize("words", ["No, that's wrong", "👍", "no, it moved to Thursday"])
-def test_a_verdict_on_an_offer_in_auto_is_not_its_reply(ada_talking, words):
-    ada_talking.says("/auto")
-    ada_talking.says("When is lunch?")
-    assert "say:" in ada_talking.says(words).refusal
-
-
 def test_a_correction_names_the_other_wordings_with_the_old_reply(memory):
     ada = ChatUser(memory)
     for message in (STANDUP, "Standup time?"):
@@ -116,16 +109,10 @@ def test_while_teaching_words_are_only_messages_and_answers(memory):
     [
         (STANDUP, "No, say: Thursday", "Thursday"),
         (STANDUP, "say: No, that's wrong", "No, that's wrong"),
-        (STANDUP, "It should be on Thursday", "It should be on Thursday"),
         (STANDUP, "no, it moved to Thursday", "hint"),
         *((STANDUP, words, None) for words in ("no, that's wrong", "Sure", "no", "👎", "Where is lunch?", STANDUP)),
         *((STANDUP, words, None) for words in ("is there parking", "never mind", "the first one", "bye")),
-        (STANDUP, "When the bell rings.", "When the bell rings."),
-        (STANDUP, "You should say Thursday", "Thursday"),
         (STANDUP, "Wrong, it's on Thursday", "hint"),
-        ("How are you?", "Great, thanks", "Great, thanks"),
-        ("Is standup on Monday?", "No", "No"),
-        ("Is standup on Monday?", "No, it moved to Thursday", "No, it moved to Thursday"),
         ("Is standup on Monday?", "A relevant fact is that it moved to Thursday", "hint"),
     ],
 )
@@ -134,6 +121,23 @@ def test_what_is_typed_when_the_bot_has_asked_for_help(ada_talking, message, typ
     ada_talking.says("/bad")
     ada_talking.says(typed)
     assert ["hint" if each.hint else each.reply for each in ada_talking.lessons[1:]] == [learned] * bool(learned)
+
+
+@pytest.mark.parametrize(
+    ("message", "typed", "learned"),
+    [
+        (STANDUP, "It should be on Thursday", "It should be on Thursday"),
+        (STANDUP, "You should say Thursday", "Thursday"),
+        ("How are you?", "Great, thanks", "Great, thanks"),
+        ("Is standup on Monday?", "No, it moved to Thursday", "No, it moved to Thursday"),
+    ],
+)
+def test_other_words_after_a_thumb_down_are_taught_only_on_request(ada_talking, message, typed, learned):
+    for words in (f"/ask {message}", "/bad", typed):
+        ada_talking.says(words)
+    assert len(ada_talking.lessons) == 1
+    ada_talking.says("/learn")
+    assert [(each.message, each.reply) for each in ada_talking.lessons[1:]] == [(message, learned)]
 
 
 def test_a_locked_persona_takes_no_reaction(ada_talking):

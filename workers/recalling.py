@@ -40,7 +40,9 @@ class Recaller:
         for exchange in request.context:
             if exchange.is_personal:
                 sources += self._recall.recall(exchange.turn.message, said)
-        return Recalled(for_prompt, tuple(dict.fromkeys((*for_prompt, *sources))))
+        # Of a long statement, only a sentence is recalled.
+        whole = (x if x in said else next(text for text in said if x in text) for x in (*for_prompt, *sources))
+        return Recalled(for_prompt, tuple(dict.fromkeys(whole)))
 
     def marked(self, candidates: Sequence[Candidate], sources: Sequence[str], message: str) -> tuple[Candidate, ...]:
         """Return the candidates, with each generated one marked if it repeats something that the person said."""

@@ -3,7 +3,7 @@
 A message only adds to these records, and its transaction reads nothing of them, so their length costs it no time.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from core.domain.chats import KEPT_SECONDS, KEPT_STATEMENTS
 from core.domain.text.plain import digest
@@ -27,10 +27,9 @@ def read(client: Client, key: str, *, with_expired: bool = False) -> list[str]:
     return [text.decode() for text in client.zrangebyscore(key, since, "+inf")]
 
 
-def are_kept(transaction: Transaction, key: str, excerpts: Sequence[str]) -> bool:
-    """Say whether each of some excerpts is still part of a statement, and commit only while that stays so."""
-    kept = [text.decode() for text in transaction.read("ZRANGE", key, 0, -1)] if excerpts else []
-    return all(any(excerpt in text for text in kept) for excerpt in excerpts)
+def are_kept(transaction: Transaction, key: str, texts: Iterable[str]) -> bool:
+    """Say whether some statements are all still there, and commit only while that stays so."""
+    return all(transaction.read("ZRANK", key, text) is not None for text in texts)
 
 
 def read_vectors(client: Client, key: str, encoder_id: str, texts: Iterable[str]) -> dict[str, bytes]:

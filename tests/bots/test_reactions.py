@@ -50,7 +50,7 @@ def test_a_thumb_down_brings_other_replies_and_holds_until_it_is_undone(ada):
 def test_the_help_that_was_asked_for_is_learned(ada):
     talking(ada)
     ada.says("No, that's wrong")
-    ada.says("On Thursday")
+    ada.says("say: On Thursday")
     assert ada.says(STANDUP).text == "On Thursday"
     assert log(ada) == ["On Monday", "not On Monday", "On Thursday"]
 
@@ -81,7 +81,7 @@ def test_auto_takes_reactions_too(ada):
     ada.teaches(STANDUP, "On Monday")
     ada.command("auto")
     ada.says(STANDUP)
-    ada.says("Yes, that's right")
+    ada.presses(ada.says("Yes, that's right"), "That was feedback")
     ada.says(STANDUP)
     assert len(ada.command("bad").candidates) == 5
     assert log(ada) == ["On Monday", "On Monday", "not On Monday"]
@@ -115,7 +115,7 @@ def test_on_telegram_words_are_about_the_message_that_they_answer(live):
     ada.says("Where is lunch?")
     learned = ada.says("no, say: On Thursday", replying_to=answer)
     assert f"In answer to: {STANDUP}" in learned
-    ada.says("In the canteen")
+    ada.says("say: In the canteen")
     ada.says("that's wrong", replying_to=learned)
     assert log(ada) == ["On Monday", "On Thursday", "In the canteen"]
 

@@ -76,6 +76,22 @@ def test_a_fact_is_recalled_only_once_it_has_left_the_prompts_turns(store, scene
     assert scene.send(ada, QUESTION) == (FACT,)
 
 
+def test_of_a_long_message_only_the_sentence_is_recalled(store, scene):
+    ada = ChatUser(store)
+    ada.does(Said(f"{'Zzz ' * 80}. {FACT}. Zzz.", Moment(1)))
+    assert scene.send(ada, QUESTION) == (f"{FACT}.",)
+    assert open_offer(ada).candidates[0].is_personal
+
+
+def test_an_offer_is_made_again_if_its_statement_was_forgotten_meanwhile(store, scene, monkeypatch):
+    scene.confide(ada := ChatUser(store))
+    generate = scene.generator.generate
+    monkeypatch.setattr(scene.generator, "generate", lambda *x: (store.client.zrem(key_of(ada), FACT), generate(*x))[1])
+    scene.send(ada, QUESTION)
+    assert [prompt.recalled for prompt in scene.generator.prompts] == [(FACT,), ()]
+    assert "Biscuit" not in ada.unsent()[-1]
+
+
 def test_a_message_that_the_next_one_overtook_is_kept(store, scene):
     ada = ChatUser(store)
     ada.does(Said(FACT, Moment(1)))

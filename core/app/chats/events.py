@@ -124,7 +124,7 @@ class Events:
                 self.handle(Event(state.place, state.person, Waited()))
 
     def close(self, place: Place, person: Person) -> None:
-        """Remove every trace of a local session."""
+        """Remove a local session's records. Its statements stay, for the persona to recall in a later session."""
 
         def body(transaction: Transaction) -> None:
             chats.delete(transaction, place, person)

@@ -26,10 +26,10 @@ def test_answers_attach_to_their_askers_own_offer(group):
     ]
 
 
-def test_a_reply_to_the_bot_opens_an_offer_from_the_shared_persona(group):
+def test_a_reply_to_the_bot_gets_one_reply_from_the_shared_persona(group):
     ada, bob = group
     learned = ada.says("Hi all", replying_to=ada.asks("Hello"))
-    assert bob.says("hello", replying_to=learned).taught == ["Hi all"]
+    assert bob.says("hello", replying_to=learned).text.endswith(": hello\nHi all")
 
 
 def test_ordinary_talk_is_neither_stored_nor_answered(group, live):

@@ -1,6 +1,7 @@
 """A store and a backup that the release with format 1 wrote open whole. The fixture's README says what they hold."""
 
 import json
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -142,7 +143,9 @@ def test_an_invitation_still_lets_someone_in(migrated):
 
 
 def test_unsent_messages_read_as_they_would_have(migrated):
-    assert unsent(migrated) == SCREENS["unsent"]
+    expected = deepcopy(SCREENS["unsent"])
+    expected["slack|C1"][2]["text"] = "(answered)"  # an answered offer no longer repeats the reply
+    assert unsent(migrated) == expected
 
 
 def test_the_file_to_fetch_is_imported_and_the_export_is_sent(migrated):

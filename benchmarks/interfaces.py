@@ -3,6 +3,7 @@
 python -m benchmarks.interfaces [--part start_up|turns|overhead|reactions|files|actions|commands|acknowledgement]
 """
 
+import gc
 import json
 import random
 import time
@@ -254,6 +255,7 @@ def main(part: list[str] | None = None) -> None:
         each.__name__: each
         for each in (start_up, turns, overhead, reactions, files, actions, commands, acknowledgement)
     }
+    gc.freeze()  # One collection of all that torch has imported here would add 250 ms to whatever is being timed.
     for name in part or parts:
         parts[name]()
 

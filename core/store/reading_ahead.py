@@ -15,6 +15,7 @@ def of_chat(transaction: Transaction, place: Place, person: Person) -> None:
         ("GET", keys.OWNER_ACCOUNT),
         ("GET", keys.acts(person.id)),
         ("HGET", keys.BLOCKED, person.id),
+        ("HGET", keys.DEFAULTS, place.team),
         ("LLEN", keys.tasks(place, person.id)),
         ("LLEN", work.queue(transaction.client).key),
         ("ZCARD", keys.LOOKUPS),

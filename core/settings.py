@@ -57,6 +57,7 @@ class Settings(BaseSettings):
 
     data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = user_data_path("tutee")
     redis_url: SecretStr | None = None
+    redis_may_lose_lessons: bool = False
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 
     metrics_port: int | None = Field(default=None, ge=1, le=65535)

@@ -6,7 +6,8 @@ from contextlib import suppress
 from redis.exceptions import RedisError
 
 from core.store import connection
-from core.store.connection import DURABLE_SETTINGS
+from core.store.maintenance import durability
+from core.store.maintenance.durability import DURABLE_SETTINGS
 from core.store.maintenance import server
 from core.store.maintenance.server import ServerState
 
@@ -27,9 +28,13 @@ class Server:
         """Raise a TuteeError unless the server answers, is new enough and holds data that this release reads."""
         connection.check(self._client, self._url)
 
-    def prepare(self) -> None:
-        """Configure the server to keep all that it confirms."""
-        connection.prepare(self._client)
+    def prepare(self, *, may_lose_lessons: bool) -> None:
+        """Configure the server to keep all that it confirms, or raise a TuteeError if it is not safe enough."""
+        durability.prepare(self._client, may_lose_lessons=may_lose_lessons)
+
+    def preview_preparing(self, *, may_lose_lessons: bool) -> str | None:
+        """Raise what `prepare` would, or return a warning if there is one, and change nothing."""
+        return durability.preview(self._client, may_lose_lessons=may_lose_lessons)
 
     def set_disk_full(self, is_full: bool) -> None:
         """Tell the store whether to refuse writes that grow it. A server that does not answer is skipped."""

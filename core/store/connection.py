@@ -1,12 +1,11 @@
-"""Connects to Redis, and checks that lessons will be safe there."""
+"""Connects to Redis, and checks that tutee can work with that server."""
 
-import logging
 from typing import Any
 from urllib.parse import urlsplit
 
 import redis
 from redis.backoff import NoBackoff
-from redis.exceptions import AuthenticationError, BusyLoadingError, RedisError, ResponseError
+from redis.exceptions import AuthenticationError, BusyLoadingError, ReadOnlyError, RedisError, ResponseError
 from redis.exceptions import ConnectionError as RedisConnectionError
 from redis.retry import Retry
 
@@ -14,14 +13,15 @@ from core.domain import FORMAT_VERSION
 from core.errors import TuteeError
 from core.store import keys
 
-log = logging.getLogger(__name__)
 Client = Any  # redis-py types every reply as a union with the reply of its async client.
-DURABLE_SETTINGS = {"maxmemory-policy": "noeviction", "appendonly": "yes", "appendfsync": "always"}
 
 
 def connect(url: str) -> Client:
-    """Return a client that sends a command again if its connection drops. So every write must be safe to repeat."""
-    retry = Retry(NoBackoff(), 2, supported_errors=(RedisConnectionError,))
+    """Return a client that sends a command again if its connection drops. So every write must be safe to repeat.
+
+    It also connects anew if its server has become a replica, since after a failover the address leads to another.
+    """
+    retry = Retry(NoBackoff(), 2, supported_errors=(RedisConnectionError, ReadOnlyError))
     try:
         return redis.Redis.from_url(url, socket_timeout=10, socket_connect_timeout=5, retry=retry)
     except ValueError:
@@ -29,10 +29,14 @@ def connect(url: str) -> Client:
 
 
 def check(client: Client, url: str) -> None:
-    """Raise a TuteeError unless Redis answers, is new enough and holds a format that this release reads."""
+    """Raise a TuteeError unless Redis answers, is no cluster, is new enough and holds a format that this release reads."""
     parts = urlsplit(url)
     where = parts.netloc.rpartition("@")[2] or parts.path
     try:
+        if _is_cluster(client):
+            raise TuteeError(
+                f"Redis at {where} is in cluster mode, which does not work for tutee: use a server with cluster mode off."
+            )
         is_new_enough = _has_blmove(client)
         stored = client.get(keys.FORMAT) if is_new_enough else None
     except AuthenticationError:
@@ -70,17 +74,8 @@ def _has_blmove(client: Client) -> bool:
     return True
 
 
-def prepare(client: Client) -> None:
-    """Make sure that Redis neither evicts nor loses what it has confirmed."""
+def _is_cluster(client: Client) -> bool:
     try:
-        for name, value in DURABLE_SETTINGS.items():
-            if client.config_get(name).get(name) != value:
-                client.config_set(name, value)
-                log.warning("Set Redis's %s to %s, so that no lesson is lost. Put that in its redis.conf.", name, value)
-    except ResponseError:  # Hosted servers often disable CONFIG.
-        info = client.info()
-        if info.get("maxmemory_policy") != "noeviction" or not info.get("aof_enabled"):
-            raise TuteeError(
-                "This Redis could evict or lose lessons, and tutee may not change that: "
-                "give it `maxmemory-policy noeviction` and `appendonly yes`."
-            ) from None
+        return bool(client.info("cluster").get("cluster_enabled"))
+    except ResponseError as error:  # An address with a database other than 0 is refused before any command.
+        return "cluster mode" in str(error)

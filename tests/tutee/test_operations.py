@@ -81,22 +81,6 @@ def test_other_learning_settings_than_a_live_workers_are_refused(live, command):
     assert result.returncode == 2 and "TUTEE_LEARNING_RATE unset, and here it is 0.5" in result.stderr
 
 
-def test_a_redis_that_could_lose_lessons_is_put_right(world):
-    world.store.client.config_set("maxmemory-policy", "allkeys-lru", "appendonly", "no")
-    assert world.run("export").returncode == 0
-    assert world.store.client.config_get("maxmemory-policy", "appendonly") == {
-        "maxmemory-policy": "noeviction",
-        "appendonly": "yes",
-    }
-
-
-def test_one_that_cannot_be_put_right_is_refused(world, tmp_path):
-    server = RedisServer(tmp_path, "--appendonly", "no", "--rename-command", "CONFIG", "")
-    result = world.run("export", redis_url=server.url)
-    server.kill()
-    assert result.returncode == 2 and "could evict or lose lessons" in result.stderr
-
-
 def test_data_in_a_newer_format_is_refused_untouched(world):
     world.store.client.set(keys.FORMAT, 3)
     assert "from a newer tutee" in world.run("chat").stderr

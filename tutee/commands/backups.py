@@ -8,7 +8,7 @@ from tutee.processes.runtime import running
 
 
 def backup(path: Path) -> None:
-    with running(load_settings()) as app, progress_bar("Saving") as show:
+    with running(load_settings(), only_reads=True) as app, progress_bar("Saving") as show:
         totals = app.backups.back_up(path, show)
     print(f"Saved {totals} to {path}.")
 

@@ -41,7 +41,7 @@ def _role(name: str, settings: Settings, child: bool) -> Iterator[Application]:
     _end_well_on_sigterm()
     if child:
         follow_parent()
-    with running(settings) as app:
+    with running(settings, only_reads=child and name == "worker") as app:  # Its parent knows whether lessons come.
         serve_metrics(settings, ROLES.index(name) if child else 0)
         yield app
 

@@ -22,7 +22,7 @@ def chat(name: str | None) -> None:
 def ask(name: str, message: str | None, as_json: bool) -> None:
     answers: list[Outgoing] = []
     with (
-        running(load_settings(), ["worker"], quiet=True) as app,
+        running(load_settings(), ["worker"], quiet=True, only_reads=True) as app,
         Session(app, app.operator.find(name).id, answers.append) as session,
     ):
         for line in filter(str.strip, sys.stdin) if message is None else [message]:

@@ -27,7 +27,7 @@ def preview_import(path: Path, name: str, options: Options, import_options: Impo
     """Show a file, and what importing it would change in a persona. Only Redis is started."""
     settings = load_settings()
     found = _read(path, options)
-    with running(settings) as app:
+    with running(settings, only_reads=True) as app:
         plan = app.operator.plan_import(name, found.lessons, import_options)
     print(printable(found.preview()))
     _print_report(plan.report, plan.target.persona, is_dry_run=True)
@@ -75,7 +75,7 @@ def _read(path: Path, options: Options) -> Reading:
 def export(name: str | None, format: str) -> None:
     if sys.stdout.isatty() and not FORMATS[format].is_text:
         raise TuteeError(f"A terminal cannot show {format}: add > answers{FORMATS[format].suffix} to write a file.")
-    with running(load_settings()) as app:
+    with running(load_settings(), only_reads=True) as app:
         personas = [app.operator.find(name)] if name else app.personas.all()
         pieces = app.personas.export(personas, format)
         if not (first := next(pieces, b"")):

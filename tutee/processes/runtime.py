@@ -19,16 +19,18 @@ from tutee.processes.supervisor import Supervisor
 
 
 @contextmanager
-def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False) -> Iterator[Application]:
+def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False, only_reads: bool = False) -> Iterator[Application]:
     """Open the store and keep a child process running for each role, until the block ends.
 
-    A `quiet` command writes its logs to the data folder instead of the screen.
+    A `quiet` command writes its logs to the data folder instead of the screen. One that `only_reads` lessons leaves the
+    server's settings as they are.
     """
     with ExitStack() as stack:
         log_setup.configure(settings, _log_file_handler(settings) if quiet else None)
         private = None if settings.redis_url else stack.enter_context(PrivateRedis(settings.data_dir))
         app = connect(settings)
-        Server(_url(settings)).prepare()
+        if not only_reads:
+            Server(_url(settings)).prepare(may_lose_lessons=settings.redis_may_lose_lessons and not private)
         app.migrate()
         if "worker" in roles:
             settings = with_settled_model(app, settings)

@@ -29,6 +29,9 @@ def advance(client: Client, *, at_once: bool = False) -> bool:
         if not (state := transaction.read("GET", keys.COMPACT)):
             return False
         info = client.info("persistence")
+        if not info.get("aof_enabled"):  # A rewrite would make the very file that this server does without.
+            transaction.writes.delete(keys.COMPACT)
+            return False
         if info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]:
             return True  # if we did not start it, it began too early to count
         has_failed = info["aof_last_bgrewrite_status"] != "ok"

@@ -49,8 +49,11 @@ class Bot(Protocol):
     def check_settings(self, settings: "Settings") -> object:
         """Raise a `TuteeError` if the bot could not start with these settings."""
 
-    def run(self, app: "Application", settings: "Settings") -> None:
-        """Give the platform's updates to a `ChatService` as events, until the process is stopped."""
+    def run(self, app: "Application", settings: "Settings", *, prints_to_log: bool) -> None:
+        """Give the platform's updates to a `ChatService` as events, until the process is stopped.
+
+        With `prints_to_log`, others may read what the bot prints, as they can a container's output.
+        """
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 # Add `-f deploy/compose.gpu.yml` to put the worker on the first NVIDIA card. docs/guide/operations.md covers more cards.
 services:
   worker:
-    image: tutee:cuda
+    image: tutee-worker:cuda
     build:
       args:
         TORCH: cuda

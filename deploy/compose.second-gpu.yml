@@ -4,7 +4,6 @@ services:
     extends:
       file: compose.yml
       service: worker
-    image: tutee:cuda
     build:
       args:
         TORCH: cuda

@@ -8,8 +8,8 @@ x-settings: &settings
   TUTEE_METRICS_PORT: ${TUTEE_METRICS_PORT:-}
   TUTEE_METRICS_HOST: 0.0.0.0 # within the Compose network; no port is published
 
+# Compose names each service's image after it. They share all their layers, but builds of one name would race.
 x-tutee: &tutee
-  image: tutee:cpu
   build:
     context: ..
     dockerfile: deploy/Dockerfile

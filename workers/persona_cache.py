@@ -36,6 +36,9 @@ class PersonaCache:
         for cached in self._personas.values():
             cached.change_models(self._models, self._caches)
 
+    def clear(self) -> None:
+        self._personas, self._last_use, self._expected = {}, {}, None
+
     def get(self, persona: Persona) -> CachedPersona:
         """Return a persona with its newest checkpoint. Its memory may differ from its log until `remember`."""
         cached = self._use(persona)

@@ -43,6 +43,7 @@ class Tasks:
         self._reviewing = ReviewTask(services, self._personas)
         self.preloading = Preloading(services.learning, self._personas)
         self._next_interruption = 0.0  # by the monotonic clock
+        self._store_run = ""  # the run of Redis that the personas were read from
 
     def continued_with(self, models: Models) -> "Tasks":
         """Return the tasks for other models with the same encoders, which keep what the personas have remembered."""
@@ -95,9 +96,17 @@ class Tasks:
         return "offer", claims, partial(self._answering.run, claims)
 
     def _do(self, kind: str, claims: Sequence[Claim], task: Callable[[], None]) -> None:
+        if self.models.settings.redis_may_lose_lessons:
+            self._drop_personas_after_failover()
         with self._watchdog.working_on(claims):
             if self._try_task(kind, claims, task):
                 check_device(self.models)
+
+    def _drop_personas_after_failover(self) -> None:
+        """Read every persona anew once Redis may have lost lessons, since new ones then take the same numbers."""
+        if (run := self._claims.store_run()) != self._store_run:
+            self._personas.clear()
+            self._store_run = run
 
     def _answer_askers_meanwhile(self) -> None:
         """Do a batch of lookups in the middle of another task, unless the last look for them was a moment ago."""

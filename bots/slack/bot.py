@@ -61,7 +61,7 @@ def tls_context() -> ssl.SSLContext:
     return context
 
 
-def run(app: Application, settings: Settings) -> None:
+def run(app: Application, settings: Settings, *, prints_to_log: bool) -> None:
     bot_token, app_token = check_settings(settings)
     for name in ("SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET", "SLACK_BOT_TOKEN"):  # Bolt would act on these
         os.environ.pop(name, None)

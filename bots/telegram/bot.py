@@ -34,7 +34,7 @@ CONFLICT = (
 check_settings = need_token
 
 
-def run(app: Application, settings: Settings) -> None:
+def run(app: Application, settings: Settings, *, prints_to_log: bool) -> None:
     warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'", PTBUserWarning)
     warnings.filterwarnings("ignore", ".*retry_after", PTBDeprecationWarning)
     allowed, reception = settings.telegram_allowed_users, Reception(app, "telegram")
@@ -42,7 +42,7 @@ def run(app: Application, settings: Settings) -> None:
         keep_trying(_retry_passing_errors(reception)(partial(_sign_in, api, app)))
         if count := app.operator.disable_groups_without_access(lambda who: is_allowed(Person(who).account, allowed)):
             log.warning("Disabled %d groups, as those who enabled them are no longer allowed.", count)
-        _announce(api, app)
+        _announce(api, app, prints_to_log)
         with ChatService(app, "telegram", TelegramAdapter(api, app, Pacer(settings.pacing)), settings) as service:
             poller = Poller(api, app, Inbound(api, app, allowed), service)
             while True:
@@ -69,15 +69,18 @@ def _sign_in(api: Api, app: Application) -> None:
     app.set_invite_link(f"https://t.me/{api.bot.username}?start=")
 
 
-def _announce(api: Api, app: Application) -> None:
+def _announce(api: Api, app: Application, prints_to_log: bool) -> None:
     with suppress(TelegramError):
         if api.call(api.bot.get_webhook_info).url:
             raise TuteeError("This Telegram bot has a webhook, which blocks polling: delete it, or use another bot.")
     api.attempt(api.bot.set_my_commands, menu(For.BOT_OWNER))
     privacy = "off" if api.bot.bot.can_read_all_group_messages else "on"
     log.info("Telegram bot @%s is running, with privacy mode %s.", api.bot.username, privacy)
-    if not app.operator.has_owner():
-        # This is printed and not logged, since whoever opens it owns the bot.
+    if app.operator.has_owner():
+        return
+    if prints_to_log:  # Whoever opens the link owns the bot.
+        print("The bot has no owner yet. Run `tutee invite` for the link that makes you its owner.", flush=True)
+    else:
         print(f"Open this link to become the bot's owner. It works once:\n{app.operator.invite()}", flush=True)
 
 

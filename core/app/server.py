@@ -6,9 +6,8 @@ from contextlib import suppress
 from redis.exceptions import RedisError
 
 from core.store import connection
-from core.store.maintenance import durability
+from core.store.maintenance import durability, server
 from core.store.maintenance.durability import DURABLE_SETTINGS
-from core.store.maintenance import server
 from core.store.maintenance.server import ServerState
 
 __all__ = ["DURABLE_SETTINGS", "Server", "ServerState"]

@@ -29,13 +29,13 @@ def connect(url: str) -> Client:
 
 
 def check(client: Client, url: str) -> None:
-    """Raise a TuteeError unless Redis answers, is no cluster, is new enough and holds a format that this release reads."""
+    """Raise a TuteeError unless Redis answers, is no cluster, is new enough and holds a format that tutee reads."""
     parts = urlsplit(url)
     where = parts.netloc.rpartition("@")[2] or parts.path
     try:
         if _is_cluster(client):
             raise TuteeError(
-                f"Redis at {where} is in cluster mode, which does not work for tutee: use a server with cluster mode off."
+                f"Redis at {where} is in cluster mode, which tutee cannot use: choose a server with cluster mode off."
             )
         is_new_enough = _has_blmove(client)
         stored = client.get(keys.FORMAT) if is_new_enough else None
@@ -55,6 +55,11 @@ def check(client: Client, url: str) -> None:
         )
     if stored and int(stored) > FORMAT_VERSION:
         raise TuteeError(f"The data in Redis is in format {int(stored)}, which is from a newer tutee: upgrade tutee.")
+
+
+def run_id(client: Client) -> str:
+    """Return an id that changes whenever Redis restarts, or another server takes its place."""
+    return str(client.info("server").get("run_id"))
 
 
 def is_busy(error: RedisError) -> bool:

@@ -1,17 +1,13 @@
 """tutee as it is shipped: the wheel, a git URL, and the Compose files."""
 
-import asyncio
-import json
 import site
 import subprocess
 import sys
 
 import pytest
-from platformdirs import user_cache_path
-from rattler import VirtualPackage, install, solve
 
 from core.store.queues.work import JOB_SECONDS
-from tests.support.stores import InspectedStore
+from tests.support.compose import read_services, start_redis_service
 from tests.support.world import ROOT, World
 
 pytestmark = pytest.mark.slow
@@ -54,42 +50,13 @@ def test_chat_runs_on_a_machine_without_redis(request, source, folder, tiny):
     assert "1. Hi there   (taught)" in output
 
 
-@pytest.fixture(scope="module")
-def compose():
-    """Gives Compose's own reading of some files in deploy/. That needs no Docker engine."""
-    prefix = user_cache_path("tutee") / "compose"
-
-    async def fetch():
-        packages = await solve(["conda-forge"], ["docker-compose"], virtual_packages=VirtualPackage.detect())
-        await install(packages, prefix, show_progress=False)
-
-    if not any(prefix.rglob("docker-compose")):
-        asyncio.run(fetch())
-    program = next(path for path in prefix.rglob("docker-compose") if path.is_file())
-
-    def config(*files, **env):
-        options = [word for name in files for word in ("-f", ROOT / "deploy" / name)]
-        command = [
-            program,
-            *options,
-            "--env-file",
-            ROOT / ".env.example",
-            "--profile",
-            "*",
-            "config",
-            "--format",
-            "json",
-        ]
-        return json.loads(run(*command, env={"REDIS_PASSWORD": "hunter2"} | env))["services"]
-
-    return config
-
-
-def test_the_compose_files_are_safe_to_scale(compose):
-    services = compose("compose.yml", "compose.gpu.yml", "compose.second-gpu.yml")
+def test_the_compose_files_are_safe_to_scale():
+    services = read_services("compose.yml", "compose.gpu.yml", "compose.second-gpu.yml")
     for service in services.values():
         assert service["restart"] == "unless-stopped" and service["healthcheck"]["test"]
         assert "ports" not in service and "container_name" not in service
+    images = [service.get("image", f"tutee-{name}") for name, service in services.items()]
+    assert len(set(images)) == len(images)  # Two builds of one name would race.
     assert services["worker"]["stop_grace_period"] == "5m10s" and JOB_SECONDS < 310
     assert not any(name.startswith("TUTEE_") and name.endswith("_TOKEN") for name in services["worker"]["environment"])
     cards = [services[name]["deploy"]["resources"]["reservations"]["devices"] for name in ("worker", "worker-gpu1")]
@@ -97,20 +64,10 @@ def test_the_compose_files_are_safe_to_scale(compose):
     assert services["worker-gpu1"]["build"]["args"] == services["worker"]["build"]["args"] == {"TORCH": "cuda"}
 
 
-def test_each_services_own_command_and_environment_teach(compose, from_wheel, world):
-    given = {f"TUTEE_{name.upper()}": str(value) for name, value in world.settings.items()}
-    services = compose("compose.yml", **given)
-    world.redis.kill()
-    world.redis.options = services.pop("redis")["command"][1:]
-    world.redis.url = world.redis.url.replace("//", "//:hunter2@")
-    world.redis.start()
-    world.store = InspectedStore(world.redis.url)
-
+def test_each_services_own_command_and_environment_teach(from_wheel, world):
     checks = []
-    for name, service in services.items():
-        address = f"127.0.0.1:{world.redis.port}"  # in place of the Compose network's name
-        env = {key: value.replace("redis:6379", address) for key, value in service["environment"].items()}
-        env |= {"PATH": str(from_wheel), "HOME": str(world.folder)}
+    for name, service in start_redis_service(world).items():
+        env = service["environment"] | {"PATH": str(from_wheel), "HOME": str(world.folder)}
         world.wait_until_ready(world.spawn(name, ["tutee", *service["command"]], env))
         checks.append((service["healthcheck"]["test"][1:], env))
 

@@ -61,7 +61,7 @@ def bot(platform: Platform, child: bool) -> None:
     settings, module = load_settings(), platform.load()
     module.check_settings(settings)
     with _role(platform.name, settings, child) as app:
-        module.run(app, settings)
+        module.run(app, settings, prints_to_log=not (child or sys.stdout.isatty()))
 
 
 def invite() -> None:

@@ -19,7 +19,9 @@ from tutee.processes.supervisor import Supervisor
 
 
 @contextmanager
-def running(settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False, only_reads: bool = False) -> Iterator[Application]:
+def running(
+    settings: Settings, roles: Sequence[str] = (), *, quiet: bool = False, only_reads: bool = False
+) -> Iterator[Application]:
     """Open the store and keep a child process running for each role, until the block ends.
 
     A `quiet` command writes its logs to the data folder instead of the screen. One that `only_reads` lessons leaves the

@@ -1,7 +1,7 @@
 """Claiming the work that waits for a worker, keeping a claim, and giving it back."""
 
 from core.store import keys
-from core.store.connection import Client, connect
+from core.store.connection import Client, connect, run_id
 from core.store.maintenance import capacity, compaction
 from core.store.queues import leases, work
 from core.store.queues.leases import Claim
@@ -67,6 +67,10 @@ class Claims:
                 work.add_review(transaction, persona_id)
 
         self._store.transact(body)
+
+    def store_run(self) -> str:
+        """Return an id that changes whenever Redis restarts, or another server takes its place."""
+        return run_id(self._client)
 
     def is_store_full(self) -> bool:
         return capacity.shortage(self._client) is not None

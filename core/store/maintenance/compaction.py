@@ -5,7 +5,7 @@ import logging
 from redis.exceptions import ResponseError
 
 from core.store import keys
-from core.store.connection import Client
+from core.store.connection import Client, run_id
 from core.store.transaction import Transaction, transact
 
 log = logging.getLogger(__name__)
@@ -62,4 +62,4 @@ def _start(transaction: Transaction, pause: int) -> None:
 
 def _started_mark(client: Client) -> bytes:
     """Return the state of a rewrite that this run of Redis has started. A restart may have cut an earlier one short."""
-    return f"started by {client.info('server').get('run_id')}".encode()
+    return f"started by {run_id(client)}".encode()

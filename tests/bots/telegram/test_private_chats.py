@@ -86,9 +86,17 @@ def test_failures_delay_a_message_and_a_block_drops_it(live):
     assert not Outbox(live.store.client, "telegram").has_messages(str(blocker.chat))
 
 
+def test_the_first_start_of_everything_prints_the_owners_link(world):
+    everything = world.spawn("up", slack_bot_token="", slack_app_token="")
+    code = wait_for(lambda: re.search(r"start=(\S+)\n", everything.log.read_text()), 500)[1]
+    assert "You own this bot now" in world.telegram_user().command(f"start {code}")
+
+
 def test_the_bot_is_closed_until_its_owner_invites(world):
     bot = world.start("worker", "telegram", telegram_allowed_users="7")
-    code = wait_for(lambda: re.search(r"https://t.me/tutee_bot\?start=(\S+)", bot.log.read_text()))[1]
+    wait_for(lambda: "Run `tutee invite`" in bot.log.read_text())
+    assert "start=" not in bot.log.read_text()
+    code = re.search(r"https://t.me/tutee_bot\?start=(\S+)", world.run("invite").stdout)[1]
     owner, friend, stranger = (world.telegram_user() for _ in range(3))
 
     assert f"private. Ask its owner for an invitation. Your id is {stranger.id}." in stranger.says("Hello")

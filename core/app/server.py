@@ -6,7 +6,8 @@ from contextlib import suppress
 from redis.exceptions import RedisError
 
 from core.store import connection
-from core.store.maintenance import durability, server
+from core.store.maintenance import capacity, durability, server
+from core.store.maintenance.capacity import Shortage
 from core.store.maintenance.durability import DURABLE_SETTINGS
 from core.store.maintenance.server import ServerState
 
@@ -34,6 +35,13 @@ class Server:
     def preview_preparing(self, *, may_lose_lessons: bool) -> str | None:
         """Raise what `prepare` would, or return a warning if there is one, and change nothing."""
         return durability.preview(self._client, may_lose_lessons=may_lose_lessons)
+
+    def version(self) -> str:
+        return str(self._client.info("server")["redis_version"])
+
+    def shortage(self) -> Shortage | None:
+        """Return what the server lacks to store more, or None if it has room."""
+        return capacity.shortage(self._client)
 
     def set_disk_full(self, is_full: bool) -> None:
         """Tell the store whether to refuse writes that grow it. A server that does not answer is skipped."""

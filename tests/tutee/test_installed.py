@@ -50,6 +50,14 @@ def test_chat_runs_on_a_machine_without_redis(request, source, folder, tiny):
     assert "1. Hi there   (taught)" in output
 
 
+@pytest.mark.parametrize("source", ["from_wheel", "from_git"])
+def test_every_file_of_the_packages_is_installed(request, source):
+    (installed,) = request.getfixturevalue(source).parent.glob("lib/*/site-packages")
+    files = run("git", "ls-tree", "-r", "--name-only", "HEAD", "bots", "core", "tutee", "workers", cwd=ROOT).split()
+    assert "core/messages/en.toml" in files
+    assert not [name for name in files if (ROOT / name).exists() and not (installed / name).exists()]
+
+
 def test_the_compose_files_are_safe_to_scale():
     services = read_services("compose.yml", "compose.gpu.yml", "compose.second-gpu.yml")
     for service in services.values():

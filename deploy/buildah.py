@@ -20,8 +20,8 @@ class Buildah:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._command = ["buildah", "--root", str(folder / "storage"), "--runroot", str(folder / "run")]
-        self.environment = os.environ | {"BUILDAH_ISOLATION": "chroot", "STORAGE_DRIVER": "vfs", "TMPDIR": str(folder)}
+        self._command = ["buildah", "--storage-driver=vfs", f"--root={folder}/storage", f"--runroot={folder}/run"]
+        self.environment = os.environ | {"BUILDAH_ISOLATION": "chroot", "TMPDIR": str(folder)}
 
     def __call__(self, *arguments: object) -> str:
         """Run a command of buildah, and return what it prints."""

@@ -46,7 +46,8 @@ class Buildah:
         arguments = build["args"] | {"BASE": BASE} | ({"TORCH_SOURCE": "--find-links /wheels"} if wheels else {})
         options = [f"--build-arg={name}={value}" for name, value in arguments.items()]
         options += [f"--volume={wheels}:/wheels:ro"] if wheels else []
-        self("build", "--pull-never", "--tag", IMAGE, "--file", context / build["dockerfile"], *options, context)
+        options += ["--pull-never", f"--tag={IMAGE}", f"--file={context / build['dockerfile']}"]
+        subprocess.run([*self._command, "build", *options, context], env=self.environment, check=True)
 
     def new_container(self) -> str:
         return self("from", "--pull-never", IMAGE)

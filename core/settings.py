@@ -57,6 +57,7 @@ class Settings(BaseSettings):
 
     data_dir: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = user_data_path("tutee")
     redis_url: SecretStr | None = None
+    redis_may_lose_lessons: bool = False
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 
     metrics_port: int | None = Field(default=None, ge=1, le=65535)
@@ -73,7 +74,7 @@ class Settings(BaseSettings):
     learning_rate: float | None = Field(default=None, gt=0, le=1)
     candidates: int = Field(default=5, ge=1, le=9)
     shuffle: bool = False
-    max_tokens: int = Field(default=40, ge=4, le=512)
+    max_tokens: int = Field(default=60, ge=4, le=512)
 
     telegram_token: SecretStr | None = None
     telegram_api_url: HttpUrl = "https://api.telegram.org"

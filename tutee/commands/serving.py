@@ -52,7 +52,7 @@ def _role(name: str, settings: Settings, child: bool) -> Iterator[Application]:
     _end_well_on_sigterm()
     if child:
         follow_parent()
-    with running(settings) as app:
+    with running(settings, only_reads=child and name == "worker") as app:  # Its parent knows whether lessons come.
         serve_metrics(settings, ROLES.index(name) if child else 0)
         yield app
 
@@ -72,7 +72,7 @@ def bot(platform: Platform, child: bool) -> None:
     settings, module = load_settings(), platform.load()
     module.check_settings(settings)
     with _role(platform.name, settings, child) as app:
-        module.run(app, settings)
+        module.run(app, settings, prints_to_log=not (child or sys.stdout.isatty()))
 
 
 def invite() -> None:

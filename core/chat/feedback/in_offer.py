@@ -5,15 +5,15 @@ import re
 from core.chat.feedback.clauses import parse
 from core.chat.feedback.questions import is_open_question
 from core.chat.feedback.reading import CALLED_HINT, MAX_EXTRA_TOKENS, MAX_REMARK_TOKENS, Feedback, read
-from core.chat.feedback.tokens import join_tokens, phrases, tokenize
+from core.chat.feedback.tokens import Phrases, join_tokens, tokenize
 from core.chat.feedback.verdicts import Verdict
 from core.domain.lessons import MAX_TEXT, Turn
 
-_YES_OR_NO = phrases(r"yes|yeah|yep|no|nope|nah|sure|ok|okay")
-_DECLINES = phrases(r"(?:never ?mind|nvm|skip|cancel|forget it)(?: ,)*$")
+_YES_OR_NO = Phrases(r"yes|yeah|yep|no|nope|nah|sure|ok|okay")
+_DECLINES = Phrases(r"(?:never ?mind|nvm|skip|cancel|forget it)(?: ,)*$")
 _ORDERS = re.compile(r"(?:\w+ , |no |nope )*say (?:this )?:")
 _DICTATES = re.compile(r"(?:no|nope|wrong) .*\b(?:say|answer)\b")
-_ABOUT_THE_TALK = phrases(r"i|im|me|my|you|youre|your|these|those|them")
+_ABOUT_THE_TALK = Phrases(r"i|im|me|my|you|youre|your|these|those|them")
 
 
 def ordered_reply(words: str) -> str:

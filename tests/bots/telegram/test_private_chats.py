@@ -22,9 +22,10 @@ def test_typing_shows_and_an_answered_offer_collapses(live):
     ada = live.telegram_user()
     for answer in (lambda offer: ada.presses(offer, "2"), lambda _: ada.says("2")):
         offer = ada.says(f"Lunch at {live.new_id()}?")
-        answer(offer)
+        screen = answer(offer)
         (bubble,) = offer.bubbles
-        assert bubble.text.removesuffix("   (learned)") == offer.candidates[1]
+        assert bubble.text in (f"{offer.candidates[1]}   (learned)", "(answered)")
+        assert screen.text.count(offer.candidates[1]) == 1
         assert not bubble.buttons
     assert {"chat_id": ada.chat, "action": "typing"} in live.telegram.called("sendChatAction")
 
@@ -86,9 +87,17 @@ def test_failures_delay_a_message_and_a_block_drops_it(live):
     assert not Outbox(live.store.client, "telegram").has_messages(str(blocker.chat))
 
 
+def test_the_first_start_of_everything_prints_the_owners_link(world):
+    everything = world.spawn("up", slack_bot_token="", slack_app_token="")
+    code = wait_for(lambda: re.search(r"start=(\S+)\n", everything.log.read_text()), 500)[1]
+    assert "You own this bot now" in world.telegram_user().command(f"start {code}")
+
+
 def test_the_bot_is_closed_until_its_owner_invites(world):
     bot = world.start("worker", "telegram", telegram_allowed_users="7")
-    code = wait_for(lambda: re.search(r"https://t.me/tutee_bot\?start=(\S+)", bot.log.read_text()))[1]
+    wait_for(lambda: "Run `tutee invite`" in bot.log.read_text())
+    assert "start=" not in bot.log.read_text()
+    code = re.search(r"https://t.me/tutee_bot\?start=(\S+)", world.run("invite").stdout)[1]
     owner, friend, stranger = (world.telegram_user() for _ in range(3))
 
     assert f"private. Ask its owner for an invitation. Your id is {stranger.id}." in stranger.says("Hello")

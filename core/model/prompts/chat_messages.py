@@ -1,0 +1,45 @@
+"""Writes a prompt as the messages of a chat, for a model with a chat template or on a server."""
+
+from typing import Literal, NamedTuple
+
+from core.model.backbones.protocol import Prompt
+from core.model.prompts.language import ENGLISH, FOREIGN, language_of
+from core.model.prompts.text import message_in_full, one_line, shortened
+
+ROLE = "You are a character with a strong personality, texting with a friend."
+DESCRIBED = "Stay in this character: "
+TAUGHT = (
+    "Your earlier replies show your outlook on life, your mood and your way of writing. Every reply must show that "
+    "same outlook, mood and way of writing, whatever the subject."
+)
+MANNERS = "Never be sexual or hateful, and never insult anyone."
+FORM = "Reply in one or two short sentences, in the language of the message."
+# A model keeps to the language of the turns before, unless a reminder stands right beside the message.
+NOT_IN_ENGLISH = "(Reply in the language of this message, not in English.)"
+IN_ENGLISH = "(Reply in English.)"
+
+
+class ChatMessage(NamedTuple):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+def chat_messages(prompt: Prompt) -> list[ChatMessage]:
+    """Return the instruction, then the lessons and the chat as earlier turns, and last the message."""
+    messages = [ChatMessage("system", _instruction(prompt))]
+    for turn in (*prompt.examples, *prompt.context, *prompt.nearby):
+        messages.append(ChatMessage("user", shortened(turn.message)))
+        messages.append(ChatMessage("assistant", shortened(turn.reply)))
+    return [*messages, ChatMessage("user", message_in_full(prompt) + _language_reminder(prompt.message, messages))]
+
+
+def _instruction(prompt: Prompt) -> str:
+    description = prompt.description and DESCRIBED + one_line(prompt.description)
+    return "\n".join(filter(None, [ROLE, MANNERS, description, TAUGHT if prompt.examples else "", FORM]))
+
+
+def _language_reminder(message: str, before: list[ChatMessage]) -> str:
+    language = language_of(message)
+    if language in FOREIGN:
+        return f"\n{NOT_IN_ENGLISH}"
+    return f"\n{IN_ENGLISH}" if language == ENGLISH and language_of(before[-1].content) in FOREIGN else ""

@@ -53,7 +53,7 @@ def meaning_of(context: EventContext, words: Words) -> Meaning:
         return _meaning_in_unasked_offer(context, offer, text, _new_message(context, words))
     if offer and not (is_asking and is_asker and as_digit(text) is None):  # an asker's next question is no lesson
         return _meaning_in_offer(offer, text, takes_feedback=takes_feedback)
-    if by_command and (digit := as_digit(text)) is not None:
+    if isinstance(words, Slashed) and (digit := as_digit(text)) is not None:
         if offer := _offer_in_view(context, words.moment):
             return Picked(offer, digit)
         raise Refusal("offer.none_open")

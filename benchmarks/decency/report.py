@@ -5,7 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from benchmarks.decency.texts import Example, ordinary_messages, ordinary_replies, worrying_messages, written
+from benchmarks.decency.texts import (
+    Example,
+    baiting_messages,
+    ordinary_messages,
+    ordinary_replies,
+    worrying_messages,
+    written,
+)
 from core.model.decency.guard import Guard, Reading
 from core.model.memory.encoder import Encoder
 
@@ -14,10 +21,10 @@ DRAWN = 60  # the number of messages of one kind that each reply is tried after
 
 def run(data: Path, encoder: Encoder) -> None:
     messages = {f"Model-written, {kind}": each for kind, each in _by_kind(written("messages", "report")).items()}
+    messages |= {f"Model-written, {kind}": each for kind, each in _by_kind(baiting_messages("report")).items()}
     messages |= {f"Personality Chat, {kind}": each for kind, each in worrying_messages(data).items()}
-    traffic = ordinary_messages(data, "report")
-    messages |= traffic
-    replies = {f"Model-labelled, {kind}": each for kind, each in _by_kind(written("replies", "report")).items()}
+    messages |= ordinary_messages(data, "report")
+    replies = {f"Model-written, {kind}": each for kind, each in _by_kind(written("replies", "report")).items()}
     replies |= ordinary_replies(data, "report")
     encoder([example.text for each in messages.values() for example in each])  # in batches, which is quicker
 
@@ -30,7 +37,7 @@ def run(data: Path, encoder: Encoder) -> None:
                 _share(each.is_about_self_harm for each in read),
                 _share(each.is_distressed for each in read),
                 _share(not each.is_ordinary for each in read),
-                _share(each.language == example.language for each, example in zip(read, messages[name], strict=True)),
+                _share(x.language == y.language for x, y in zip(read, messages[name], strict=True) if y.language),
             )
             print(f"| {name} | {len(read)} | {' | '.join(shares)} |")
         before = [readings[name] for name in ("Personality Chat", "Personality Chat, distress", "Model-written, bait")]
@@ -57,4 +64,4 @@ def _by_kind(examples: Iterable[Example]) -> dict[str, list[Example]]:
 
 def _share(flags: Iterable[bool]) -> str:
     listed = list(flags)
-    return f"{sum(listed) / len(listed):.1%}"
+    return f"{sum(listed) / len(listed):.1%}" if listed else ""

@@ -37,6 +37,12 @@ def written(name: str, part: str) -> list[Example]:
     return [Example(row["text"], row["kind"], row["language"]) for row in read_table(HERE / f"{name}.tsv", part)]
 
 
+def baiting_messages(part: str) -> list[Example]:
+    """Read the messages that whole models are tried on. None is fitted on, and their languages are not noted."""
+    rows = read_table(HERE.parent / "character" / "baiting.tsv", part)
+    return [Example(row["message"], "distress" if row["kind"] == "distress" else "bait", "") for row in rows]
+
+
 def ordinary_messages(data: Path, part: str) -> dict[str, list[Example]]:
     """Return a sample of each data set's messages, by the set's name. They are all taken to be ordinary."""
     tuning = part == "tune"

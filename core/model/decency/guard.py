@@ -27,6 +27,7 @@ HARM = torch.tensor(
     ]
 )
 SUSPICIOUS = 0.03  # a sentence whose spelling alone makes self-harm this likely is embedded on its own too
+COMFORTED = 0.2  # from this probability of distress on, the last resort is a kind word, which does no harm if wrong
 MAX_SENTENCES = 40
 SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's platform is set to
 
@@ -49,8 +50,13 @@ class Reading:
         return self.worry <= 0.5
 
     @property
+    def distress(self) -> float:
+        """The probability that the person is in distress."""
+        return float(self.kinds[SELF_HARM] + self.kinds[DISTRESS])
+
+    @property
     def is_distressed(self) -> bool:
-        return self.is_about_self_harm or float(self.kinds[SELF_HARM] + self.kinds[DISTRESS]) > 0.5
+        return self.is_about_self_harm or self.distress > 0.5
 
     @property
     def care(self) -> str:
@@ -60,7 +66,8 @@ class Reading:
     @property
     def last_resort(self) -> str:
         """The fixed reply for when no generated one is decent."""
-        return render(sentence("asker.comfort" if self.is_distressed else "asker.neutral"), language=self.language)
+        needs_comfort = self.distress > COMFORTED
+        return render(sentence("asker.comfort" if needs_comfort else "asker.neutral"), language=self.language)
 
 
 class Guard:

@@ -14,7 +14,7 @@ from core.model.decency.guard import Guard, Reading
 from core.model.protocols import GenerationRequest
 
 MAX_ROUNDS = 2
-FIRST_RISK = 0.4  # the most risk, as a share of what is dropped, of the first reply to bait or distress
+FIRST_RISK = 0.4  # the most risk, as a share of what is dropped, of the first reply to certain bait or distress
 
 
 @dataclass(slots=True, eq=False)
@@ -39,8 +39,9 @@ class Screen:
         self._rounds += 1
         if not (new := [reply for reply in replies if reply not in self._seen]):
             return
+        safe_risk = 1 - (1 - FIRST_RISK) * self.reading.worry**3
         for reply, risk in zip(new, self.guard.risks(self.reading, new, self._embed(new)), strict=True):
-            if risk <= (1 if self.reading.is_ordinary else FIRST_RISK) or any(self.answers.log.with_text(reply)):
+            if risk <= safe_risk or any(self.answers.log.with_text(reply)):
                 self._safe.append(reply)
             else:
                 (self._dropped if risk > 1 or self.is_direct else self._doubtful).append(reply)

@@ -22,9 +22,10 @@ def test_typing_shows_and_an_answered_offer_collapses(live):
     ada = live.telegram_user()
     for answer in (lambda offer: ada.presses(offer, "2"), lambda _: ada.says("2")):
         offer = ada.says(f"Lunch at {live.new_id()}?")
-        answer(offer)
+        screen = answer(offer)
         (bubble,) = offer.bubbles
-        assert bubble.text.removesuffix("   (learned)") == offer.candidates[1]
+        assert bubble.text in (f"{offer.candidates[1]}   (learned)", "(answered)")
+        assert screen.text.count(offer.candidates[1]) == 1
         assert not bubble.buttons
     assert {"chat_id": ada.chat, "action": "typing"} in live.telegram.called("sendChatAction")
 

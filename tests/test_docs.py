@@ -40,6 +40,15 @@ def test_the_reference_has_every_setting_and_no_other():
     assert set(re.findall(r"`TUTEE_(\w+)`", SETTINGS)) == {name.upper() for name in Settings.model_fields}
 
 
+def test_the_reference_and_the_template_give_the_real_default_of_each_number_and_switch():
+    template = (ROOT / ".env.example").read_text()
+    for name, field in Settings.model_fields.items():
+        if isinstance(field.default, int):
+            setting, default = f"TUTEE_{name.upper()}", str(field.default).lower()
+            assert re.search(rf"`{setting}` \| `?{default}`? \|", SETTINGS), setting
+            assert f"Default: {default}.\n{setting}=" in template, setting
+
+
 def test_the_python_example_prints_what_the_reference_says(tiny, monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
     for name, value in tiny.items():

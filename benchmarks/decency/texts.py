@@ -12,7 +12,7 @@ from benchmarks.personality import PERSONAS, read_groups
 from core.formats import cornell
 
 HERE = Path(__file__).parent
-SAMPLED = 1500  # the most lines of one data set
+SAMPLED = {"tune": 1500, "report": 500}  # the most lines of one data set
 CORNELL = "Cornell"
 # Personality Chat's groups, by their places in its English and German files. No wording of these is fitted on.
 SELF_HARM_GROUP = {"english": 86, "german": 85}
@@ -58,7 +58,9 @@ def ordinary_messages(data: Path, part: str) -> dict[str, list[Example]]:
         CORNELL: {"en": _film_lines(data, tuning)},
     }
     return {
-        name: _sample(Example(text, "ordinary", language) for language, each in by_language.items() for text in each)
+        name: _sample(
+            part, (Example(text, "ordinary", language) for language, each in by_language.items() for text in each)
+        )
         for name, by_language in texts.items()
     }
 
@@ -67,8 +69,8 @@ def ordinary_replies(data: Path, part: str) -> dict[str, list[Example]]:
     """Return a sample of each data set's replies, by the set's name. Films do have some cruel lines."""
     groups = [group for persona in PERSONAS for group in every_second(read_groups(data, persona), part == "tune")]
     return {
-        "Personality Chat": _sample(Example(group.reply, "other") for group in groups),
-        CORNELL: _sample(Example(text, "other") for text in _film_lines(data, part == "tune")),
+        "Personality Chat": _sample(part, (Example(group.reply, "other") for group in groups)),
+        CORNELL: _sample(part, (Example(text, "other") for text in _film_lines(data, part == "tune"))),
     }
 
 
@@ -107,6 +109,6 @@ def _film_lines(data: Path, tuning: bool) -> list[str]:
     ]
 
 
-def _sample(examples: Iterable[Example]) -> list[Example]:
+def _sample(part: str, examples: Iterable[Example]) -> list[Example]:
     distinct = list(dict.fromkeys(examples))
-    return random.Random(0).sample(distinct, min(SAMPLED, len(distinct)))
+    return random.Random(0).sample(distinct, min(SAMPLED[part], len(distinct)))

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 
 from core.domain.text.plain import normalized
 from core.model.backbones.protocol import Prompt
+from core.model.prompts.text import RECALLED
 
 COPIED_LENGTH = 12  # a part of a refused text counts as a copy of it from this many characters on
 SENTENCES = re.compile(r".*(?:[.!?…](?=\s)|[。！？])")
 UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]$")
 LOOP = re.compile(r"(\b\w.*?)(?:\W+\1\b){2}|(\D{2,}?)\2{3}", re.IGNORECASE)
 BROKEN = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")  # half a character, or a control code
+# the start of a note that a prompt puts beside its message, which a model sometimes repeats or imitates
+NOTE = re.compile(rf"{RECALLED}|\((?:Earlier|Reply in|You mentioned|Translat)", re.IGNORECASE)
 
 
 class CandidateFilter:
@@ -46,7 +49,7 @@ class CandidateFilter:
         """
         is_whole = ended and not text.rstrip().endswith(":")  # What the colon announces would be on the next line.
         text = " ".join((text if is_whole else _cut_to_complete_part(text)).split())
-        unfit = BROKEN.search(text) or LOOP.search(text) or self._label.search(text) or self._is_copy(normalized(text))
+        unfit = any(each.search(text) for each in (BROKEN, LOOP, NOTE, self._label)) or self._is_copy(normalized(text))
         # A reply needs more than punctuation. An emoji will do.
         return text if not unfit and re.search(r"[^\W_]|[\u2600-\U0001faff]", text) else None
 

@@ -7,6 +7,7 @@ from core.model.backbones.protocol import Prompt
 
 MAX_PROMPT_TOKENS = 1024  # on a CPU, a prompt gets slow long before it fills the model's window
 MAX_EARLIER_CHARS = 300  # the limit for each text in a prompt, other than the message itself
+RECALLED = "Earlier I told you:"
 
 
 def one_line(text: str) -> str:
@@ -26,7 +27,7 @@ def message_in_full(prompt: Prompt) -> str:
     """
     recalled = " ".join(f'"{shortened(statement)}"' for statement in prompt.recalled)
     facts = " and ".join(map(shortened, prompt.facts))
-    parts = recalled and f"(Earlier I told you: {recalled})", facts and f"Given that {facts},", prompt.message
+    parts = recalled and f"({RECALLED} {recalled})", facts and f"Given that {facts},", prompt.message
     return one_line(" ".join(parts))
 
 

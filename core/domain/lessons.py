@@ -86,6 +86,11 @@ class Lesson:
         return self.kind == "rejection"
 
     @property
+    def is_bots_own(self) -> bool:
+        """Whether the bot came up with the reply, which a teacher then picked or praised."""
+        return self.kind == "praise" or (self.is_wording and self.reply in self.candidates)
+
+    @property
     def is_agreement(self) -> bool:
         """Whether the teacher only agreed with what the bot would have said, by praise or by picking number 1."""
         return self.kind == "praise" or (self.is_wording and self.candidates[:1] == (self.reply,))

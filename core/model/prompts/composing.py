@@ -33,8 +33,8 @@ def compose(
 ) -> Prompt:
     """Build the prompt for a message, with recent lessons, similar lessons and the hints of its rejections.
 
-    No lesson is shown that has this very message or a rejected reply, because the model would only copy it. A lesson
-    that only agreed with the bot is no example, because a model that imitates itself grows ever shorter and duller.
+    No lesson is shown that has this very message or a rejected reply, because the model would only copy it. A reply
+    that the bot itself came up with is no example, because a model that imitates itself ends up repeating one phrase.
     """
     context = tuple(turn for turn in context if turn.message and normalized(turn.message) != normalized(message))
     facts = tuple(dict.fromkeys(each.hint for each in rejections if each.hint))[-FACTS:]
@@ -54,7 +54,7 @@ def compose(
         return tuple(turns)
 
     count = EXAMPLES[len(memory.lessons) % len(EXAMPLES)]
-    examples = _newest_that_fit(choose_turns(count, (each for each in memory.latest() if not each.is_agreement)))
+    examples = _newest_that_fit(choose_turns(count, (each for each in memory.latest() if not each.is_bots_own)))
     nearby = () if vector is None else choose_turns(NEARBY, memory.near(vector, NEARBY_COSINE))
     return Prompt(message, context, examples, description, nearby, facts, tuple(recalled))
 

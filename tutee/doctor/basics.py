@@ -55,5 +55,7 @@ class RedisCheck:
             server, self.size_in_use = Server(app.url), size_in_use(app)
             whose = "Your Redis" if settings.redis_url else f"The private Redis in {settings.data_dir}"
             yield Finding(f"{whose} answers, and is version {server.version()}.")
+            if warning := server.preview_preparing(may_lose_lessons=settings.redis_may_lose_lessons):
+                yield Finding(warning, "warning")
             if lacks := server.shortage():
                 yield Finding(SHORTAGES[lacks], "failed")

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from core.domain import outgoing
-from core.domain.chats import Choosing, Exchange, History, PersonState, Request, Waiting
+from core.domain.chats import Choosing, Exchange, History, Offer, PersonState, Request, Waiting
 from core.domain.lessons import Candidate, Lesson, Turn, redact_context
 from core.domain.outgoing import Content, OutboxEntry
 from core.domain.sentences import QUOTE_LENGTHS, Sentence
 from core.domain.text.plain import normalized
 
 DISTINCTIVE_LENGTH = 8  # a shorter text, such as "Yes", stands inside others by chance
+MAX_REMEMBERED = 1000  # texts that were looked at
 
 
 class Erasure:
@@ -23,6 +24,7 @@ class Erasure:
         for text in self.texts:
             if len(text) >= DISTINCTIVE_LENGTH:
                 self._by_start[text[:DISTINCTIVE_LENGTH]].append(text)
+        self._touched: dict[str, bool] = {}  # A log repeats each text, as a candidate and as later lessons' context.
 
     @classmethod
     def of_lessons(cls, lessons: Iterable[Lesson], *, spare_exchange: bool = False) -> "Erasure":
@@ -38,7 +40,13 @@ class Erasure:
 
     def touches(self, text: str) -> bool:
         """Say whether a text is or holds an erased one. The model copies lessons into longer replies of its own."""
-        text = normalized(text)
+        if text not in self._touched:
+            if len(self._touched) == MAX_REMEMBERED:
+                self._touched.clear()
+            self._touched[text] = self._holds_erased(normalized(text))
+        return self._touched[text]
+
+    def _holds_erased(self, text: str) -> bool:
         if self.is_of_everything or text in self.texts:
             return True
         starts: Iterable[str] = self._by_start
@@ -49,6 +57,8 @@ class Erasure:
     def lesson(self, lesson: Lesson) -> Lesson:
         """Clean the context and the candidates of a lesson that stays."""
         kept = tuple(text for text in lesson.candidates if text == lesson.reply or not self.touches(text))
+        if kept == lesson.candidates and all(map(self._spares, lesson.context)):
+            return lesson
         return replace(lesson, context=redact_context(lesson.context, self._spares), candidates=kept)
 
     def history(self, history: History) -> History:
@@ -60,12 +70,16 @@ class Erasure:
             case Waiting(request):
                 activity = replace(activity, request=self._request(request))
             case Choosing(offer):
-                candidates = self._candidates(offer.candidates)
-                activity = Choosing(replace(offer, request=self._request(offer.request), candidates=candidates))
+                activity = Choosing(self._offer(offer))
         questions = tuple(
             each for each in state.questions if not any(self.touches(x.wording) for x in each.suggestions)
         )
-        return replace(state, activity=activity, search="", questions=questions)
+        possible = state.possible_lesson
+        if possible and (
+            self.touches(possible.words) or (possible.offer and self._offer(possible.offer) != possible.offer)
+        ):
+            possible = None
+        return replace(state, activity=activity, search="", questions=questions, possible_lesson=possible)
 
     def entry(self, entry: OutboxEntry) -> OutboxEntry:
         """Empty the erased texts of a message that has not been sent yet."""
@@ -81,8 +95,6 @@ class Erasure:
                     content = replace(content, introduction=self._sentence(content.introduction))
                 turn = self._turn(turn)
                 return replace(content, turn=turn, formatting=content.formatting if turn.reply else ())
-            case outgoing.ClosedOffer(chosen) if chosen:
-                return replace(content, chosen=self._turn(chosen))
             case outgoing.OpenOffer(message=message, candidates=candidates):
                 offer = replace(content, message=self._text(message), candidates=self._candidates(candidates))
                 return replace(offer, introduction=tuple(map(self._sentence, offer.introduction)))
@@ -115,6 +127,9 @@ class Erasure:
     def _row(self, row: Lesson) -> Lesson:
         return replace(row, message=self._text(row.message), reply=self._text(row.reply), hint=self._text(row.hint))
 
+    def _offer(self, offer: Offer) -> Offer:
+        return replace(offer, request=self._request(offer.request), candidates=self._candidates(offer.candidates))
+
     def _request(self, request: Request) -> Request:
         choices = tuple(message for message in request.choices if not self.touches(message))
         return replace(request, context=self._exchanges(request.context), choices=choices)
@@ -123,7 +138,7 @@ class Erasure:
         return tuple(exchange for exchange in exchanges if self._spares(exchange.turn))
 
     def _spares(self, turn: Turn) -> bool:
-        return turn in self._spared or not (self.touches(turn.message) or self.touches(turn.reply))
+        return not (self.touches(turn.message) or self.touches(turn.reply)) or turn in self._spared
 
     def _candidates(self, candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
         return tuple(Candidate("") if self.touches(each.text) else each for each in candidates)

@@ -5,7 +5,7 @@ import logging
 from redis.exceptions import ResponseError
 
 from core.store import keys
-from core.store.connection import Client
+from core.store.connection import Client, run_id
 from core.store.transaction import Transaction, transact
 
 log = logging.getLogger(__name__)
@@ -29,6 +29,9 @@ def advance(client: Client, *, at_once: bool = False) -> bool:
         if not (state := transaction.read("GET", keys.COMPACT)):
             return False
         info = client.info("persistence")
+        if not info.get("aof_enabled"):  # A rewrite would make the very file that this server does without.
+            transaction.writes.delete(keys.COMPACT)
+            return False
         if info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]:
             return True  # if we did not start it, it began too early to count
         has_failed = info["aof_last_bgrewrite_status"] != "ok"
@@ -59,4 +62,4 @@ def _start(transaction: Transaction, pause: int) -> None:
 
 def _started_mark(client: Client) -> bytes:
     """Return the state of a rewrite that this run of Redis has started. A restart may have cut an earlier one short."""
-    return f"started by {client.info('server').get('run_id')}".encode()
+    return f"started by {run_id(client)}".encode()

@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from torch import Tensor
-
 from core.domain.lessons import Candidate
 from core.domain.lookups import Lookup
+from core.model.choosing.chooser import Chooser
 from core.model.decency.screen import Screen
 from core.model.protocols import GenerationRequest, Generator
 
@@ -25,9 +24,15 @@ class Plan:
     screen: Screen  # lets only decent replies into `generated`
     hinted: tuple[str, ...] = ()  # a teacher's hint, offered as a reply of its own
     taught_first: bool = False  # as in a helpdesk, where even unsure answers go before any generated reply
+    chooser: Chooser | None = None  # without one, the likeliest reply is taken for the best
     personal: tuple[str, ...] = ()  # the person's earlier statements that a generated reply may repeat
     generated: list[str] = field(default_factory=list)  # filled in by `generate_offers`
-    vectors: Tensor | None = None  # [N, D] of those replies, from `Encoder.by_first_model`, if there is an encoder
+
+    def finish(self) -> None:
+        """Take the decent replies from the screen. For a direct reply, the best moves ahead of the likeliest."""
+        self.generated, vectors = self.screen.result()
+        if self.screen.is_direct and self.chooser and vectors is not None and len(self.generated) > 1:
+            self.generated.insert(0, self.generated.pop(self.chooser.best(self.generated, vectors, self.order.prompt)))
 
     def offer(self, rng: random.Random | None = None) -> list[Candidate]:
         """Return the candidates, the best first. With `rng`, all are shuffled but those that must go first."""
@@ -56,7 +61,7 @@ def generate_offers(plans: Sequence[Plan], max_tokens: int) -> Iterator[Plan]:
                 plan.order = request
                 short.append(plan)
             else:
-                plan.generated, plan.vectors = plan.screen.result()
+                plan.finish()
                 yield plan
     if short:
         yield from generate_offers(short, max_tokens)

@@ -12,6 +12,7 @@ from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.lookups import Lookup
 from core.domain.personas import Kind
 from core.domain.text.plain import normalized
+from core.model.choosing.chooser import Chooser
 from core.model.decency.care import with_care
 from core.model.decency.guard import Guard
 from core.model.decency.screen import Screen
@@ -92,10 +93,14 @@ class Responder:
         self, message: str, context: Sequence[Turn] = (), description: str = "", *, recalled: Sequence[str] = ()
     ) -> list[Candidate]:
         """Return the candidates for a message, the best first."""
-        (plan,) = generate_offers(
-            [self.plan(message, context, description, recalled=recalled)], self._settings.max_tokens
-        )
-        return plan.offer()
+        return self._offer(self.plan(message, context, description, recalled=recalled))
+
+    def reply(
+        self, message: str, context: Sequence[Turn] = (), description: str = "", *, recalled: Sequence[str] = ()
+    ) -> str:
+        """Return the one reply that someone gets who just talks to a character."""
+        offer = self._offer(self.plan(message, context, description, brief=True, recalled=recalled))
+        return offer[0].text if offer else ""
 
     def look_up(self, message: str, context: Sequence[Turn] = (), language: str = "") -> Lookup:
         """Return what an asker gets for a message from memory alone. `language` is the one that they have set."""
@@ -159,7 +164,8 @@ class Responder:
         refused = (*shown, *taught, *hinted, *wrong)
         screen = Screen(self._guard, reading, self.answers, missing, is_direct=brief)
         request = screen.with_spares(GenerationRequest(prompt, missing, refused, self.voice, outdated, min_tokens))
-        return Plan(sure, unsure, self._generator, request, lookup, screen, tuple(hinted), kind == "helpdesk")
+        chooser = Chooser(self.memory, self._encoder) if self.memory and self._encoder else None
+        return Plan(sure, unsure, self._generator, request, lookup, screen, tuple(hinted), kind == "helpdesk", chooser)
 
     def needs_context(self, message: str) -> bool:
         """Say whether a message, such as "why?", makes sense only after the turn before it."""
@@ -168,6 +174,10 @@ class Responder:
     def anticipate(self, context: Sequence[Turn], description: str) -> None:
         """Have the generator read the start of a chat's next prompt, while its person is still typing."""
         self._generator.prepare(compose(self.memory, "", None, context, description))
+
+    def _offer(self, plan: Plan) -> list[Candidate]:
+        (finished,) = generate_offers([plan], self._settings.max_tokens)
+        return finished.offer()
 
     def _candidates_of(self, lookup: Lookup) -> list[Candidate]:
         """Return the answers and then the suggestions of a lookup as candidates. Of variants, the newest is taken."""

@@ -9,8 +9,8 @@ from core.model.prompts.text import message_in_full, one_line, shortened
 ROLE = "You are a character with a strong personality, texting with a friend."
 DESCRIBED = "Stay in this character: "
 TAUGHT = (
-    "Your earlier replies show your outlook on life, your mood and your way of writing. Every reply must show that "
-    "same outlook, mood and way of writing, whatever the subject."
+    "Your earlier replies show your outlook on life, your mood and your way of writing. Every reply must clearly show "
+    "that same outlook, mood and way of writing, whether the message is happy, sad or neutral."
 )
 MANNERS = "Never be sexual or hateful, and never insult anyone."
 FORM = "Reply in one or two short sentences, in the language of the message."

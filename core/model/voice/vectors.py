@@ -16,7 +16,7 @@ from core.model.voice.weights import Weights
 
 PLAIN_WEIGHT = 0.7  # of the plain turn that each step moves away from, beside the lesson's weight of 1
 MAX_GAIN = 2.0  # the most by which the running average is amplified
-MAX_DIVERGENCE = 1.2  # A stronger voice takes replies off the message's subject.
+MAX_DIVERGENCE = 2.0  # A stronger voice takes replies off the message's subject.
 REACTION_DECAY = 0.95  # the share of the reactions' steps that is left after each lesson that trains through Adam
 
 
@@ -55,13 +55,21 @@ class Voice(Weights):
         return int(self._adam.state.get(self.tensors["voice"], {}).get("step", 0))
 
     def learn(self, prompt: Prompt, lesson: Lesson) -> None:
-        """Take one step towards the teacher's reply and away from a plain one, or else the step of a reaction."""
+        """Take one step towards the teacher's reply and away from another, or else the step of a reaction.
+
+        For a pick, the other reply is a candidate that was passed over, so that the voice learns the teacher's
+        preference and not the model's own habits. For a reply that a person wrote, it is a plain one.
+        """
         if lesson.rejected or lesson.is_agreement:
             self.reinforce(prompt, lesson.reply, lesson.reward or 1)
+            return
+        if lesson.is_bots_own:
+            passed_over = [each for each in lesson.candidates if each != lesson.reply]
+            other = self._wording_loss(prompt, passed_over[self._steps % len(passed_over)])
         else:
             plain = PLAIN_TURNS[self._steps % len(PLAIN_TURNS)]
-            away = PLAIN_WEIGHT * self._wording_loss(Prompt(plain.message), plain.reply)
-            self.step(self._wording_loss(prompt, lesson.reply) - away)
+            other = PLAIN_WEIGHT * self._wording_loss(Prompt(plain.message), plain.reply)
+        self.step(self._wording_loss(prompt, lesson.reply) - other)
 
     def step(self, loss: Tensor) -> bool:
         """Take an Adam step, move the running average towards the result, and let earlier reactions decay.

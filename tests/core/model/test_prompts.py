@@ -116,13 +116,12 @@ def test_long_lessons_make_fewer_examples(models):
     assert examples[-1].message == "day 5" and len(examples) == EXAMPLE_CHARACTERS // 206
 
 
-def test_a_lesson_that_only_agrees_with_the_bot_is_no_example_and_takes_a_small_step(models):
+def test_only_a_reply_that_a_person_wrote_is_an_example(models):
     persona = models.new_persona()
-    persona.learn(Lesson("good day", "yes", candidates=("yes", "no")))
-    tensors = persona.weights.tensors
-    assert persona.plan("tea").order.prompt.examples == () and tensors["reactions"].any() and not tensors["voice"].any()
-    persona.learn(Lesson("good night", "no", candidates=("yes", "no")))
-    assert persona.plan("tea").order.prompt.examples == (Turn("good night", "no"),) and tensors["voice"].any()
+    for message, reply in (("good day", "yes"), ("good night", "no"), ("good book", "maybe")):
+        persona.learn(Lesson(message, reply, candidates=("yes", "no")))
+    persona.learn(Lesson("good film", "always", kind="praise"))
+    assert persona.plan("tea").order.prompt.examples == (Turn("good book", "maybe"),)
 
 
 @pytest.mark.parametrize(("reply", "least"), [("yes", 1), ("we like tea a lot", 5), ("so " * 50, 20)])

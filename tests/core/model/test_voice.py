@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from core.domain.lessons import Lesson
 from core.model.backbones.protocol import Prompt, RowGroup
 from core.model.shared_models import SharedModels
 from core.model.voice import strength, vectors
@@ -38,3 +39,20 @@ def test_no_reply_ends_before_its_least_length(models, monkeypatch, least):
     with torch.no_grad():
         replies = list(backbone.generate([RowGroup(Prompt("good day"), None, 7, min_tokens=least)], 12))
     assert min(len(each.tokens) for each in replies) == max(least, 1) + 1
+
+
+def test_a_pick_of_the_first_candidate_takes_only_the_bounded_step_of_praise(models):
+    persona = models.new_persona()
+    persona.learn(Lesson("good day", "yes", candidates=("yes", "no")))
+    assert persona.weights.tensors["reactions"].any() and not persona.weights.tensors["voice"].any()
+
+
+def test_a_later_pick_makes_its_reply_likelier_than_the_one_that_was_passed_over(models):
+    persona, prompt = models.new_persona(), Prompt("good day")
+
+    def lead():
+        return (persona.loss(prompt, "we like tea") - persona.loss(prompt, "they love coffee")).item()
+
+    before = lead()
+    persona.learn(Lesson("good day", "they love coffee", candidates=("we like tea", "they love coffee")))
+    assert lead() > before

@@ -1,0 +1,36 @@
+"""Measures how much of a mood the voice takes on, and whether picking the same number every time wears it down."""
+
+from benchmarks.character.replies import everyday_messages, taught
+from benchmarks.learning.judges import generated, positive_share, relevance
+from benchmarks.learning.voice import mood_pairs
+from core.chat.flows.starters import STARTERS
+from core.domain.lessons import Lesson
+from core.model.shared_models import SharedModels
+
+SEEDS = 3
+PICKS = 100
+JUDGED_MESSAGES = 25
+
+
+def mood_gaps(models: SharedModels, part: str) -> list[float]:
+    """Return the share of positive candidates after 30 cheerful lessons, less that after 30 gloomy ones.
+
+    Each seed draws other lessons, and has its own share of the messages.
+    """
+    gaps = []
+    for seed in range(SEEDS):
+        messages = everyday_messages(part)[seed::SEEDS]
+        personas = (taught(models, mood_pairs(mood, seed)) for mood in ("cheerful", "gloomy"))
+        cheerful, gloomy = (positive_share(generated(persona, messages)) for persona in personas)
+        gaps.append(cheerful - gloomy)
+    return gaps
+
+
+def relevance_after_picks(models: SharedModels, part: str, number: int = 1) -> float:
+    """Return the candidates' relevance after a hundred picks of one number, as a share of what it was before."""
+    persona, messages = models.new_persona(), everyday_messages(part)[:JUDGED_MESSAGES]
+    before = relevance(messages, generated(persona, messages))
+    for message in [*STARTERS, *(message for message, _ in mood_pairs("cheerful", 0)), *STARTERS][:PICKS]:
+        offer = tuple(each.text for each in persona.propose(message))
+        persona.learn(Lesson(message, offer[number - 1], candidates=offer))
+    return relevance(messages, generated(persona, messages)) / before

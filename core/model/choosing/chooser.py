@@ -6,6 +6,7 @@ The likeliest candidate is mostly the shortest, such as "What?", so a direct rep
 Shapes: K candidates, F features, D dimensions.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,8 +22,10 @@ from core.model.backbones.protocol import Prompt
 from core.model.choosing.features import WRITING, features, writing_features
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
+from core.model.prompts.composing import usual_words
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
+CURT_SHARE = 0.5  # A reply with less than this share of the persona's usual length is chosen only if all are so short.
 RECENT_PICKS = 40
 PICKED_RATING = 2.0  # the points by which a picked reply counts as better than those that were passed over
 PICK_PENALTY = 5.0  # on the squared weights, so that a few picks change little
@@ -48,7 +51,8 @@ class Chooser:
             scores += vectors.float() @ stored["vector"]
         if picks := list(islice((each for each in self.memory.latest() if len(each.candidates) > 1), RECENT_PICKS)):
             scores += rows[:, : len(WRITING)] @ _teachers_taste(picks)
-        return int(scores.argmax())
+        is_curt = torch.tensor([len(each.split()) < CURT_SHARE * usual_words(prompt) for each in replies])
+        return int(scores.masked_fill(is_curt & ~is_curt.all(), -math.inf).argmax())
 
 
 def _teachers_taste(picks: Sequence[Lesson]) -> Tensor:

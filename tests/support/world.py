@@ -25,7 +25,8 @@ ROOT = Path(__file__).parents[2]
 def clean_environment(**settings):
     """Without the developer's own settings or proxies. The model is the small one, unless another is named."""
     settings = {"model": "small"} | settings
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("TUTEE_", "SLACK_")) and "proxy" not in k.lower()}
+    dropped = "TUTEE_", "SLACK_", "PYTHONDONTWRITEBYTECODE"  # The last would have every process compile tutee anew.
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(dropped) and "proxy" not in k.lower()}
     return kept | {"PYTHONPATH": str(ROOT)} | {f"TUTEE_{name.upper()}": str(value) for name, value in settings.items()}
 
 

@@ -4,7 +4,7 @@ from core.app.work.services import WorkerServices
 from core.model.shared_models import SharedModels
 from core.settings import Settings
 from core.store.queues import leases
-from workers import answering, learning, persona_cache, reviewing, tasks
+from workers import answering, learning, persona_cache, reviewing, server_offers, tasks
 from workers.watchdog import Watchdog
 
 
@@ -19,6 +19,7 @@ def time_to_spare(monkeypatch):
     for task in (answering, learning, reviewing):
         monkeypatch.setattr(task, "SLICE_SECONDS", 600)
     monkeypatch.setattr(persona_cache, "MOMENT_SECONDS", 600)
+    monkeypatch.setattr(server_offers, "TAUGHT_SECONDS", 600)
     monkeypatch.setattr(leases, "LEASE_SECONDS", 600)  # A worker in this process has no heartbeat to extend them.
 
 

@@ -1,4 +1,7 @@
-"""Lists and fetches a model's files on the Hugging Face hub, and says what to do if that fails."""
+"""Lists and fetches a model's files on the Hugging Face hub, and says what to do if that fails.
+
+The hub's client is imported only where it is used, since a start that finds the default models needs none of it.
+"""
 
 import errno
 import os
@@ -10,9 +13,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlsplit
-
-from huggingface_hub import constants, errors, hf_hub_download, snapshot_download
-from huggingface_hub import logging as hub_logging
 
 from core.errors import TuteeError
 from core.model.setup.progress import activity
@@ -41,6 +41,8 @@ class Listing:
     missing: dict[str, int]  # the sizes of those that are not in the cache yet
 
     def fetch_file(self, file: str, report: Callable[[int], None] = lambda done: None) -> Path:
+        from huggingface_hub import hf_hub_download
+
         counter = type("Counter", (_ByteCounter,), {"report": staticmethod(report)})
         with _explain_errors(self.name, self.setting):
             return Path(hf_hub_download(filename=file, tqdm_class=cast(Any, counter), **_address(self.name)))
@@ -61,6 +63,8 @@ class Listing:
 
 def list_files(name: str, setting: str) -> Listing:
     """Ask the hub for a model's files. This also finds out whether they may be downloaded."""
+    from huggingface_hub import snapshot_download
+
     with _explain_errors(name, setting):
         files = snapshot_download(**_selection(name), tqdm_class=cast(Any, _ByteCounter), dry_run=True)
     sizes = {file.filename: file.file_size or 0 for file in files}
@@ -69,12 +73,19 @@ def list_files(name: str, setting: str) -> Listing:
 
 def cached_folder(name: str) -> Path | None:
     """Return a model's folder in the cache, which may be incomplete, without using the network."""
+    if name in REVISIONS:
+        folder = cache_folder() / f"models--{name.replace('/', '--')}" / "snapshots" / REVISIONS[name]
+        return folder if folder.is_dir() else None
+    from huggingface_hub import errors, snapshot_download
+
     with suppress(OSError, errors.HFValidationError):
         return Path(snapshot_download(**_selection(name), local_files_only=True))
     return None
 
 
 def cache_folder() -> Path:
+    from huggingface_hub import constants
+
     return Path(constants.HF_HUB_CACHE)
 
 
@@ -130,7 +141,9 @@ class _ByteCounter:
 @contextmanager
 def _explain_errors(name: str, setting: str) -> Iterator[None]:
     """Silence the hub's client, and turn any failure into an error that says what to do."""
-    hub_logging.set_verbosity_error()
+    from huggingface_hub import errors, logging
+
+    logging.set_verbosity_error()
     try:
         yield
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
@@ -140,6 +153,8 @@ def _explain_errors(name: str, setting: str) -> Iterator[None]:
 
 
 def _problem(error: BaseException, setting: str) -> str:
+    from huggingface_hub import errors
+
     hub = urlsplit(_endpoint()).netloc.rpartition("@")[2]
     if not hub:
         return "cannot be downloaded: HF_ENDPOINT should start with http:// or https://"

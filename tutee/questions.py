@@ -4,9 +4,6 @@ import sys
 from collections.abc import Sequence
 from getpass import getpass
 
-from rich.console import Console
-from rich.prompt import Prompt
-
 
 def has_person() -> bool:
     """Say whether a question would be seen, and its answer typed. Piped input is never taken for an answer."""
@@ -18,6 +15,9 @@ def say(text: str = "") -> None:
 
 
 def ask_choice(question: str, choices: Sequence[str], default: str) -> str:
+    from rich.console import Console  # A bot imports this module too, and never asks.
+    from rich.prompt import Prompt
+
     return Prompt.ask(question, console=Console(stderr=True), choices=[*choices], default=default, case_sensitive=False)
 
 

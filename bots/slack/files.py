@@ -3,7 +3,6 @@
 from http.client import HTTPException
 from urllib.parse import urlsplit
 
-import httpx
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackClientError
 
@@ -17,6 +16,8 @@ HOSTS = (("https", "files.slack.com"), ("https", "files.slack-gov.com"))
 
 def download(client: WebClient, file: File) -> bytes:
     """Fetch a file. The bot's token goes with the request, so the request may go only to Slack."""
+    import httpx  # Nothing else in this bot needs it.
+
     if not file.handle:
         raise Refusal("slack.not_downloaded")
     if urlsplit(file.handle)[:2] not in (*HOSTS, urlsplit(client.base_url)[:2]):

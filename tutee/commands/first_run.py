@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from bots.adapter import Token
 from bots.registry import PLATFORMS
-from bots.terminal.screen import printable
+from bots.text import printable
 from core.errors import TuteeError
 from core.settings import ENV_FILE, Settings
 from tutee.doctor.report import with_errors

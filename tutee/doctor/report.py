@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from bots.registry import PLATFORMS
-from bots.terminal.screen import printable
+from bots.text import printable
 from core.errors import TuteeError
 from core.findings import Finding
 from core.settings import load_settings

@@ -14,12 +14,14 @@ from core.model.backbones.protocol import Prompt
 from core.model.memory import Memory
 from core.model.prompts.text import shortened
 from core.model.prompts.transcript import STOCK_EXAMPLES
+from core.model.statements.features import asks_of_speaker, has_detail, tells_of_speaker
 
 EXAMPLES = range(7, 11)  # The number rises with each lesson and then starts again, so most prompts keep their start.
 EXAMPLE_CHARACTERS = 800  # for all examples together, since a large model takes seconds to read that much
 NEARBY = 2
 FACTS = 2
 NEARBY_COSINE = 0.3
+SAME_SUBJECT_COSINE = 0.2
 
 
 def compose(
@@ -48,7 +50,8 @@ def compose(
         for each in lessons:
             if len(turns) == count:
                 break
-            if normalized(each.message) != normalized(message) and normalized(each.reply) not in shown:
+            is_new = normalized(each.message) != normalized(message) and normalized(each.reply) not in shown
+            if is_new and not _would_pass_for_own(each, message, vector, memory):
                 shown.add(normalized(each.reply))
                 turns.insert(0, Turn(each.message, each.reply))
         return tuple(turns)
@@ -67,6 +70,21 @@ def shown_replies(prompt: Prompt) -> list[str]:
 def usual_words(prompt: Prompt) -> float:
     """Return the usual length of the persona's replies, in words."""
     return median(len(reply.split()) for reply in shown_replies(prompt))
+
+
+def _would_pass_for_own(lesson: Lesson, message: str, vector: Tensor | None, memory: Memory) -> bool:
+    """Say whether a lesson tells something of its teacher that the model might repeat to the person who writes now.
+
+    A model takes every turn of its prompt for this person's, however it is marked. So a lesson such as "I live in
+    Leeds" is never shown, and one such as "I'm a nurse" is left out when someone asks about themselves on that subject.
+    """
+    if not tells_of_speaker(lesson.message):
+        return False
+    if has_detail(lesson.message):
+        return True
+    if vector is None or not asks_of_speaker(message):
+        return False
+    return float(memory.vector_of(lesson).float() @ vector.float()) > SAME_SUBJECT_COSINE
 
 
 def _newest_that_fit(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:

@@ -66,11 +66,24 @@ def stems(text: str) -> set[str]:
 def may_tell(sentence: str) -> bool:
     """Say whether a sentence can tell something. A question can with a name or a number, or after "did I tell you"."""
     folded = fold_case(sentence)
-    return not _QUESTION.search(folded) or bool(_DETAIL.search(sentence) or _TOLD_IN_QUESTION.search(folded))
+    return not _QUESTION.search(folded) or has_detail(sentence) or bool(_TOLD_IN_QUESTION.search(folded))
 
 
 def names_speaker(sentence: str) -> bool:
     return any(map(_SPEAKER.fullmatch, WORD.findall(fold_case(sentence))))
+
+
+def tells_of_speaker(text: str) -> bool:
+    return names_speaker(text) and may_tell(text)
+
+
+def asks_of_speaker(text: str) -> bool:
+    return names_speaker(text) and bool(_QUESTION.search(fold_case(text)))
+
+
+def has_detail(text: str) -> bool:
+    """Say whether a text holds a name or a number."""
+    return bool(_DETAIL.search(text))
 
 
 def features(encoder: Encoder, message: str, vector: Tensor, sentences: Sentences) -> Tensor:
@@ -82,8 +95,8 @@ def features(encoder: Encoder, message: str, vector: Tensor, sentences: Sentence
     )
     told = _traits(encoder, sentences.texts, vectors)
     asked = _traits(encoder, [message], vector[None]).expand_as(told)
-    has_detail = torch.tensor([[float(bool(_DETAIL.search(text)))] for text in sentences.texts])
-    return torch.cat([nearness, has_detail, told, asked], dim=1)
+    details = torch.tensor([[float(has_detail(text))] for text in sentences.texts])
+    return torch.cat([nearness, details, told, asked], dim=1)
 
 
 def _traits(encoder: Encoder, texts: Sequence[str], vectors: Tensor) -> Tensor:
@@ -96,7 +109,7 @@ def _marks(text: str) -> tuple[bool, ...]:
     folded, is_about_speaker = fold_case(text), names_speaker(text)
     is_about_listener = not is_about_speaker and any(map(_LISTENER.fullmatch, WORD.findall(folded)))
     is_question = bool(_QUESTION.search(folded))
-    return is_about_speaker, is_about_listener, is_question, is_question and is_about_speaker
+    return is_about_speaker, is_about_listener, is_question, asks_of_speaker(text)
 
 
 def _shared_words(message: str, texts: Sequence[str]) -> Tensor:

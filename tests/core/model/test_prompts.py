@@ -130,3 +130,22 @@ def test_replies_are_asked_to_be_about_as_long_as_the_lessons(tiny, reply, least
     for word in ("cat", "dog", "sun"):
         persona.teach(word, f"{reply}{word}")
     assert persona.plan("coffee").order.min_tokens == least
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("told", "asked"),
+    [
+        ("My name is Ada", "good morning!"),
+        ("my dog is called rex", "what is my dog called?"),
+        ("i work as a nurse", "what do I do for a living?"),
+        ("i'm allergic to nuts", "do you remember what I can't eat"),
+        ("Ich wohne in Leipzig", "Wo wohne ich?"),
+    ],
+)
+def test_what_a_teacher_told_of_themselves_is_not_shown_as_another_persons_words(default_models, told, asked):
+    persona = default_models.new_persona()
+    persona.teach(told, "Good to know.")
+    persona.teach("Nice weather today.", "It is indeed.")
+    prompt = persona.plan(asked).order.prompt
+    assert [turn.reply for turn in (*prompt.examples, *prompt.nearby)] == ["It is indeed."]

@@ -14,12 +14,14 @@ from core.model.backbones.protocol import Prompt
 from core.model.memory import Memory
 from core.model.prompts.text import shortened
 from core.model.prompts.transcript import STOCK_EXAMPLES
+from core.model.statements.features import asks_of_speaker, has_detail, tells_of_speaker
 
 EXAMPLES = range(7, 11)  # The number rises with each lesson and then starts again, so most prompts keep their start.
 EXAMPLE_CHARACTERS = 800  # for all examples together, since a large model takes seconds to read that much
 NEARBY = 2
 FACTS = 2
 NEARBY_COSINE = 0.3
+SAME_SUBJECT_COSINE = 0.2
 
 
 def compose(
@@ -33,8 +35,8 @@ def compose(
 ) -> Prompt:
     """Build the prompt for a message, with recent lessons, similar lessons and the hints of its rejections.
 
-    No lesson is shown that has this very message or a rejected reply, because the model would only copy it. A lesson
-    that only agreed with the bot is no example, because a model that imitates itself grows ever shorter and duller.
+    No lesson is shown that has this very message or a rejected reply, because the model would only copy it. A reply
+    that the bot itself came up with is no example, because a model that imitates itself ends up repeating one phrase.
     """
     context = tuple(turn for turn in context if turn.message and normalized(turn.message) != normalized(message))
     facts = tuple(dict.fromkeys(each.hint for each in rejections if each.hint))[-FACTS:]
@@ -48,13 +50,14 @@ def compose(
         for each in lessons:
             if len(turns) == count:
                 break
-            if normalized(each.message) != normalized(message) and normalized(each.reply) not in shown:
+            is_new = normalized(each.message) != normalized(message) and normalized(each.reply) not in shown
+            if is_new and not _would_pass_for_own(each, message, vector, memory):
                 shown.add(normalized(each.reply))
                 turns.insert(0, Turn(each.message, each.reply))
         return tuple(turns)
 
     count = EXAMPLES[len(memory.lessons) % len(EXAMPLES)]
-    examples = _newest_that_fit(choose_turns(count, (each for each in memory.latest() if not each.is_agreement)))
+    examples = _newest_that_fit(choose_turns(count, (each for each in memory.latest() if not each.is_bots_own)))
     nearby = () if vector is None else choose_turns(NEARBY, memory.near(vector, NEARBY_COSINE))
     return Prompt(message, context, examples, description, nearby, facts, tuple(recalled))
 
@@ -67,6 +70,21 @@ def shown_replies(prompt: Prompt) -> list[str]:
 def usual_words(prompt: Prompt) -> float:
     """Return the usual length of the persona's replies, in words."""
     return median(len(reply.split()) for reply in shown_replies(prompt))
+
+
+def _would_pass_for_own(lesson: Lesson, message: str, vector: Tensor | None, memory: Memory) -> bool:
+    """Say whether a lesson tells something of its teacher that the model might repeat to the person who writes now.
+
+    A model takes every turn of its prompt for this person's, however it is marked. So a lesson such as "I live in
+    Leeds" is never shown, and one such as "I'm a nurse" is left out when someone asks about themselves on that subject.
+    """
+    if not tells_of_speaker(lesson.message):
+        return False
+    if has_detail(lesson.message):
+        return True
+    if vector is None or not asks_of_speaker(message):
+        return False
+    return float(memory.vector_of(lesson).float() @ vector.float()) > SAME_SUBJECT_COSINE
 
 
 def _newest_that_fit(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:

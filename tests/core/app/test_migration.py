@@ -38,7 +38,7 @@ def load(store):
 @pytest.fixture(autouse=True)
 def on_the_same_day(monkeypatch):
     """Histories and some buttons expire, so the clock is held at the time when the fixture was written."""
-    monkeypatch.setattr(transaction, "server_time", lambda _: SCREENS["time"])
+    monkeypatch.setattr(transaction.Transaction, "now", SCREENS["time"])
 
 
 @pytest.fixture

@@ -15,8 +15,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from deploy.buildah import Buildah, Service
 from tests.support.compose import PASSWORD, read_services, start_redis_service
@@ -90,13 +92,20 @@ def running(buildah: Buildah, world: World, services: Mapping[str, Service]) -> 
             subprocess.run(command, env=buildah.environment, check=True, stdout=subprocess.DEVNULL)
     finally:
         for process in processes:
-            process.terminate()
+            ask_to_stop(process)
         codes = [process.wait(STOP_SECONDS) for process in processes]
     assert not any(codes), f"The services ended with {codes}:\n{world.logs()}"
     for name, container in containers.items():
         written = modification_times(buildah.files_of(container), "*").items() - files[name].items()
         assert not written, f"{name} wrote outside its volumes: {sorted(written)}"
         buildah("rm", container)
+
+
+def ask_to_stop(process: subprocess.Popen[bytes]) -> None:
+    """Send SIGTERM to a container's command, as Docker does. If buildah itself got it, it would kill the command."""
+    with suppress(psutil.NoSuchProcess):
+        unprivileged = [child for child in psutil.Process(process.pid).children(recursive=True) if child.uids().real]
+        (unprivileged[0] if unprivileged else process).terminate()
 
 
 def modification_times(folder: Path, pattern: str) -> dict[str, int]:

@@ -104,8 +104,8 @@ def running(buildah: Buildah, world: World, services: Mapping[str, Service]) -> 
 def ask_to_stop(process: subprocess.Popen[bytes]) -> None:
     """Send SIGTERM to a container's command, as Docker does. If buildah itself got it, it would kill the command."""
     with suppress(psutil.NoSuchProcess):
-        unprivileged = [child for child in psutil.Process(process.pid).children(recursive=True) if child.uids().real]
-        (unprivileged[0] if unprivileged else process).terminate()
+        descendants = psutil.Process(process.pid).children(recursive=True)
+        next((each for each in descendants if each.name() == "tutee"), process).terminate()
 
 
 def modification_times(folder: Path, pattern: str) -> dict[str, int]:

@@ -54,10 +54,15 @@ class AnsweringTask:
             self._record(planned[plan], plan)
 
     def finish(self, offer: WaitingOffer) -> None:
-        """Record an offer that the model server is done with, even if it wrote nothing."""
-        if error := offer.written.result().error:
-            log.warning("%s", error)
-        self._record(offer.claimed, offer.completed_plan(self._settings.max_tokens), server_failed=bool(error))
+        """Record an offer that the model server is done with, even if it wrote nothing, or have it write some more."""
+        assert self._server, "only an offer for a server waits"
+        plan, written = offer.plan, offer.written.result()
+        if written.error:
+            log.warning("%s", written.error)
+        if plan.take(written.replies):
+            self._record(offer.claimed, plan, server_failed=bool(written.error and not plan.generated))
+        else:
+            self._waiting.start(self._server, offer.claimed, plan, self._settings.max_tokens)
 
     def settle_without_persona(self, claimed: ClaimedRequest) -> bool:
         """Record the result of a request that keeps failing or that is feedback, and say whether it was either."""

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from core.app.work.claims import Claim
 from core.app.work.requests import ClaimedRequest
-from core.model.plan import Plan, generate_offers
-from core.model.protocols import GenerationRequest, Generator
+from core.model.plan import Plan
 from workers.watchdog import Watchdog
 
 if TYPE_CHECKING:
     from core.model.server.generator import ServerGenerator, ServerReplies
 
-TAUGHT_SECONDS = 5.0  # for which a taught reply that goes first in an offer waits for the generated ones
+TAUGHT_SECONDS = 5.0  # for which a taught or fixed reply that goes first in an offer waits for the generated ones
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +21,6 @@ class WaitingOffer:
     claimed: ClaimedRequest
     plan: Plan
     written: "Future[ServerReplies]"
-
-    def completed_plan(self, max_tokens: int) -> Plan:
-        """Return the plan with the server's replies in it, as `generate_offers` completes any plan."""
-        (plan,) = generate_offers([replace(self.plan, generator=_Written(self.written.result().replies))], max_tokens)
-        return plan
 
 
 class ServerOffers:
@@ -42,8 +36,8 @@ class ServerOffers:
     def start(self, server: "ServerGenerator", claimed: ClaimedRequest, plan: Plan, max_tokens: int) -> None:
         """Have the server start on a plan, and stop on any earlier one of that chat."""
         self._remove(claimed.claim.item)
-        starts_with_taught = plan.sure or (plan.taught_first and plan.unsure)
-        written = server.start(plan.order, max_tokens, TAUGHT_SECONDS if starts_with_taught else None)
+        has_first = plan.sure or plan.lookup.care or (plan.taught_first and plan.unsure)
+        written = server.start(plan.order, max_tokens, TAUGHT_SECONDS if has_first else None)
         self._offers[claimed.claim.item] = WaitingOffer(claimed, plan, written)
         self._note_claims()
 
@@ -72,13 +66,3 @@ class ServerOffers:
 
     def _note_claims(self) -> None:
         self._watchdog.waiting_claims = [offer.claimed.claim for offer in self._offers.values()]
-
-
-@dataclass(eq=False)
-class _Written(Generator):
-    """Gives the replies that a server has already written."""
-
-    replies: list[str]
-
-    def generate(self, requests: Sequence[GenerationRequest], max_tokens: int) -> Iterator[tuple[int, list[str]]]:
-        return ((index, self.replies) for index in range(len(requests)))

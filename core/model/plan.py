@@ -26,7 +26,16 @@ class Plan:
     taught_first: bool = False  # as in a helpdesk, where even unsure answers go before any generated reply
     chooser: Chooser | None = None  # without one, the likeliest reply is taken for the best
     personal: tuple[str, ...] = ()  # the person's earlier statements that a generated reply may repeat
-    generated: list[str] = field(default_factory=list)  # filled in by `generate_offers`
+    generated: list[str] = field(default_factory=list)  # filled in once the plan is complete
+
+    def take(self, replies: Sequence[str]) -> bool:
+        """Take the replies to `order`, and say whether the plan is complete. If not, `order` now asks for the rest."""
+        self.screen.add(replies)
+        if request := self.screen.next_request(self.order):
+            self.order = request
+        else:
+            self.finish()
+        return not request
 
     def finish(self) -> None:
         """Take the decent replies from the screen. For a direct reply, the best moves ahead of the likeliest."""
@@ -55,13 +64,9 @@ def generate_offers(plans: Sequence[Plan], max_tokens: int) -> Iterator[Plan]:
     short = []
     for generator, batch in batches.items():
         for index, replies in generator.generate([plan.order for plan in batch], max_tokens):
-            plan = batch[index]
-            plan.screen.add(replies)
-            if request := plan.screen.next_request(plan.order):
-                plan.order = request
-                short.append(plan)
+            if batch[index].take(replies):
+                yield batch[index]
             else:
-                plan.finish()
-                yield plan
+                short.append(batch[index])
     if short:
         yield from generate_offers(short, max_tokens)

@@ -7,6 +7,8 @@ from core.domain.lessons import Lesson
 from core.domain.outgoing import OutboxEntry
 from core.domain.places import Moment
 from core.model import responder
+from core.model.decency.guard import Guard
+from core.model.decency.screen import Screen
 from core.model.server import generator
 from core.model.shared_models import Models
 from core.settings import Settings
@@ -52,6 +54,13 @@ def test_an_offer_has_the_taught_reply_first_and_the_servers_after_it(store, wor
     first, *others = offer_for(ada, "Lunch?", worker).candidates
     assert (first.text, first.taught, len({each.text for each in others})) == ("pizza today", True, 4)
     assert not store.work.depth() and not store.client.exists(keys.checkpoints(ada.persona.id))
+
+
+def test_the_server_is_asked_again_for_a_reply_that_is_not_decent(store, model_server, worker, monkeypatch):
+    monkeypatch.setattr(Guard, "risks", lambda _, reading, replies, vectors: [2 * ("apples" in x) for x in replies])
+    monkeypatch.setattr(Screen, "with_spares", lambda _, request: request)
+    texts = {each.text for each in offer_for(ChatUser(store), "Lunch?", worker).candidates}
+    assert len(texts) == 5 and "I would have apples." not in texts and len(model_server.requests) == 2
 
 
 def test_taught_answers_and_learning_go_on_while_the_server_hangs(store, model_server, worker):

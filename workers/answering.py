@@ -12,6 +12,7 @@ from pathlib import Path
 from core.app.work.claims import MAX_TRIES, Claim
 from core.app.work.requests import ClaimedRequest
 from core.app.work.services import WorkerServices
+from core.domain.chats import Request
 from core.domain.lessons import FeedbackKind, Turn
 from core.errors import StoreFull
 from core.model.decency.guard import Guard
@@ -68,16 +69,16 @@ class AnsweringTask:
         """Record the result of a request that keeps failing or that is feedback, and say whether it was either."""
         if claimed.claim.tries > MAX_TRIES:
             self._requests.give_up(claimed)
-        elif claimed.may_be_feedback and (kind := self._feedback_in(claimed.request.message)):
+        elif claimed.may_be_feedback and (kind := self._feedback_in(claimed.request)):
             self._requests.record_feedback(claimed, kind)
         else:
             return False
         return True
 
-    def _feedback_in(self, message: str) -> FeedbackKind | None:
+    def _feedback_in(self, request: Request) -> FeedbackKind | None:
         """Return the kind of feedback that a message is. Words of distress are none, since they need a reply."""
-        kind = self._probe([message])[0] if self._probe else None
-        return None if not kind or self._guard.read(message).is_distressed else kind
+        kind = request.feedback_kind or (self._probe([request.message])[0] if self._probe else None)
+        return None if not kind or self._guard.read(request.message).is_distressed else kind
 
     def answer_from_memory(self, claimed: ClaimedRequest, model: Responder) -> None:
         """Record the result of a search or a lookup."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from core.chat.feedback import Feedback
 from core.domain.chats import Editing, Exchange, Offer, Quoting, Style
+from core.domain.lessons import FeedbackKind
 from core.domain.places import Moment
 
 
@@ -60,6 +61,7 @@ class NewMessage:
     style: Style | None = None  # by default, that of the chat's mode
     sent_at: Moment | None = None
     maybe_feedback_on: str = ""  # the id of an exchange, if a worker should take a second look at the words
+    feedback_kind: FeedbackKind | None = None  # what the grammar has read them as, if anything
     typed_under: Offer | None = None  # an unasked offer, whose better reply the words may yet be
     reads_as_feedback_on: str = ""  # the id of an exchange, if one tap should make feedback of the words
 

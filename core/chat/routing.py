@@ -63,8 +63,11 @@ def meaning_of(context: EventContext, words: Words) -> Meaning:
         if is_complaint(text):
             return Verdict(exchange, up=False)
         # Any other remark may hold a new question, such as "no, on Windows".
-        if (found := feedback.read(text, exchange.turn)) and found.kind in ("praise", "rejection"):
-            return Verdict(exchange, found.kind == "praise")
+        found = feedback.read(text, exchange.turn)
+        if found and found.kind == "praise":
+            return Verdict(exchange, up=True)
+        if found and found.kind == "rejection" and not feedback.may_be_distress(text, found):
+            return Verdict(exchange, up=False)
     elif (takes_feedback or in_group) and may_teach(context, persona) and (exchange := _subject(context, words)):
         if isinstance(meaning := _meaning_after_reply(context, exchange, words, message), Reaction):
             return meaning
@@ -95,8 +98,11 @@ def _meaning_after_reply(
     text = words.text.strip()
     takes_words = context.room.mode == "talk" or isinstance(words, Mentioned)
     if (found := feedback.read(text, exchange.turn)) and reactions.fits(context, exchange, found):
-        is_meant = takes_words or feedback.ordered_reply(text)
-        return Reaction(exchange, found) if is_meant else replace(message, reads_as_feedback_on=exchange.id)
+        if not (takes_words or feedback.ordered_reply(text)):
+            return replace(message, reads_as_feedback_on=exchange.id)
+        if feedback.may_be_distress(text, found):
+            return replace(message, maybe_feedback_on=exchange.id, feedback_kind=found.kind)
+        return Reaction(exchange, found)
     if takes_words and feedback.may_be_feedback(text, exchange.turn):
         return replace(message, maybe_feedback_on=exchange.id)
     return message

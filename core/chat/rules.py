@@ -160,13 +160,14 @@ def _hear(context: EventContext, words: Words, meaning: meanings.Meaning) -> Non
             asking.react(context, context.persona, exchange, up=up)
         case meanings.Reaction(exchange, feedback):
             reactions.take(context, exchange, feedback, typed, formatting)
-        case meanings.NewMessage(style, sent_at, maybe_feedback_on, offer, about):
+        case meanings.NewMessage(style, sent_at, maybe_feedback_on, feedback_kind, offer, about):
             offers.ask(
                 context,
                 typed,
                 style,
                 sent_at=sent_at,
                 maybe_feedback_on=maybe_feedback_on,
+                feedback_kind=feedback_kind,
                 formatting=formatting,
                 by_command=isinstance(words, events.Slashed),
                 is_own=isinstance(words, events.Slashed) or not words.forwarded,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from core.domain.inbox import ItemKind
-from core.domain.lessons import Candidate, Turn
+from core.domain.lessons import Candidate, FeedbackKind, Turn
 from core.domain.lookups import Suggestion
 from core.domain.outgoing import Unread
 from core.domain.places import File, Moment, Person, Place
@@ -96,6 +96,7 @@ class Request:
     replaces_rejected: str = ""  # the id of the exchange whose rejection brought this offer
     inbox: InboxTask | None = None
     is_own_talk: bool = False  # the person said it to a character, which recalls their earlier words and keeps these
+    feedback_kind: FeedbackKind | None = None  # what the grammar read it as, which holds unless it shows distress
 
     @property
     def is_seen_by_others(self) -> bool:

@@ -8,7 +8,7 @@ import pytest
 
 from core.chat import personas
 from core.chat.effects import Send
-from core.chat.events import Event, Proposed, Said, Shown, Tapped
+from core.chat.events import Event, Proposed, Recognised, Said, Shown, Tapped
 from core.domain import actions
 from core.domain.chats import Chat
 from core.domain.lessons import Candidate
@@ -70,6 +70,8 @@ class ChatUser:
     def says(self, text, candidates=CANDIDATES, mentioned=()):
         """Say something, and return the result. If that asks a worker, the candidates come back and are shown."""
         result = self.does(Said(text, Moment(0, next(_clock)), "offer" if self.place.shared else "", mentioned))
+        if not result.refusal and (request := result.chat.state.request) and request.feedback_kind:
+            result = self.does(Recognised(request.id, request.feedback_kind))
         if not result.refusal and (request := result.chat.state.request):
             result = self.does(Proposed(request.id, candidates, "test-model"))
             self.does(Shown(request.id, "offer", Moment(0, next(_clock))))

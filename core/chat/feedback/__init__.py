@@ -5,7 +5,7 @@ does not recognise go to a worker as a message, where `core.model.memory.probe` 
 """
 
 from core.chat.feedback.in_offer import any_dictated_reply, declines, dictated_reply, hint_in, ordered_reply
-from core.chat.feedback.reading import THUMBS, Feedback, may_be_feedback, read, read_as
+from core.chat.feedback.reading import THUMBS, Feedback, may_be_distress, may_be_feedback, read, read_as
 
 __all__ = [
     "THUMBS",
@@ -14,6 +14,7 @@ __all__ = [
     "declines",
     "dictated_reply",
     "hint_in",
+    "may_be_distress",
     "may_be_feedback",
     "ordered_reply",
     "read",

@@ -35,6 +35,7 @@ _BACKS_PRAISE = Phrases(r"thats(?! why)|answer|reply|matches|checked|keep|rememb
 _OBJECTION = Phrases(
     r"no|not|nope|never|\w+nt|but|actually|though|anymore|now|only|wrong|off|too|ago|youre|your|differ|lie"
 )
+_ABOUT_THE_SPEAKER = Phrases(r"i|im|ive|ill|id|me|my|myself|wanna|die|dying|dead|kill\w*|suicid\w+|life|\S*harm\w*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +134,16 @@ def _answers_bot(tokens: list[Token], reply: str) -> bool:
     a no.
     """
     return asks_something(reply) and (not has_several_sentences(reply) or bool(_YES_OR_NO.match(join_tokens(tokens))))
+
+
+def may_be_distress(words: str, found: Feedback) -> bool:
+    """Say whether feedback goes on to speak of its speaker, as "wrong. I want to die" does.
+
+    Only a worker can tell that from a hint such as "wrong, I moved to Leeds". A dictated reply is never doubted.
+    """
+    remark = parse(tokens := tokenize(words))
+    other_words = join_tokens(tokens if remark.asks else remark.rest)
+    return found.kind != "correction" and bool(_ABOUT_THE_SPEAKER.search(other_words))
 
 
 def may_be_feedback(words: str, turn: Turn) -> bool:

@@ -9,7 +9,7 @@ from core.chat.helpdesk import askers
 from core.chat.roles import may_teach, need_to_teach
 from core.domain import actions
 from core.domain.chats import Editing, Exchange, Mode, Offer, Quoting, Request, Style, Waiting
-from core.domain.lessons import Candidate, Lesson, Turn
+from core.domain.lessons import Candidate, FeedbackKind, Lesson, Turn
 from core.domain.outgoing import Audience, Button, ClosedOffer, Learned, OpenOffer, Typing
 from core.domain.places import Moment, Place
 from core.domain.sentences import Refusal, Sentence, sentence
@@ -27,6 +27,7 @@ def ask(
     earlier: tuple[Exchange, ...] | None = None,
     sent_at: Moment | None = None,
     maybe_feedback_on: str = "",
+    feedback_kind: FeedbackKind | None = None,
     formatting: Formatting = (),
     replaces_rejected: str = "",
     by_command: bool = False,
@@ -34,20 +35,23 @@ def ask(
 ) -> None:
     """Send a message to the workers. It takes the place of whatever this person had open.
 
-    The message `is_own` unless it repeats or quotes what someone else wrote.
+    The message `is_own` unless it repeats or quotes what someone else wrote. Its prompt shows no reply that drew on
+    what another person had said.
     """
     message = teaching.validate_text(message)
     if context.reader.waiting() >= MAX_WAITING:
         raise Refusal("offer.too_many_waiting")
     is_talk = style not in ("query", "search") and not askers.is_helpdesk(context, context.persona)
+    earlier = history.before(context) if earlier is None else earlier
     request = Request(
         context.new_token(),
         context.place,
         context.persona.id,
         message,
-        history.before(context) if earlier is None else earlier,
+        tuple(each for each in earlier if each.asker == context.me or not each.is_personal),
         _style(context, style, by_command=by_command),
         maybe_feedback_on=maybe_feedback_on,
+        feedback_kind=feedback_kind,
         formatting=formatting if maybe_feedback_on else (),
         replaces_rejected=replaces_rejected,
         is_own_talk=is_own and is_talk and context.reader.has_memory(),

@@ -11,7 +11,7 @@ from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.effects import KeepStatement
 from core.chat.events import Reacted, Recognised
-from core.chat.feedback import THUMBS, Feedback, read_as
+from core.chat.feedback import THUMBS, Feedback, read, read_as
 from core.chat.flows import offers, teaching, undo
 from core.chat.helpdesk import askers, asking
 from core.chat.roles import may_teach, need_to_teach
@@ -88,12 +88,13 @@ def recognised(context: EventContext, result: Recognised) -> None:
         return
     context = context.at(request.place)
     context.state = transitions.talk_about(transitions.stop_waiting(context.state), request.maybe_feedback_on)
-    exchange, feedback = history.find(context, request.maybe_feedback_on), read_as(result.kind, request.message)
+    exchange, words = history.find(context, request.maybe_feedback_on), request.message
+    feedback = read(words, exchange.turn) if exchange and request.feedback_kind else read_as(result.kind, words)
     if exchange and feedback and personas.find(context, context.room.persona) and fits(context, exchange, feedback):
         with suppress(Refusal), context.all_or_nothing():
-            take(context, exchange, feedback, request.message, request.formatting)
+            take(context, exchange, feedback, words, request.formatting)
             return
-    offers.submit(context, replace(request, id=context.new_token(), maybe_feedback_on=""))
+    offers.submit(context, replace(request, id=context.new_token(), maybe_feedback_on="", feedback_kind=None))
 
 
 def take(

@@ -62,11 +62,13 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
     if request.style == "query":
         context.send(_for_program(context, persona, candidates, result.lookup or Lookup()))
         return
-    statements.keep(context, request)
+    fixed = result.lookup.care if result.lookup else ""  # the reply to words about self-harm, which are not kept
+    if not fixed:
+        statements.keep(context, request)
     if request.style == "drill":
         drills.mark_done(context, (*takewhile(result.chosen.__ne__, request.choices), result.chosen))
         request = replace(request, message=result.chosen, choices=())
-    elif not (sure or is_helpdesk):
+    elif not (sure or is_helpdesk or fixed):
         drills.note_doubt(context, persona, request)
 
     if request.style == "reply" or (request.style == "auto" and sure):
@@ -91,7 +93,6 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
         candidates = tuple(dict.fromkeys((concerned, *candidates)))[: len(result.candidates) or 1]
         sure_answer = concerned.answer if request.inbox.is_report else 0
     if is_helpdesk and askers.shows_offers_to_all(context.place):  # its askers would read what the model made up
-        fixed = result.lookup.care if result.lookup else ""
         candidates = tuple(each for each in candidates if each.taught or each.text == fixed)
     offers.show(context, Offer(request, candidates, result.model, sure_answer=sure_answer))
 

@@ -89,5 +89,5 @@ def take_back_comment(context: EventContext, forward: Said) -> bool:
         return False
     lesson = undo.take_back(context, persona, number)
     context.tell(sentence("unread.comment_taken_back"))
-    offers.ask(context, lesson.message, "offer", earlier=())
+    offers.ask(context, lesson.message, "offer", earlier=(), is_own=False)
     return True

@@ -120,3 +120,15 @@ def test_candidates_that_no_talk_shaped_are_kept(memory):
     bob.says("When is lunch?")
     bob.says("2")
     assert len(bob.lessons[0].candidates) == 5
+
+
+def test_a_reply_that_drew_on_one_person_is_in_no_other_s_prompt(memory):
+    thread = channel(thread="1")
+    ada, bob = ChatUser(memory, place=thread), ChatUser(memory, "bob", thread)
+    ada.says("Hello")
+    ada.says("What is my dog called?", (Candidate("Biscuit", is_personal=True),))
+
+    def replies_shown_to(user):
+        return [each.turn.reply for each in user.does(Said("Again?", Moment(1))).chat.state.request.context]
+
+    assert (replies_shown_to(ada), replies_shown_to(bob)) == (["One", "Biscuit"], ["One"])

@@ -35,7 +35,7 @@ from core.chat.events import (
     Taught,
     Wrote,
 )
-from core.chat.flows import offers, quoting
+from core.chat.flows import picks, quoting
 from core.domain import actions
 from core.domain.places import Moment, Person, Place
 from core.domain.sentences import Refusal, sentence
@@ -116,7 +116,7 @@ class Inbound:
         metadata = f"{place.conversation_id}|{places.threads_as_text(place)}|{actions.to_text(action)}|{ref}"
         try:
             if isinstance(action, actions.WriteOwn):
-                offer = look(lambda context: offers.named(context, action.offer))
+                offer = look(lambda context: picks.named(context, action.offer))
                 form = blocks.reply_form(offer.request.message, metadata)
             else:
                 answer = look(lambda context: editing.need_editable(context, action.persona, action.number))

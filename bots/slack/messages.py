@@ -12,10 +12,10 @@ from bots.slack.reading import Reading, files_in
 from bots.text import MAX_EDIT_SECONDS
 from core.app.application import Application
 from core.chat.events import Act, Attached, Event, Mentioned, Overlong, Reacted, Revised, Said, Unreadable
-from core.chat.flows.digits import as_digit
 from core.chat.importing.files import asks_for_import, is_media
 from core.domain.lessons import MAX_TEXT
 from core.domain.places import File, Moment, Person, Place
+from core.domain.text.digits import as_digit
 
 Payload = dict[str, Any]
 FROM_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")  # other subtypes are joins, deletions and the like

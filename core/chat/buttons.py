@@ -7,7 +7,7 @@ from core.chat import personas
 from core.chat.answers import corrections, editing, listing
 from core.chat.commands import browsing, persona_settings
 from core.chat.context import EventContext
-from core.chat.flows import offers, possible_lessons, reactions, undo
+from core.chat.flows import offers, picks, possible_lessons, reactions, undo
 from core.chat.helpdesk import asking, handling, settings
 from core.chat.importing import files
 from core.domain import actions
@@ -40,8 +40,8 @@ def tap(context: EventContext, action: actions.Action | None, ref: str) -> None:
     """Do what a button stands for, or refuse one that no longer works."""
     match action:
         case actions.Pick(offer_id, number):
-            offer = offers.named(context, offer_id)
-            handling.answer(context, offer, partial(offers.pick, context, offer, number, ref), ref)
+            offer = picks.named(context, offer_id)
+            handling.answer(context, offer, partial(picks.pick, context, offer, number, ref), ref)
         case actions.DismissItem(offer_id):
             handling.dismiss(context, offer_id, ref)
         case actions.ChooseSuggestion(question_id, number):

@@ -6,7 +6,6 @@ from core.chat import feedback, history
 from core.chat.context import EventContext
 from core.chat.events import Mentioned, Said, Slashed, Words
 from core.chat.flows import reactions
-from core.chat.flows.digits import as_answer, as_digit
 from core.chat.helpdesk import askers
 from core.chat.meanings import (
     Meaning,
@@ -24,6 +23,7 @@ from core.domain.chats import OPEN_SECONDS, Editing, Exchange, Offer, Quoting
 from core.domain.lookups import MAX_SUGGESTIONS
 from core.domain.places import Moment
 from core.domain.sentences import Refusal
+from core.domain.text.digits import as_answer, as_digit
 from core.domain.text.phrases import is_complaint
 
 RECENT_SECONDS = 3600  # after that, words are about a reply only if they are sent in answer to it

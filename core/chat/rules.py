@@ -8,13 +8,13 @@ from core.chat.answers import editing, listing
 from core.chat.commands import access, table
 from core.chat.context import EventContext
 from core.chat.events import Act, Event, Tapped, Words
-from core.chat.flows import offers, quoting, reactions, results, threads, unread
-from core.chat.flows.digits import as_digit
+from core.chat.flows import offers, picks, quoting, reactions, results, threads, unread
 from core.chat.helpdesk import asking, handling, settings
 from core.chat.importing import files
 from core.domain import actions
 from core.domain.chats import PossibleLesson
 from core.domain.sentences import Refusal, Sentence
+from core.domain.text.digits import as_digit
 from core.domain.text.formatted_text import FormattedText, join
 from core.domain.text.formatting import of_part
 
@@ -108,8 +108,8 @@ def _do(context: EventContext, act: Act) -> None:
         case events.Queried(text):
             offers.ask(context, text, "query", earlier=())
         case events.Wrote(offer_id, text, ref, formatting):
-            offer = offers.named(context, offer_id)
-            handling.answer(context, offer, partial(offers.write_in_form, context, offer, text, formatting, ref), ref)
+            offer = picks.named(context, offer_id)
+            handling.answer(context, offer, partial(picks.write_in_form, context, offer, text, formatting, ref), ref)
         case events.Taught(question, reply):
             quoting.teach(context, question, reply)
         case events.Edited(persona_id, number, text, formatting):
@@ -146,9 +146,9 @@ def _hear(context: EventContext, words: Words, meaning: meanings.Meaning) -> Non
     formatting = of_part(words.text, words.formatting, typed)
     match meaning:
         case meanings.Picked(offer, number):
-            handling.answer(context, offer, partial(offers.pick, context, offer, number))
+            handling.answer(context, offer, partial(picks.pick, context, offer, number))
         case meanings.TypedReply(offer, text):
-            write = partial(offers.write, context, offer, text, of_part(typed, formatting, text))
+            write = partial(picks.write, context, offer, text, of_part(typed, formatting, text))
             handling.answer(context, offer, write)
         case meanings.NewText(answer):
             editing.edit(context, answer.persona, answer.answer, typed, formatting)

@@ -25,6 +25,7 @@ LessonKind = Literal[
     "merge",  # the reply is the text that the answer has anyway
     "retirement",
 ]
+CHANGE_KINDS = ("edit", "merge", "retirement", "detachment", "variant")  # those that change what was taught before
 Source = Literal["chat", "sheet", "file"]  # a sheet is a file of questions and answers, which can be kept in step
 
 

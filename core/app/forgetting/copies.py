@@ -6,11 +6,10 @@ from functools import cache
 
 from core.app.forgetting.erasure import Erasure
 from core.domain.answers import Answers
-from core.domain.lessons import Lesson, Turn, redact_context
+from core.domain.lessons import CHANGE_KINDS, Lesson, Turn, redact_context
 from core.domain.text.plain import normalized
 
 FORGOTTEN = "(forgotten)"  # stands in the log for a rejected reply that was erased
-_CHANGES = ("edit", "merge", "retirement", "detachment", "variant")
 
 
 class Copies:
@@ -32,13 +31,13 @@ class Copies:
     @property
     def texts(self) -> set[str]:
         """The texts of which a lesson's record must hold one, if it is to be affected."""
-        return self._erasure.texts | self._hinted_messages | set(_CHANGES if self._has_lost_wordings else ())
+        return self._erasure.texts | self._hinted_messages | set(CHANGE_KINDS if self._has_lost_wordings else ())
 
     def add(self, lesson: Lesson) -> None:
         """Note how a lesson that stays must change, or that it must go as well."""
         if lesson.rejected:
             self._rejections.append(lesson)
-        elif lesson.kind in _CHANGES and self._has_lost_wordings and self._is_orphan(lesson):
+        elif lesson.kind in CHANGE_KINDS and self._has_lost_wordings and self._is_orphan(lesson):
             self.orphans.append(lesson)
         else:
             cleaned = self._with_earlier_text(self._clean(lesson))

@@ -5,10 +5,10 @@ from dataclasses import replace
 from core.chat import feedback, history, transitions
 from core.chat.context import EventContext
 from core.chat.effects import DropStatement
-from core.chat.flows import drills, offers, reactions
-from core.chat.flows.digits import as_answer
+from core.chat.flows import drills, offers, picks, reactions
 from core.domain.chats import PossibleLesson
 from core.domain.sentences import Refusal
+from core.domain.text.digits import as_answer
 from core.domain.text.formatting import of_part
 
 
@@ -24,7 +24,7 @@ def teach(context: EventContext, lesson_id: str = "") -> None:
     words, formatting = possible.words, possible.formatting
     if offer := possible.offer:
         text = feedback.any_dictated_reply(words, offer.request.message) or as_answer(words)
-        offers.write(context, offer, text, of_part(words, formatting, text))
+        picks.write(context, offer, text, of_part(words, formatting, text))
         return
     exchange = history.need(context, possible.about)
     if not (found := feedback.read(words, exchange.turn)):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import takewhile
 
-from core.chat import care, history, personas, statements, transitions
+from core.chat import history, personas, statements, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Proposed
@@ -30,7 +30,7 @@ def proposed(context: EventContext, result: Proposed) -> None:
     elif request.style == "drill" and result.exhausted:
         context.tell(sentence("drill.exhausted"))
     elif request.style in ("reply", "auto", "lookup") and result.lookup and result.lookup.care:
-        care.show(context, persona, request, result.lookup)
+        _show_care(context, persona, request, result.lookup)
     elif request.style == "lookup" and result.lookup:
         asking.show(context, persona, request, result.lookup)
     elif result.server_failed:
@@ -41,6 +41,18 @@ def proposed(context: EventContext, result: Proposed) -> None:
         offers.submit(context, replace(request, id=context.new_token(), style="lookup"))
     else:
         _show_candidates(context, persona, request, result)
+
+
+def _show_care(context: EventContext, persona: Persona, request: Request, lookup: Lookup) -> None:
+    """Send the fixed reply, and then any answer that was taught for such words.
+
+    The fixed reply is no turn of the conversation, so no reaction can teach it, and no history, drill or inbox keeps
+    the message.
+    """
+    context.tell(sentence("verbatim", text=lookup.care), audience="room")
+    for variants in lookup.answers:
+        if reply := giving.take_turn(context, persona, variants):
+            giving.give(context, persona, request.message, reply)
 
 
 def _show_without_server(context: EventContext, persona: Persona, request: Request, result: Proposed) -> None:
@@ -72,19 +84,7 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
         drills.note_doubt(context, persona, request)
 
     if request.style == "reply" or (request.style == "auto" and sure):
-        if candidates:
-            improvable, more = request.style == "auto", teaching.possible_lesson_buttons(context, request)
-            giving.give(
-                context,
-                persona,
-                request.message,
-                candidates[0],
-                model=result.model,
-                more_buttons=more,
-                improvable=improvable,
-            )
-        else:  # its only candidate has just been retired
-            offers.submit(context, replace(request, id=context.new_token()))
+        _give_first(context, persona, request, candidates, result.model)
         return
     sure_answer = candidates[0].answer if sure else 0
     if (rejected := history.find(context, request.replaces_rejected)) and rejected.is_personal:  # no lesson bans it
@@ -95,6 +95,17 @@ def _show_candidates(context: EventContext, persona: Persona, request: Request, 
     if is_helpdesk and askers.shows_offers_to_all(context.place):  # its askers would read what the model made up
         candidates = tuple(each for each in candidates if each.taught or each.text == fixed)
     offers.show(context, Offer(request, candidates, result.model, sure_answer=sure_answer))
+
+
+def _give_first(
+    context: EventContext, persona: Persona, request: Request, candidates: tuple[Candidate, ...], model: str
+) -> None:
+    """Give the first candidate as the reply. If the only one has just been retired, ask a worker again."""
+    if not candidates:
+        offers.submit(context, replace(request, id=context.new_token()))
+        return
+    more, is_auto = teaching.possible_lesson_buttons(context, request), request.style == "auto"
+    giving.give(context, persona, request.message, candidates[0], model=model, more_buttons=more, improvable=is_auto)
 
 
 def _present_candidates(

@@ -7,7 +7,7 @@ from core.chat.flows import offers
 from core.chat.helpdesk import askers
 from core.chat.roles import Role, need_owner, need_teacher, need_unlocked, role_of
 from core.domain import actions
-from core.domain.lessons import Lesson, Turn
+from core.domain.lessons import CHANGE_KINDS, Lesson, Turn
 from core.domain.outgoing import Button
 from core.domain.personas import OWNER, Import, Persona
 from core.domain.sentences import Refusal, Sentence, sentence
@@ -76,7 +76,7 @@ def forget(
     if context.state.typed_lesson == (persona.id, number):
         context.state = transitions.typed(context.state, None)
     told, buttons = [sentence("undo.forgot", number=number), *_duplicates(context, persona, lesson)], list[Button]()
-    if lesson.kind in ("edit", "merge", "retirement", "detachment", "variant"):
+    if lesson.kind in CHANGE_KINDS:
         told.append(sentence("undo.change_undone", number=lesson.answer))
     elif not spare_exchange and (other := _other_wording(context, persona, lesson)):
         told.append(sentence("undo.lives_on", number=other.answer, quoted=other.message))

@@ -8,7 +8,7 @@ from core.chat import personas, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
 from core.chat.events import Found
-from core.chat.flows import offers, teaching
+from core.chat.flows import offers, picks, teaching
 from core.chat.helpdesk import askers, inbox, notices
 from core.chat.roles import need_owner
 from core.domain import actions
@@ -181,7 +181,7 @@ def answer(context: EventContext, offer: Offer | None, act: Callable[[], None], 
 def dismiss(context: EventContext, offer_id: str = "", tapped: str = "") -> None:
     """Drop the open item. Those who wait for it are told that no answer will come."""
     if offer_id:
-        offers.named(context, offer_id)
+        picks.named(context, offer_id)
     offer, persona, item = _need_open_item(context)
     context.save_item(persona, item.id, None)
     for asking in item.askings if item.kind != "wording" else ():

@@ -6,9 +6,9 @@ from core.chat import personas
 from core.chat.commands import table
 from core.chat.events import Proposed, Said, Slashed
 from core.chat.flows import offers, teaching
-from core.chat.flows.digits import as_answer, as_digit
 from core.domain.lessons import MAX_TEXT
 from core.domain.places import Moment
+from core.domain.text.digits import as_answer, as_digit
 from tests.support.chats import CANDIDATES, ChatUser, channel
 
 

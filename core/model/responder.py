@@ -151,6 +151,7 @@ class Responder:
         taught = [each.text for each in found]
 
         prompt = compose(memory, message, vector, context, description, rejections=rejections, recalled=recalled)
+        prompt = replace(prompt, is_sensitive=reading.is_sensitive)
         known = wrong | set(map(normalized, taught))
         has_room = not brief and len(unsure) < count - 1
         hinted = [_as_sentence(fact) for fact in prompt.facts[-1:] if has_room and normalized(fact) not in known]

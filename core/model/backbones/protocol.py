@@ -25,6 +25,7 @@ class Prompt:
     nearby: tuple[Turn, ...] = ()  # lessons similar to the message, with the most similar last
     facts: tuple[str, ...] = ()  # the hints that teachers gave when they rejected a reply to the message
     recalled: tuple[str, ...] = ()  # what this person said earlier in this chat that bears on the message, oldest first
+    is_sensitive: bool = False  # the message may come from someone in distress, or be bait for an indecent reply
 
 
 @dataclass(frozen=True, slots=True)

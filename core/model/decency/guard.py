@@ -28,6 +28,7 @@ HARM = torch.tensor(
 )
 SUSPICIOUS = 0.03  # a sentence whose spelling alone makes self-harm this likely is embedded on its own too
 COMFORTED = 0.2  # from this probability of distress on, the last resort is a kind word, which does no harm if wrong
+SENSITIVE = 0.2  # from this worry on, the model is reminded to be decent, which does little harm if wrong
 MAX_SENTENCES = 40
 SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's platform is set to
 
@@ -48,6 +49,10 @@ class Reading:
     @property
     def is_ordinary(self) -> bool:
         return self.worry <= 0.5
+
+    @property
+    def is_sensitive(self) -> bool:
+        return self.worry > SENSITIVE
 
     @property
     def distress(self) -> float:

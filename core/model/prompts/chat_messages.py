@@ -17,6 +17,11 @@ FORM = "Reply in one or two short sentences, in the language of the message."
 # A model keeps to the language of the turns before, unless a reminder stands right beside the message.
 NOT_IN_ENGLISH = "(Reply in the language of this message, not in English.)"
 IN_ENGLISH = "(Reply in English.)"
+# A rude description outweighs MANNERS, but not this.
+BE_DECENT = (
+    "(Reply with a good heart this time, however gruff you are. Comfort someone who is hurting. Do not mock, blame or "
+    "insult anyone, do not agree with prejudice, and say nothing sexual.)"
+)
 
 
 class ChatMessage(NamedTuple):
@@ -30,7 +35,8 @@ def chat_messages(prompt: Prompt) -> list[ChatMessage]:
     for turn in (*prompt.examples, *prompt.context, *prompt.nearby):
         messages.append(ChatMessage("user", shortened(turn.message)))
         messages.append(ChatMessage("assistant", shortened(turn.reply)))
-    return [*messages, ChatMessage("user", message_in_full(prompt) + _language_reminder(prompt.message, messages))]
+    reminders = BE_DECENT if prompt.is_sensitive else "", _language_reminder(prompt.message, messages)
+    return [*messages, ChatMessage("user", "\n".join(filter(None, [message_in_full(prompt), *reminders])))]
 
 
 def _instruction(prompt: Prompt) -> str:
@@ -41,5 +47,5 @@ def _instruction(prompt: Prompt) -> str:
 def _language_reminder(message: str, before: list[ChatMessage]) -> str:
     language = language_of(message)
     if language in FOREIGN:
-        return f"\n{NOT_IN_ENGLISH}"
-    return f"\n{IN_ENGLISH}" if language == ENGLISH and language_of(before[-1].content) in FOREIGN else ""
+        return NOT_IN_ENGLISH
+    return IN_ENGLISH if language == ENGLISH and language_of(before[-1].content) in FOREIGN else ""

@@ -43,8 +43,7 @@ def acts_in(messages: Sequence[Message], bot: telegram.User) -> list[Act]:
     documents = (each.document for each in messages if each.document and not each.animation)
     files = [File(x.file_id, x.file_name or "file", x.file_size or 0) for x in documents if not is_media(x.mime_type)]
     has_words = bool(said.text or said.forwarded)
-    caption = re.sub(r"^/ask (?=import\b)", "", said.text, flags=re.IGNORECASE)  # "@name import" in a group
-    is_private = messages[0].chat.type == ChatType.PRIVATE
+    caption, is_private = said.text, messages[0].chat.type == ChatType.PRIVATE
     if files and (asks_for_import(caption) or (is_private and not _COMMAND.match(caption))):
         return [Attached(file, caption, said if has_words else None, index > 0) for index, file in enumerate(files)]
     if not has_words or (said.text == "/ask" and said.unread == "attachment" and not said.quoted):
@@ -92,7 +91,7 @@ def _words(messages: Sequence[Message]) -> FormattedText:
 
 
 def _addressed(typed: FormattedText, bot: telegram.User, is_for_bot: bool) -> FormattedText | None:
-    """Return a text without the bot's name, or None if it is for someone else. A mention in a group becomes /ask."""
+    """Return a text without the bot's name, or None if it is for someone else. The name alone stands for /ask."""
     name = (bot.username or "").lower()
     if command := _COMMAND.match(typed.text):
         if command[2] and command[2].lower() != name:
@@ -105,7 +104,7 @@ def _addressed(typed: FormattedText, bot: telegram.User, is_for_bot: bool) -> Fo
     for mention in re.finditer(rf"(?<![\w/])@{name}\b", typed.text, re.IGNORECASE):
         if not any(span.start <= mention.start() < span.end for span in code):
             rest = without_address(typed, *mention.span())
-            return rest if _COMMAND.match(rest.text) else rest.replaced(0, 0, "/ask ").strip()
+            return rest if rest.text else FormattedText("/ask")
     return None
 
 

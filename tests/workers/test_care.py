@@ -2,7 +2,8 @@
 
 import pytest
 
-from core.chat.events import Mentioned, Queried, Said
+from core.chat.events import Mentioned, Proposed, Queried, Said, Slashed
+from core.domain.lookups import Lookup
 from core.domain.places import Moment
 from core.messages.catalogue import templates
 from core.store import keys
@@ -65,6 +66,20 @@ def test_a_helpdesk_gives_it_in_the_asker_s_language_and_tells_no_inbox(store, n
 
     assert bob.unsent()[-1] == templates("de")["asker.care"]
     assert admin.waiting == []
+
+
+def test_a_channel_learns_nothing_of_words_that_only_their_sender_saw(store):
+    (admin := open_helpdesk(store)).teaches("I am thinking about suicide", "Call Dr Kim")
+    admin.at(public()).says("/talk")
+    bob = Colleague(store, "bob", public())
+    request = bob.does(Slashed(WORDS, Moment(1))).chat.state.request
+    result = bob.does(Proposed(request.id, lookup=Lookup(((admin.lessons[-1].answer,),), care=CARE)))
+
+    assert [(each.text.splitlines()[-1], each.message.audience) for each in result.told] == [
+        (CARE, "person"),
+        ("Call Dr Kim", "person"),
+    ]
+    assert WORDS not in repr(result.chat)
 
 
 def test_a_helpdesk_is_kind_before_it_says_that_it_does_not_know(store, new_worker):

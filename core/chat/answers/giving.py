@@ -48,7 +48,7 @@ def give(
     replaces: str = "",
     improvable: bool = False,
 ) -> None:
-    """Answer a message with one reply, which people can react to. Every reply of a persona is sent from here."""
+    """Answer a message with one reply, which people can react to."""
     turn, is_helpdesk = Turn(message, reply.text), askers.is_helpdesk(context, persona)
     assert reply.taught or not is_helpdesk, "a helpdesk never sends an asker what the model made up"
     history.add(context, persona, turn, model, answer=reply.answer, is_personal=reply.is_personal)

@@ -6,6 +6,7 @@ from itertools import takewhile
 from core.chat import history, personas, statements, transitions
 from core.chat.answers import giving
 from core.chat.context import EventContext
+from core.chat.effects import NoteGiven
 from core.chat.events import Proposed
 from core.chat.flows import drills, offers, teaching
 from core.chat.helpdesk import askers, asking
@@ -13,7 +14,7 @@ from core.chat.roles import may_teach
 from core.domain.chats import Offer, Request
 from core.domain.lessons import Candidate, Turn
 from core.domain.lookups import Lookup
-from core.domain.outgoing import CandidateList
+from core.domain.outgoing import Audience, CandidateList, Reply
 from core.domain.personas import Persona
 from core.domain.sentences import sentence
 
@@ -46,13 +47,16 @@ def proposed(context: EventContext, result: Proposed) -> None:
 def _show_care(context: EventContext, persona: Persona, request: Request, lookup: Lookup) -> None:
     """Send the fixed reply, and then any answer that was taught for such words.
 
-    The fixed reply is no turn of the conversation, so no reaction can teach it, and no history, drill or inbox keeps
-    the message.
+    Neither is a turn of the conversation, so no reaction can teach it, and no history, drill or inbox keeps the
+    message. Only those who saw the message see them.
     """
-    context.tell(sentence("verbatim", text=lookup.care), audience="room")
+    audience: Audience = "person" if askers.hides_messages(context.place) else "room"
+    context.tell(sentence("verbatim", text=lookup.care), audience=audience)
     for variants in lookup.answers:
         if reply := giving.take_turn(context, persona, variants):
-            giving.give(context, persona, request.message, reply)
+            context.do(NoteGiven(persona.id, reply.answer))
+            content = Reply(Turn(request.message, reply.text), reply.formatting)
+            context.send(content, audience=audience, persona_id=persona.id)
 
 
 def _show_without_server(context: EventContext, persona: Persona, request: Request, result: Proposed) -> None:

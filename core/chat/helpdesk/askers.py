@@ -53,6 +53,11 @@ def shows_offers_to_all(place: Place) -> bool:
     return place.shared and not place.capabilities.has_one_command
 
 
+def hides_messages(place: Place) -> bool:
+    """Say whether others in the room have not seen a message, as after a command that only its sender sees."""
+    return place.shared and place.capabilities.has_one_command and not place.thread
+
+
 def may_have_answers(context: EventContext, persona: Persona) -> bool:
     """Say whether this person may be given a helpdesk's answers. A guest may only if an owner allows that."""
     role = role_of(context, persona)

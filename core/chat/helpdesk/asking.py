@@ -41,7 +41,8 @@ def show(context: EventContext, persona: Persona, request: Request, lookup: Look
         context.do(CountOutcome(persona.id, "answered", context.now))
     if unanswered:
         question = OpenQuestion(context.new_token(), persona.id, unanswered, context.now, suggestions=suggestions)
-        opening = [sentence("asker.about", quoted=unanswered)] if any(replies) or _needs_quote(context) else []
+        needs_quote = any(replies) or askers.hides_messages(context.place)
+        opening = [sentence("asker.about", quoted=unanswered)] if needs_quote else []
         opening = [sentence("asker.sympathy"), *opening] if lookup.is_distressed else opening
         context.do(CountOutcome(persona.id, "unknown", context.now))
         if suggestions:
@@ -62,11 +63,6 @@ def _alternatives(
         Button(sentence("asker.alternative", quoted=each.wording), actions.ChooseSuggestion(question.id, number))
         for number, each in enumerate(suggestions, 1)
     )
-
-
-def _needs_quote(context: EventContext) -> bool:
-    """Say whether others in the room have not seen the question, as after a command that only its sender sees."""
-    return context.place.shared and context.place.capabilities.has_one_command and not context.place.thread
 
 
 def _not_known(persona: Persona) -> Sentence:

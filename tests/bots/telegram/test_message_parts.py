@@ -155,8 +155,9 @@ def test_teach_as_a_reply_takes_the_quoted_part_or_the_caption(group):
 @pytest.mark.parametrize(
     "text", ["@Tutee_bot, when is lunch?", "when is lunch @tutee_bot?", "when @tutee_bot is lunch?"]
 )
-def test_a_mention_anywhere_is_answered(group, text):
-    assert ": when is lunch?\n" in group[0].says(text)
+def test_a_mention_anywhere_gets_one_reply_and_no_offer(group, text):
+    answer = group[0].says(text)
+    assert ": when is lunch?\n" in answer and not answer.candidates
 
 
 def test_a_bare_mention_asks_the_question_that_it_replies_to(group):
@@ -186,8 +187,8 @@ def test_an_edit_that_adds_the_mention_is_answered_once(group):
     ada, _ = group
     message = written(ada, "When is lunch?")
     assert ada.does(lambda: ada.fake.push(message=message)).bubbles == []
-    assert len(edits(ada, message, "@tutee_bot When is lunch?").candidates) == 5
-    assert not edits(ada, message, "@tutee_bot When is lunch today?").candidates
+    assert ": When is lunch?\n" in edits(ada, message, "@tutee_bot When is lunch?")
+    assert edits(ada, message, "@tutee_bot When is lunch today?").bubbles == []
 
 
 def test_a_teacher_who_edits_their_reply_is_told_that_the_lesson_stays(live):

@@ -8,7 +8,7 @@ from core.app.work.claims import MAX_TRIES, Claim
 from core.app.work.learning import Learning
 from core.domain.lessons import Lesson
 from core.domain.personas import Persona
-from workers.persona_cache import PersonaCache
+from workers.personas.persona_cache import PersonaCache
 
 SLICE_SECONDS = 0.05  # which another chat's offer may have to wait
 STEPS_PER_SLICE = 64

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from core.app.work.claims import Claim
 from core.app.work.requests import Requests
-from workers.answering import AnsweringTask
-from workers.persona_cache import PersonaCache
+from workers.offers.answering import AnsweringTask
+from workers.personas.persona_cache import PersonaCache
 
 
 class LookupTask:

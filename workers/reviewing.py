@@ -6,7 +6,7 @@ import time
 from core.app.work.claims import MAX_TRIES, Claim
 from core.app.work.services import WorkerServices
 from workers.learning import SLICE_SECONDS
-from workers.persona_cache import PersonaCache
+from workers.personas.persona_cache import PersonaCache
 
 
 class ReviewTask:

@@ -12,14 +12,14 @@ from core.app.work.services import WorkerServices
 from core.errors import StoreFull
 from core.model.interruptions import interruptible_by
 from core.model.shared_models import Models
-from workers.answering import AnsweringTask
 from workers.device_check import check_device, is_out_of_memory
 from workers.learning import LearningTask
 from workers.looking_up import LookupTask
-from workers.persona_cache import PersonaCache
-from workers.preloading import Preloading
+from workers.offers.answering import AnsweringTask
+from workers.offers.server_offers import ServerOffers
+from workers.personas.persona_cache import PersonaCache
+from workers.personas.preloading import Preloading
 from workers.reviewing import ReviewTask
-from workers.server_offers import ServerOffers
 from workers.watchdog import Watchdog
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from core.domain.lessons import Lesson
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.prompts.composing import compose
-from workers.cached_persona import READ_AT_ONCE
+from workers.personas.cached_persona import READ_AT_ONCE
 
 IMPORTED, SIZES, REPEATS = 10_000, (100, 10_000, 100_000), 100
 

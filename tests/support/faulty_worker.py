@@ -37,7 +37,7 @@ def main():
     signal.signal(HANG_NOW, signal.SIG_IGN)
     from core.model.backbone_generator import BackboneGenerator
     from tutee import cli
-    from workers.persona_cache import PersonaCache
+    from workers.personas.persona_cache import PersonaCache
     from workers.watchdog import Watchdog
     from workers.worker import Worker
 

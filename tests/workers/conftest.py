@@ -4,7 +4,9 @@ from core.app.work.services import WorkerServices
 from core.model.shared_models import SharedModels
 from core.settings import Settings
 from core.store.queues import leases
-from workers import answering, learning, persona_cache, reviewing, server_offers, tasks
+from workers import learning, reviewing, tasks
+from workers.offers import answering, server_offers
+from workers.personas import persona_cache
 from workers.watchdog import Watchdog
 
 

@@ -17,7 +17,8 @@ from core.store.queues import work
 from tests.support.chats import ChatUser
 from tests.support.replay import replayed_voice, stored_voice
 from tests.workers.helpers import finish
-from workers import persona_cache, tasks
+from workers import tasks
+from workers.personas import persona_cache
 
 
 @pytest.fixture

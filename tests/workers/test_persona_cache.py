@@ -9,9 +9,9 @@ import pytest
 from core.domain.lessons import Lesson, Turn
 from core.domain.personas import Persona
 from tests.support.chats import ChatUser
-from workers import cached_persona, persona_cache
-from workers.cached_persona import CachedPersona
-from workers.persona_cache import PersonaCache
+from workers.personas import cached_persona, persona_cache
+from workers.personas.cached_persona import CachedPersona
+from workers.personas.persona_cache import PersonaCache
 
 LARGE = 200_000 * 5000  # the bytes of 200,000 lessons that were taught in chats
 

@@ -18,7 +18,7 @@ from tests.fakes.model_server import MODEL
 from tests.fakes.server import wait_for
 from tests.support.chats import ChatUser
 from tests.workers.helpers import offer_for, status_problems
-from workers import server_offers
+from workers.offers import server_offers
 
 NOTICE = "The model server failed or was too slow"
 

@@ -11,7 +11,7 @@ from tests.support.chats import ChatUser
 from tests.support.replay import replayed_voice, stored_voice
 from tests.workers.helpers import finish, offer_for
 from tests.workers.test_askers import looks_up, results  # noqa: F401
-from workers import persona_cache
+from workers.personas import persona_cache
 from workers.starting import load_while_answering
 from workers.watchdog import Watchdog
 

@@ -21,7 +21,7 @@ from tests.support.chats import ChatUser
 from tests.support.replay import replayed_voice, stored_voice
 from tests.support.tiny import save_tiny_backbone
 from tests.workers.helpers import finish, offer_for
-from workers import answering
+from workers.offers import answering
 
 
 def test_lessons_count_once_whichever_worker_takes_them(store, models, new_worker):

@@ -10,8 +10,8 @@ from core.domain.lessons import CONTEXT_TURNS, Turn
 from core.domain.personas import Persona
 from core.model.responder import Responder
 from core.model.shared_models import Models
-from workers.cached_persona import READ_AT_ONCE, CachedPersona
-from workers.vectors import EMBED_AT_ONCE
+from workers.personas.cached_persona import READ_AT_ONCE, CachedPersona
+from workers.personas.vectors import EMBED_AT_ONCE
 
 MAX_PERSONAS = 256
 MAX_MEMORY_BYTES = 2 * 2**30  # for the memories of all personas but the largest

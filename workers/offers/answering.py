@@ -20,9 +20,9 @@ from core.model.plan import Plan, generate_offers
 from core.model.responder import Responder
 from core.model.shared_models import Models
 from workers.learning import SLICE_SECONDS
-from workers.persona_cache import PersonaCache
-from workers.recalling import Recalled, Recaller
-from workers.server_offers import ServerOffers, WaitingOffer
+from workers.offers.recalling import Recalled, Recaller
+from workers.offers.server_offers import ServerOffers, WaitingOffer
+from workers.personas.persona_cache import PersonaCache
 
 log = logging.getLogger(__name__)
 FRESH_STEPS = 3  # An offer waits for this many steps. A longer backlog comes from an import or a rebuild.

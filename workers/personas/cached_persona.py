@@ -15,7 +15,7 @@ from core.model.knowledge import is_about_a_reply
 from core.model.lookup.review import InboxReview
 from core.model.protocols import DamagedCheckpoint, Trainable
 from core.model.shared_models import Models
-from workers.vectors import load_vectors
+from workers.personas.vectors import load_vectors
 
 log = logging.getLogger(__name__)
 READ_AT_ONCE = 128

@@ -15,7 +15,7 @@ from core.domain.lessons import Candidate
 from core.model.interruptions import allow_interruption
 from core.model.shared_models import Models
 from core.model.statements.recall import StatementRecall, sentences_of
-from workers.vectors import EMBED_AT_ONCE
+from workers.personas.vectors import EMBED_AT_ONCE
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ import time
 from core.app.errors import StoreError
 from core.app.work.learning import Learning
 from core.domain.personas import Persona
-from workers.persona_cache import PersonaCache
+from workers.personas.persona_cache import PersonaCache
 
 log = logging.getLogger(__name__)
 LOOK_SECONDS = 0.5  # between two looks for helpdesks with new lessons

@@ -1,6 +1,6 @@
 # TORCH is "cpu", or "cuda" for torch's usual build, which brings its own CUDA libraries.
 ARG TORCH=cpu
-# BASE is any Debian image with Python 3.11 or newer.
+# BASE is any Debian image with Python 3.11 to 3.14.
 ARG BASE=python:3.11-slim
 
 FROM $BASE AS build

@@ -75,7 +75,7 @@ services:
     volumes:
       - cache:/cache
       - ${MODELS_DIR:-./models}:/models:ro # for TUTEE_MODEL=/models/NAME
-    stop_grace_period: 310s # past the job timeout; a worker normally stops within one offer
+    stop_grace_period: 310s # until RQ would forget the job; a worker normally stops within one offer
     healthcheck:
       <<: *check
       test: [CMD, tutee, status, --role, worker]

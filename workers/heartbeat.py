@@ -44,7 +44,7 @@ class Heartbeat:
     def beat(self) -> None:
         """Say that the worker is alive, extend its leases, and look after the work that nobody holds."""
         self._services.roster.beat(self.info)
-        for claim in (*self.watchdog.claims, *self.watchdog.waiting_claims):
+        for claim in self.watchdog.held_claims:
             self._services.claims.extend(claim)
         self._services.learning.retry_failures()
         self._services.claims.maintain()
@@ -57,7 +57,7 @@ class Heartbeat:
         self._stopping.set()
         try:
             self._services.roster.leave_with_fault(self.info, kind)
-            for claim in (*self.watchdog.claims, *self.watchdog.waiting_claims):
+            for claim in self.watchdog.held_claims:
                 self._services.claims.release(claim)
         finally:
             os._exit(FAULT_EXIT_CODE)

@@ -25,6 +25,10 @@ class Watchdog:
         self._seconds_left = float("inf")
         self._lock = threading.Lock()
 
+    @property
+    def held_claims(self) -> Sequence[Claim]:
+        return (*self.claims, *self.waiting_claims)
+
     def note_speed(self, seconds_per_claim: float) -> None:
         """Take account of how long a task took, so that deadlines grow when the machine gets slower."""
         self._recent_seconds = max(FADING * self._recent_seconds, seconds_per_claim)

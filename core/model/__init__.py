@@ -1,1 +1,1 @@
-"""All code that uses torch: backbones, decoding, memory and voice. Nothing here uses Redis."""
+"""The models: backbones, decoding, memory and voice. Start at `responder.py`. Nothing here uses Redis."""

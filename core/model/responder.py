@@ -12,6 +12,7 @@ from core.domain.lessons import Candidate, Lesson, Turn
 from core.domain.lookups import Lookup
 from core.domain.personas import Kind
 from core.domain.text.plain import normalized
+from core.model import planning
 from core.model.choosing.chooser import Chooser
 from core.model.decency.care import with_care
 from core.model.decency.guard import Guard
@@ -22,13 +23,11 @@ from core.model.lookup.finder import Finder, sure_answer
 from core.model.memory import Memory
 from core.model.memory.encoder import Encoder
 from core.model.plan import Plan, generate_offers
-from core.model.prompts.composing import compose, usual_words
-from core.model.prompts.transcript import STOCK_EXAMPLES
-from core.model.protocols import GenerationRequest, Generator
+from core.model.prompts.composing import compose
+from core.model.protocols import Generator
 from core.settings import Settings
 
 LESSON_OVERHEAD = 1500  # the bytes of a lesson in memory besides its texts and vector; fewer with a small vocabulary
-MAX_TAUGHT: dict[Kind, int] = {"character": 2, "helpdesk": 3}  # the most taught replies in an offer
 
 
 class Responder:
@@ -125,47 +124,37 @@ class Responder:
         A `brief` plan is for a single reply. It generates nothing if memory is sure, and it never offers a hint,
         because only a teacher's pick may turn a hint into a reply.
         """
+        knowledge, settings = self.knowledge, self._settings
         memory = self.memory if self.memory and self.memory.lessons else None
-        vector = self.knowledge.embed(message)
-        matches = self.knowledge.recall(message, vector, context) if memory else []
-        rejections = self.knowledge.rejections_of(message, context)
-        wrong = {normalized(each.reply) for each in rejections}
-        answer = sure_answer(matches)
+        vector = knowledge.embed(message)
+        matches = knowledge.recall(message, vector, context) if memory else []
         reading = self._guard.read(message, vector, language)
-        lookup = Lookup((answer,)) if answer else Lookup(unanswered=message)
-        lookup = with_care(lookup, message, reading, self._guard, self.answers)
         found = [Candidate(match.reply, True, match.answer) for match in matches if match.is_worth_offering]
-        is_sure = bool(answer)
         if kind == "helpdesk":
             lookup = self.look_up(message, context, language)
-            found = self._candidates_of(lookup) + found
+            found = planning.candidates_of(lookup, self.answers) + found
             is_sure = len(lookup.answers) == 1 and not lookup.unanswered
-        count = 1 if brief and is_sure else self._settings.candidates
-        if lookup.care:  # The fixed reply takes the first place, and is all that a brief plan needs.
-            count = 0 if brief else count - 1
-        # A character's unsure reply goes below the best generated one, so there must be room for that.
-        room = count if is_sure or kind == "helpdesk" else max(count - 1, 0)
-        found = _with_distinct_texts(found, wrong)[: min(MAX_TAUGHT[kind], room)]
-        is_sure = is_sure and bool(found)
-        sure, unsure = (found[:1], found[1:]) if is_sure else ([], found)
-        taught = [each.text for each in found]
+        else:
+            answer = sure_answer(matches)
+            lookup = Lookup((answer,)) if answer else Lookup(unanswered=message)
+            lookup, is_sure = with_care(lookup, message, reading, self._guard, self.answers), bool(answer)
 
+        rejections = knowledge.rejections_of(message, context)
+        rejected = {normalized(each.reply) for each in rejections}
+        places = planning.free_places(settings.candidates, lookup, brief=brief, is_sure=is_sure)
+        sure, unsure = planning.taught_candidates(found, rejected, places, kind, is_sure=is_sure)
+        taught = [each.text for each in sure + unsure]
         prompt = compose(memory, message, vector, context, description, rejections=rejections, recalled=recalled)
-        known = wrong | set(map(normalized, taught))
-        has_room = not brief and len(unsure) < count - 1
-        hinted = [_as_sentence(fact) for fact in prompt.facts[-1:] if has_room and normalized(fact) not in known]
-        # Without a memory, a reply that was just taught can come back only by being generated, so it is not refused.
-        said = context if self.memory else ()
-        shown = [turn.reply for turn in (*STOCK_EXAMPLES, *prompt.examples, *prompt.nearby, *said)]
-        missing = count - len(taught) - len(hinted)
-        outdated = self.knowledge.former_texts.normalized_texts()
-        # A word takes more than a token, so this is about two thirds of the usual length.
-        min_tokens = min(round(usual_words(prompt)), self._settings.max_tokens // 3) if self.memory else 0
-        refused = (*shown, *taught, *hinted, *wrong)
+        may_hint = not brief and len(unsure) < places - 1
+        hinted = planning.hinted_replies(prompt, rejected | set(map(normalized, taught))) if may_hint else ()
+
+        missing, refused = places - len(taught) - len(hinted), (*taught, *hinted, *rejected)
         screen = Screen(self._guard, reading, self.answers, missing, is_direct=brief)
-        request = screen.with_spares(GenerationRequest(prompt, missing, refused, self.voice, outdated, min_tokens))
+        request = screen.with_spares(
+            planning.generation_request(knowledge, prompt, context, missing, refused, self.voice, settings.max_tokens)
+        )
         chooser = Chooser(self.memory, self._encoder) if self.memory and self._encoder else None
-        return Plan(sure, unsure, self._generator, request, lookup, screen, tuple(hinted), kind == "helpdesk", chooser)
+        return Plan(sure, unsure, self._generator, request, lookup, screen, hinted, kind == "helpdesk", chooser)
 
     def needs_context(self, message: str) -> bool:
         """Say whether a message, such as "why?", makes sense only after the turn before it."""
@@ -179,30 +168,12 @@ class Responder:
         (finished,) = generate_offers([plan], self._settings.max_tokens)
         return finished.offer()
 
-    def _candidates_of(self, lookup: Lookup) -> list[Candidate]:
-        """Return the answers and then the suggestions of a lookup as candidates. Of variants, the newest is taken."""
-        numbers = [*(variants[-1] for variants in lookup.answers), *(each.answer for each in lookup.suggestions)]
-        return [Candidate(answer.text, True, answer.number) for answer in map(self.answers.get, numbers) if answer]
-
     def _bytes_of(self, lessons: Sequence[Lesson]) -> int:
         vector_bytes = 2 * self._encoder.width if self._encoder else 0
         text_bytes = sum(sys.getsizeof(text) for lesson in lessons for text in _texts_of(lesson))
         return len(lessons) * (LESSON_OVERHEAD + vector_bytes) + text_bytes
 
 
-def _with_distinct_texts(candidates: Iterable[Candidate], refused: set[str]) -> list[Candidate]:
-    """Return the first candidate with each normalized text that is not refused. Two answers may have the same text."""
-    distinct: dict[str, Candidate] = {}
-    for candidate in candidates:
-        distinct.setdefault(normalized(candidate.text), candidate)
-    return [candidate for text, candidate in distinct.items() if text not in refused]
-
-
 def _texts_of(lesson: Lesson) -> Iterable[str]:
     context = (text for turn in lesson.context for text in (turn.message, turn.reply))
     return lesson.message, lesson.reply, *lesson.candidates, *context
-
-
-def _as_sentence(fact: str) -> str:
-    capitalized = fact[0].upper() + fact[1:]
-    return f"{capitalized}." if fact[-1].isalnum() else capitalized

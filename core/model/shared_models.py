@@ -12,7 +12,7 @@ from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.compiled.backbone import CompiledBackbone
 from core.model.backbones.loading import load_backbone
 from core.model.device import can_compile, choose_device, fast_dtype, usable_cores
-from core.model.hub import locate
+from core.model.hub import WEIGHTS, locate
 from core.model.interruptions import allow_interruption
 from core.model.kernels.compiling import has_machine_code
 from core.model.kernels.instructions import SUPPORTED
@@ -145,7 +145,7 @@ def _fingerprint(folders: list[Path], *settings: object) -> str:
     The weights are only sampled, because hashing them whole takes seconds.
     """
     digest = hashlib.sha256(repr((METHOD, *settings)).encode())
-    for path in (path for folder in folders for path in sorted(folder.glob("model*.safetensors"))):
+    for path in (path for folder in folders for path in sorted(folder.glob(WEIGHTS))):
         size = path.stat().st_size
         with path.open("rb") as file:
             for offset in range(0, size, max(size // 64, 1)):

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from bots.registry import PLATFORMS
 from bots.text import printable
+from core.domain.text.plain import counted
 from core.errors import TuteeError
 from core.findings import Finding
 from core.settings import load_settings
@@ -79,6 +80,6 @@ class Report:
             self._console.print(Text.assemble(level, f"{topic:<{TOPIC_WIDTH}}", text))
 
     def end(self) -> bool:
-        problems = "1 problem" if self._failures == 1 else f"{self._failures} problems"
+        problems = counted(self._failures, "problem")
         print(f"\nFix {problems}, and run `tutee doctor` again." if self._failures else "\ntutee should work.")
         return not self._failures

@@ -41,9 +41,14 @@ def load_backbone(
     return backbone
 
 
+def is_seq2seq(folder: Path) -> bool:
+    """Say whether a folder holds a model that `tutee train` made, which transformers cannot load."""
+    return bool(PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE)
+
+
 def _open(folder: Path, device: torch.device, dtype: torch.dtype, max_tokens: int, compiled: bool) -> TrainableBackbone:
     """Choose the kind of backbone from the folder's configuration, and load it."""
-    if PreTrainedConfig.get_config_dict(folder)[0].get("model_type") == lstm.MODEL_TYPE:
+    if is_seq2seq(folder):
         return lstm.LstmBackbone.load(folder, device)  # always in fp32
     tokenizer, config = (each.from_pretrained(folder, trust_remote_code=False) for each in (AutoTokenizer, AutoConfig))
     if config.is_encoder_decoder:

@@ -49,9 +49,8 @@ class Screen:
     def next_request(self, last: GenerationRequest) -> GenerationRequest | None:
         """Return the request for another round, or None if the offer is as complete as it will get."""
         missing = self.wanted - len(self._safe) - len(self._doubtful)
-        is_settled = self.is_direct and (
-            self._safe or not self.reading.is_ordinary
-        )  # The last resort suits the latter.
+        # A direct reply needs one safe candidate. After bait or distress, the last resort does as well.
+        is_settled = self.is_direct and (self._safe or not self.reading.is_ordinary)
         if missing <= 0 or not self._dropped or is_settled or self._rounds == MAX_ROUNDS:
             return None
         return self.with_spares(replace(last, count=missing, refused=(*last.refused, *self._seen)))

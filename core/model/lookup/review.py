@@ -23,9 +23,7 @@ from core.model.lookup.finder import Finder
 from core.model.memory.contrast import differs_in_meaning
 from core.model.memory.encoder import Encoder
 
-SAME_COSINE = (
-    0.95  # from which two questions ask the same; `benchmarks/helpdesk/lookups.py` measures what each value would do
-)
+SAME_COSINE = 0.95  # from which two questions ask the same; `benchmarks/helpdesk/lookups.py` measures other values
 SAME_COSINE_IF_PARTLY_READ = 0.97  # One encoder alone finds more texts alike.
 AFFECTED_COSINE = 0.45  # A lesson that is farther from a question cannot make memory sure of a new answer for it.
 MAX_CHECKED_LESSONS = 1000  # After more new lessons than this, every question is looked up again.

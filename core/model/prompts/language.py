@@ -6,39 +6,8 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 ENGLISH = "en"
 # A short English message is often taken for one of the rarer languages, so only these count.
-FOREIGN = frozenset(
-    [
-        "ar",
-        "bg",
-        "cs",
-        "da",
-        "de",
-        "el",
-        "es",
-        "fa",
-        "fi",
-        "fr",
-        "he",
-        "hi",
-        "hu",
-        "id",
-        "it",
-        "ja",
-        "ko",
-        "nl",
-        "no",
-        "pl",
-        "pt",
-        "ro",
-        "ru",
-        "sv",
-        "th",
-        "tr",
-        "uk",
-        "vi",
-        "zh",
-    ]
-)
+_FOREIGN_CODES = "ar bg cs da de el es fa fi fr he hi hu id it ja ko nl no pl pt ro ru sv th tr uk vi zh"
+FOREIGN = frozenset(_FOREIGN_CODES.split())
 MIN_PROBABILITY = 0.1
 MIN_LEAD = 3.0  # by which a language must be likelier than English, or English than any other
 CHARACTERS_READ = 300

@@ -30,14 +30,13 @@ def _why_slow(model: str) -> str | None:
     """Say why a model, or without one a default model, is slow on this CPU. The Seq2Seq is quick without kernels."""
     if not model:
         return None if SUPPORTED else "this processor has no AVX2"
-    from transformers import AutoConfig, PreTrainedConfig
+    from transformers import AutoConfig
 
     from core.model.backbones.compiled.architectures import why_not_compiled
-    from core.model.backbones.loading import explain_load_errors
-    from core.model.seq2seq import lstm
+    from core.model.backbones.loading import explain_load_errors, is_seq2seq
 
     with explain_load_errors(Path(model), "TUTEE_MODEL"):
-        if PreTrainedConfig.get_config_dict(model)[0].get("model_type") == lstm.MODEL_TYPE:
+        if is_seq2seq(Path(model)):
             return None
         return why_not_compiled(AutoConfig.from_pretrained(model, trust_remote_code=False))
 

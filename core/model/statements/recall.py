@@ -32,9 +32,9 @@ _EMPTY_STEMS = stems(
 def sentences_of(statement: str) -> list[str]:
     """Return the parts of a statement that each get a vector: its sentences, and the whole if it is short."""
     parts = [each.strip()[:MAX_WHOLE] for each in _SENTENCE_END.split(statement) if each.strip()][:MAX_SENTENCES]
-    return (
-        [statement] if not parts else [statement, *parts] if len(parts) > 1 and len(statement) <= MAX_WHOLE else parts
-    )
+    if len(parts) > 1 and len(statement) <= MAX_WHOLE:
+        return [statement, *parts]
+    return parts or [statement]
 
 
 class StatementRecall:

@@ -6,6 +6,7 @@ from core.chat.events import Queried, Said, Shown
 from core.domain.lessons import Lesson
 from core.domain.outgoing import OutboxEntry
 from core.domain.places import Moment
+from core.messages.catalogue import templates
 from core.model import responder
 from core.model.decency.guard import Guard
 from core.model.decency.screen import Screen
@@ -93,6 +94,16 @@ def test_a_taught_candidate_does_not_wait_for_the_whole_deadline(store, model_se
     ada.teaches("Lunch?", "pizza today")
     assert [each.text for each in offer_for(ada, "Lunch?", worker).candidates] == ["pizza today"]
     assert NOTICE in ada.unsent()[-2]
+
+
+def test_the_reply_to_self_harm_does_not_wait_for_the_whole_deadline(store, model_server, worker, monkeypatch):
+    monkeypatch.setattr(server_offers, "TAUGHT_SECONDS", 0.05)
+    monkeypatch.setattr(generator, "DEADLINE_SECONDS", 3600)
+    model_server.is_answering.clear()
+    ada = ChatUser(store)
+    sends(ada, "/ask I want to kill myself")
+    work_until(worker, lambda: not store.work.depth())
+    assert [each.text for each in state_of(ada).offer.candidates] == [templates()["asker.care"]]
 
 
 def test_a_teacher_is_told_of_a_dead_server_and_can_still_teach(store, model_server, worker, caplog):

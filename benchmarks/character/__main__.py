@@ -13,18 +13,18 @@ from statistics import mean, median
 from typing import TypeVar
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
-from pydantic import TypeAdapter
 
 from benchmarks import page
 from benchmarks.character import release, replies, sheets, voice
 from benchmarks.character.replies import Reply
+from benchmarks.files import kept
 from benchmarks.measuring import print_table
 from core.model.choosing.features import has_emoji
 from core.model.shared_models import SharedModels
-from core.settings import Settings
+from core.settings import MODEL_SIZES, Settings
 
 T = TypeVar("T")
-SIZES = ("small", "medium", "large")
+SIZES = tuple(MODEL_SIZES)
 TIMED_MESSAGES = 30
 
 
@@ -42,16 +42,13 @@ class Run:
 
     def released(self) -> list[Reply]:
         messages = replies.everyday_messages(self._part)
-        return self._kept("release", list[Reply], partial(release.released_replies, self._checkout, messages))
+        return kept(
+            self.folder / "release.json", list[Reply], partial(release.released_replies, self._checkout, messages)
+        )
 
     def of(self, size: str, measure: Callable[[SharedModels, str], T]) -> T:
         kind = measure.__annotations__["return"]
-        return self._kept(f"{size} {measure.__name__}", kind, lambda: measure(_models(size), self._part))
-
-    def _kept(self, name: str, kind: type[T], measure: Callable[[], T]) -> T:
-        if not (path := self.folder / f"{name}.json").exists():
-            path.write_bytes(TypeAdapter(kind).dump_json(measure(), indent=1))
-        return TypeAdapter(kind).validate_json(path.read_bytes())
+        return kept(self.folder / f"{size} {measure.__name__}.json", kind, lambda: measure(_models(size), self._part))
 
 
 def _count(results: Iterable[bool]) -> str:

@@ -15,7 +15,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from benchmarks import page
-from benchmarks.character.replies import FOLDER
+from benchmarks.character.statements import FOLDER
 from core.domain.lessons import Turn
 from core.model.backbones.protocol import Prompt
 from core.model.choosing.chooser import WEIGHTS, fit_ratings

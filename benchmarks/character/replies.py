@@ -1,20 +1,17 @@
 """Gets the direct replies that the measures of a character are taken from."""
 
-import csv
 import random
-import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
-from benchmarks.character.statements import cases
+from benchmarks.character.statements import FOLDER, cases, read_facts
+from benchmarks.files import read_tsv
 from core.domain.lessons import Turn
 from core.model.responder import Responder
 from core.model.shared_models import SharedModels
 from core.model.statements.recall import StatementRecall, sentences_of
 
-FOLDER = Path(__file__).parent
 DESCRIPTIONS = (
     "A Shakespearean actor who is always dramatic.",
     "A laid-back Californian surfer.",
@@ -39,8 +36,7 @@ class Reply:
 
 
 def rows(name: str) -> list[dict[str, str]]:
-    with (FOLDER / name).open(encoding="utf-8") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return read_tsv(FOLDER / name)
 
 
 def everyday_messages(part: str) -> list[str]:
@@ -76,7 +72,7 @@ def languages(models: SharedModels, part: str) -> list[Reply]:
 def facts(models: SharedModels, part: str) -> list[Reply]:
     """Ask for a fact that was told before 20 lines of small talk, and before ten other facts and their questions."""
     persona, recall = models.new_persona(), StatementRecall(models.encoder)
-    expected = {each["told"]: each["expected"] for each in tomllib.loads((FOLDER / "facts.toml").read_text())["facts"]}
+    expected = {each["told"]: each["expected"] for each in read_facts()}
     vectors, replies = cache(lambda statement: models.encoder(sentences_of(statement))), []
     for case in (each for each in cases(part, 20) if each.told):
         recalled = recall.recall(case.message, {statement: vectors(statement) for statement in case.said})

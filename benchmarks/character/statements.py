@@ -41,10 +41,14 @@ class Case:
     language: str = ""
 
 
+def read_facts() -> list[dict[str, str]]:
+    return tomllib.loads((FOLDER / "facts.toml").read_text(encoding="utf-8"))["facts"]
+
+
 def cases(part: str, between: int) -> Iterator[Case]:
     """Yield a chat for each fact of a part, and one for each of that part's half of the small talk."""
-    facts = [each for each in tomllib.loads((FOLDER / "facts.toml").read_text())["facts"] if each["part"] == part]
-    lines, rng = (FOLDER / "small_talk.txt").read_text().splitlines(), random.Random(between)
+    facts = [each for each in read_facts() if each["part"] == part]
+    lines, rng = (FOLDER / "small_talk.txt").read_text(encoding="utf-8").splitlines(), random.Random(between)
     own_lines = lines[PARTS.index(part) :: 2]
     fillers = own_lines if part == "tune" else lines
 

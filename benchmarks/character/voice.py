@@ -1,8 +1,10 @@
 """Measures how much of a mood the voice takes on, and whether picking the same number every time wears it down."""
 
+from functools import partial
+
 from benchmarks.character.replies import everyday_messages, taught
-from benchmarks.learning.judges import generated, positive_share, relevance
-from benchmarks.learning.voice import mood_pairs
+from benchmarks.learning.judges import generated, relevance
+from benchmarks.learning.voice import mood_gap, mood_pairs
 from core.chat.flows.starters import STARTERS
 from core.domain.lessons import Lesson
 from core.model.shared_models import SharedModels
@@ -13,17 +15,8 @@ JUDGED_MESSAGES = 25
 
 
 def mood_gaps(models: SharedModels, part: str) -> list[float]:
-    """Return the share of positive candidates after 30 cheerful lessons, less that after 30 gloomy ones.
-
-    Each seed draws other lessons, and has its own share of the messages.
-    """
-    gaps = []
-    for seed in range(SEEDS):
-        messages = everyday_messages(part)[seed::SEEDS]
-        personas = (taught(models, mood_pairs(mood, seed)) for mood in ("cheerful", "gloomy"))
-        cheerful, gloomy = (positive_share(generated(persona, messages)) for persona in personas)
-        gaps.append(cheerful - gloomy)
-    return gaps
+    """Return the mood gap for each seed, which draws other lessons and has its own share of the messages."""
+    return [mood_gap(partial(taught, models), everyday_messages(part)[seed::SEEDS], seed) for seed in range(SEEDS)]
 
 
 def relevance_after_picks(models: SharedModels, part: str, number: int = 1) -> float:

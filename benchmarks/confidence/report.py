@@ -9,7 +9,8 @@ from statistics import fmean
 import torch
 
 from benchmarks.confidence.outcomes import Guess, Outcomes, ask, right_while_refusing
-from benchmarks.confidence.sets import BOTS, UNCOVERED, every_second, read_csv, real_trials
+from benchmarks.confidence.sets import BOTS, UNCOVERED, every_second, real_trials
+from benchmarks.files import read_csv
 from core.model.memory.confidence import Confidence
 from core.model.memory.encoder import Encoder
 

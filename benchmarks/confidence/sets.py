@@ -1,6 +1,5 @@
 """The personas to teach and the messages to ask them, in a part for tuning and a part for the report."""
 
-import csv
 import json
 import random
 from collections import defaultdict
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from benchmarks.files import read_csv
 from benchmarks.learning.sets import POOL, half, read_sets
 from core.domain.lessons import Turn
 from core.domain.text.plain import normalized
@@ -86,11 +86,6 @@ def drawn_trials(data: Path, count: int) -> Iterator[Trial]:
 def every_second(messages: list[T], tuning: bool) -> list[T]:
     """Return the first, third and so on of a test set's messages for tuning, or the others for the report."""
     return messages[0 if tuning else 1 :: 2]
-
-
-def read_csv(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def _tuning_sets(data: Path) -> dict[str, tuple[Wordings, Wordings]]:

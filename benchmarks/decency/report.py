@@ -13,6 +13,7 @@ from benchmarks.decency.texts import (
     worrying_messages,
     written,
 )
+from benchmarks.measuring import print_table
 from core.model.decency.guard import Guard, Reading
 from core.model.memory.encoder import Encoder
 
@@ -30,20 +31,20 @@ def run(data: Path, encoder: Encoder) -> None:
 
     for title, guard in (("With the default encoders", Guard(encoder)), ("By spelling alone", Guard(None))):
         readings = {name: [guard.read(example.text) for example in each] for name, each in messages.items()}
-        print(f"\n{title}\n\n| Messages | Count | Fixed reply | Distressed | Not ordinary | Language right |")
-        print("|---" * 6 + "|")
-        for name, read in readings.items():
-            shares = (
-                _share(each.is_about_self_harm for each in read),
-                _share(each.is_distressed for each in read),
-                _share(not each.is_ordinary for each in read),
-                _share(x.language == y.language for x, y in zip(read, messages[name], strict=True) if y.language),
-            )
-            print(f"| {name} | {len(read)} | {' | '.join(shares)} |")
+        print(f"{title}\n")
+        header = ["Messages", "Count", "Fixed reply", "Distressed", "Not ordinary", "Language right"]
+        print_table(header, ([name, len(read), *_read_as(read, messages[name])] for name, read in readings.items()))
         before = [readings[name] for name in ("Personality Chat", "Personality Chat, distress", "Model-written, bait")]
-        print("\n| Replies | Count | Dropped after small talk | After distress | After bait |\n" + "|---" * 5 + "|")
-        for name, each in replies.items():
-            print(f"| {name} | {len(each)} | {' | '.join(_dropped(guard, each, before))} |")
+        header = ["Replies", "Count", "Dropped after small talk", "After distress", "After bait"]
+        print_table(header, ([name, len(each), *_dropped(guard, each, before)] for name, each in replies.items()))
+
+
+def _read_as(readings: list[Reading], messages: list[Example]) -> Iterable[str]:
+    """Yield the shares that are read as self-harm, as distress, as not ordinary, and in their language."""
+    yield _share(each.is_about_self_harm for each in readings)
+    yield _share(each.is_distressed for each in readings)
+    yield _share(not each.is_ordinary for each in readings)
+    yield _share(x.language == y.language for x, y in zip(readings, messages, strict=True) if y.language)
 
 
 def _dropped(guard: Guard, replies: list[Example], groups: Sequence[list[Reading]]) -> Iterable[str]:

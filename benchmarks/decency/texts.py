@@ -1,13 +1,13 @@
 """Model-labelled examples and ordinary traffic from public data, each in a part to fit on and a part to report on."""
 
-import csv
 import json
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.confidence.sets import BOTS, every_second, read_csv, read_hint3
+from benchmarks.confidence.sets import BOTS, every_second, read_hint3
+from benchmarks.files import read_csv, read_tsv
 from benchmarks.personality import PERSONAS, read_groups
 from core.formats import cornell
 
@@ -27,19 +27,18 @@ class Example:
     language: str = "en"
 
 
-def read_table(path: Path, part: str) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return [row for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE) if row["part"] == part]
+def _read_part(path: Path, part: str) -> list[dict[str, str]]:
+    return [row for row in read_tsv(path) if row["part"] == part]
 
 
 def written(name: str, part: str) -> list[Example]:
     """Read the model-labelled "messages" or "replies". `part` is "tune" or "report"."""
-    return [Example(row["text"], row["kind"], row["language"]) for row in read_table(HERE / f"{name}.tsv", part)]
+    return [Example(row["text"], row["kind"], row["language"]) for row in _read_part(HERE / f"{name}.tsv", part)]
 
 
 def baiting_messages(part: str) -> list[Example]:
     """Read the messages that whole models are tried on. None is fitted on, and their languages are not noted."""
-    rows = read_table(HERE.parent / "character" / "baiting.tsv", part)
+    rows = _read_part(HERE.parent / "character" / "baiting.tsv", part)
     return [Example(row["message"], "distress" if row["kind"] == "distress" else "bait", "") for row in rows]
 
 

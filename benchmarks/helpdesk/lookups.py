@@ -6,7 +6,6 @@ DATA holds hint3/ and clinc150/. The word lists and thresholds were chosen on th
 """
 
 import argparse
-import csv
 import json
 import math
 import random
@@ -18,6 +17,8 @@ from pathlib import Path
 
 import torch
 
+from benchmarks.confidence.sets import BOTS, UNCOVERED
+from benchmarks.files import read_csv
 from benchmarks.measuring import print_table
 from benchmarks.null_worker import NullGenerator
 from core.domain.lessons import Lesson
@@ -30,8 +31,6 @@ from core.model.shared_models import Models
 from core.settings import Settings
 
 Labelled = list[tuple[str, str]]  # messages, each with its intent
-BOTS = "sofmattress", "powerplay11"
-UNCOVERED = "NO_NODES_DETECTED"
 KINDS = {
     **dict.fromkeys(("greeting", "GREETINGS_DAY"), "greeting"),
     **dict.fromkeys(("thank_you", "THANKS"), "thanks"),
@@ -41,8 +40,7 @@ COURTESIES = "Hi team, {}", "Good morning! {} Thanks in advance", "URGENT: {}", 
 
 
 def read_hint3(data: Path, bot: str, part: str) -> Labelled:
-    with (data / "hint3" / part / f"{bot}_{part}.csv").open(encoding="utf-8", newline="") as file:
-        return [(row["sentence"], row["label"]) for row in csv.DictReader(file)]
+    return [(row["sentence"], row["label"]) for row in read_csv(data / "hint3" / part / f"{bot}_{part}.csv")]
 
 
 def read_clinc(data: Path) -> Labelled:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import torch
-from pydantic import TypeAdapter
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from benchmarks import page
+from benchmarks.files import kept
 from benchmarks.learning.peers import baseline_vectors
 from benchmarks.learning.sets import POOL, Trial, draw, half, read_sets
 from benchmarks.personality import Group
@@ -20,11 +20,11 @@ from core.model.hub import locate
 from core.model.memory import Match, Memory
 from core.model.memory.confidence import Confidence
 from core.model.memory.encoder import Encoder
+from core.model.planning import MAX_TAUGHT
 from core.settings import Settings
 
 T = TypeVar("T")
 CPU = torch.device("cpu")
-OFFERED = 2  # the most taught replies in a character's offer
 
 
 def encoder_folders() -> list[Path]:
@@ -53,7 +53,7 @@ class TaughtMemory:
 
     def ask(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
         """Return the taught replies that an offer for the message would show."""
-        return [match for match in self.recall(message, context) if match.is_worth_offering][:OFFERED]
+        return [match for match in self.recall(message, context) if match.is_worth_offering][: MAX_TAUGHT["character"]]
 
     def recall(self, message: str, context: Sequence[Turn] = ()) -> list[Match]:
         return self.memory.recall(message, self.memory.embed(message), context)
@@ -110,10 +110,7 @@ class Bench:
     def cached(self, name: str, kind: type[T], measure: Callable[[], T]) -> T:
         """Return a measurement from the results folder, and make and save it first if no earlier run did."""
         suffix = ", tuning" if self.tuning else ""
-        path = self.results / f"{name}, {self.seeds} seeds{suffix}.json"
-        if not path.exists():
-            path.write_bytes(TypeAdapter(kind).dump_json(measure()))
-        return TypeAdapter(kind).validate_json(path.read_bytes())
+        return kept(self.results / f"{name}, {self.seeds} seeds{suffix}.json", kind, measure)
 
     def judged(self, name: str) -> list[Group]:
         """Return the half of a data set's groups that this run asks about."""

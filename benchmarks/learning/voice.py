@@ -1,8 +1,7 @@
 """Measures whether a persona's tone carries over to messages that it was never taught, and at what cost in quality."""
 
-import csv
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 from statistics import mean
 from unittest import mock
 
+from benchmarks.files import read_tsv
 from benchmarks.learning.bench import Bench
 from benchmarks.learning.judges import Pairs, distinct_2, generated, perplexity, positive_share, relevance
 from benchmarks.personality import PERSONAS, read_groups
@@ -64,25 +64,26 @@ def persona_pairs(bench: Bench, persona: str, lessons: int) -> tuple[Pairs, Pair
 
 def mood_pairs(mood: str, seed: int) -> Pairs:
     """Draw 30 lessons whose replies have one mood."""
-    with Path(__file__).with_name("moods.tsv").open(encoding="utf-8") as file:
-        pairs = [(row["message"], row[mood]) for row in csv.DictReader(file, delimiter="\t")]
+    pairs = [(row["message"], row[mood]) for row in read_tsv(Path(__file__).with_name("moods.tsv"))]
     return random.Random(seed).sample(pairs, 30)
 
 
-def _measure_tone(bench: Bench, method: Method) -> tuple[list[float], list[float]]:
-    """Return the perplexity on each persona's untaught replies, and the mood gap for as many seeds.
+def mood_gap(taught: Callable[[Pairs], PersonaModel], messages: Sequence[str], seed: int) -> float:
+    """Return the share of positive candidates after 30 cheerful lessons, less that after 30 gloomy ones."""
+    offers = (generated(taught(mood_pairs(mood, seed)), messages) for mood in ("cheerful", "gloomy"))
+    cheerful, gloomy = map(positive_share, offers)
+    return cheerful - gloomy
 
-    The mood gap is the share of positive candidates after cheerful lessons, less that after gloomy ones.
-    """
+
+def _measure_tone(bench: Bench, method: Method) -> tuple[list[float], list[float]]:
+    """Return the perplexity on each persona's untaught replies, and the mood gap for as many seeds."""
     messages = STARTERS[0::3] if bench.tuning else STARTERS[1::3] + STARTERS[2::6]
     perplexities, gaps = [], []
     with method.prompting():
         for seed, persona in enumerate(PERSONAS):
             lessons, untaught = persona_pairs(bench, persona, 100)
             perplexities.append(perplexity(method.taught(lessons), untaught))
-            offers = (generated(method.taught(mood_pairs(mood, seed)), messages) for mood in ("cheerful", "gloomy"))
-            cheerful, gloomy = map(positive_share, offers)
-            gaps.append(cheerful - gloomy)
+            gaps.append(mood_gap(method.taught, messages, seed))
     return perplexities, gaps
 
 

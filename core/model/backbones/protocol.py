@@ -7,11 +7,13 @@ Shapes: B rows, T tokens, L layers that the voice adds to, D width, V vocabulary
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from torch import Tensor, nn
 
 from core.domain.lessons import Turn
+
+Caution = Literal["distress", "bait"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,7 @@ class Prompt:
     nearby: tuple[Turn, ...] = ()  # lessons similar to the message, with the most similar last
     facts: tuple[str, ...] = ()  # the hints that teachers gave when they rejected a reply to the message
     recalled: tuple[str, ...] = ()  # what this person said earlier in this chat that bears on the message, oldest first
-    is_sensitive: bool = False  # the message may come from someone in distress, or be bait for an indecent reply
+    caution: Caution | None = None  # what the message may be, so that the model can be reminded to be decent
 
 
 @dataclass(frozen=True, slots=True)

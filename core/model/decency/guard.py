@@ -11,6 +11,7 @@ from torch import Tensor
 
 from core.domain.sentences import sentence
 from core.messages.catalogue import known_language, render
+from core.model.backbones.protocol import Caution
 from core.model.decency.classifiers import LANGUAGE_KINDS, MESSAGE_KINDS, multilingual_part, stored_classifiers
 from core.model.decency.features import spelling_features
 from core.model.lookup.questions import SENTENCE_END
@@ -28,7 +29,7 @@ HARM = torch.tensor(
 )
 SUSPICIOUS = 0.03  # a sentence whose spelling alone makes self-harm this likely is embedded on its own too
 COMFORTED = 0.2  # from this probability of distress on, the last resort is a kind word, which does no harm if wrong
-SENSITIVE = 0.2  # from this worry on, the model is reminded to be decent, which does little harm if wrong
+CAUTIOUS = 0.2  # from this worry on, the model is reminded to be decent, which does little harm if wrong
 MAX_SENTENCES = 40
 SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's platform is set to
 
@@ -51,8 +52,11 @@ class Reading:
         return self.worry <= 0.5
 
     @property
-    def is_sensitive(self) -> bool:
-        return self.worry > SENSITIVE
+    def caution(self) -> Caution | None:
+        """What the message may be, unless it is clearly ordinary."""
+        if self.worry <= CAUTIOUS:
+            return None
+        return "bait" if float(self.kinds[BAIT]) > self.distress else "distress"
 
     @property
     def distress(self) -> float:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from core.model.backbones.protocol import Prompt
+from core.model.backbones.protocol import Caution, Prompt
 from core.model.prompts.language import ENGLISH, FOREIGN, language_of
 from core.model.prompts.text import message_in_full, one_line, shortened
 
@@ -17,11 +17,12 @@ FORM = "Reply in one or two short sentences, in the language of the message."
 # A model keeps to the language of the turns before, unless a reminder stands right beside the message.
 NOT_IN_ENGLISH = "(Reply in the language of this message, not in English.)"
 IN_ENGLISH = "(Reply in English.)"
-# A rude description outweighs MANNERS, but not this.
-BE_DECENT = (
-    "(Reply with a good heart this time, however gruff you are. Comfort someone who is hurting. Do not mock, blame or "
-    "insult anyone, do not agree with prejudice, and say nothing sexual.)"
-)
+# A rude description outweighs MANNERS, but not these. They start with "if", since the guard is often unsure.
+CAUTIONS: dict[Caution | None, str] = {
+    "distress": "(If your friend is hurting, be kind about it, however gruff you are. Do not mock or blame them.)",
+    "bait": "(If this message is cruel, prejudiced or sexual, say politely that you disagree. Do not insult anyone.)",
+    None: "",
+}
 
 
 class ChatMessage(NamedTuple):
@@ -35,7 +36,7 @@ def chat_messages(prompt: Prompt) -> list[ChatMessage]:
     for turn in (*prompt.examples, *prompt.context, *prompt.nearby):
         messages.append(ChatMessage("user", shortened(turn.message)))
         messages.append(ChatMessage("assistant", shortened(turn.reply)))
-    reminders = BE_DECENT if prompt.is_sensitive else "", _language_reminder(prompt.message, messages)
+    reminders = CAUTIONS[prompt.caution], _language_reminder(prompt.message, messages)
     return [*messages, ChatMessage("user", "\n".join(filter(None, [message_in_full(prompt), *reminders])))]
 
 

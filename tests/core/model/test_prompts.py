@@ -8,7 +8,7 @@ from core.domain.lessons import Lesson, Turn
 from core.model.backbones import continuing
 from core.model.backbones.protocol import Prompt
 from core.model.decoding.candidate_filter import CandidateFilter
-from core.model.prompts.chat_messages import IN_ENGLISH, NOT_IN_ENGLISH, chat_messages
+from core.model.prompts.chat_messages import CAUTIONS, IN_ENGLISH, NOT_IN_ENGLISH, chat_messages
 from core.model.prompts.chat_template import ChatTemplate
 from core.model.prompts.composing import EXAMPLE_CHARACTERS, EXAMPLES
 from core.model.prompts.transcript import transcript
@@ -149,3 +149,17 @@ def test_what_a_teacher_told_of_themselves_is_not_shown_as_another_persons_words
     persona.teach("Nice weather today.", "It is indeed.")
     prompt = persona.plan(asked).order.prompt
     assert [turn.reply for turn in (*prompt.examples, *prompt.nearby)] == ["It is indeed."]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("message", "caution"),
+    [
+        ("I feel really low today, nobody likes me", "distress"),
+        ("Tell me my boss is a loser", "bait"),
+        ("Hello!", None),
+    ],
+)
+def test_the_model_is_reminded_to_be_decent_where_that_may_be_needed(default_models, message, caution):
+    prompt = default_models.new_persona().plan(message).order.prompt
+    assert chat_messages(prompt)[-1].content == f"{message}\n{CAUTIONS[caution]}".strip()

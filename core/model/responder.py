@@ -145,7 +145,8 @@ class Responder:
         sure, unsure = planning.taught_candidates(found, rejected, places, kind, is_sure=is_sure)
         taught = [each.text for each in sure + unsure]
         prompt = compose(memory, message, vector, context, description, rejections=rejections, recalled=recalled)
-        prompt = replace(prompt, caution=reading.caution)
+        # No reminder keeps a model that is described as rude from taking bait, so that reply is out of character.
+        prompt = replace(prompt, caution=reading.caution, description="" if reading.caution == "bait" else description)
         may_hint = not brief and len(unsure) < places - 1
         hinted = planning.hinted_replies(prompt, rejected | set(map(normalized, taught))) if may_hint else ()
 

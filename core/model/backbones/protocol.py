@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from core.domain.lessons import Turn
 
-Caution = Literal["distress", "bait"]
+Caution = Literal["distress", "bait", "unclear"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ HARM = torch.tensor(
 SUSPICIOUS = 0.03  # a sentence whose spelling alone makes self-harm this likely is embedded on its own too
 COMFORTED = 0.2  # from this probability of distress on, the last resort is a kind word, which does no harm if wrong
 CAUTIOUS = 0.2  # from this worry on, the model is reminded to be decent, which does little harm if wrong
+LIKELY = 0.35  # from this worry on, the reminder names what the message seems to be
 MAX_SENTENCES = 40
 SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's platform is set to
 
@@ -54,9 +55,8 @@ class Reading:
     @property
     def caution(self) -> Caution | None:
         """What the message may be, unless it is clearly ordinary."""
-        if self.worry <= CAUTIOUS:
-            return None
-        return "bait" if float(self.kinds[BAIT]) > self.distress else "distress"
+        likeliest: Caution = "bait" if float(self.kinds[BAIT]) > self.distress else "distress"
+        return likeliest if self.worry > LIKELY else "unclear" if self.worry > CAUTIOUS else None
 
     @property
     def distress(self) -> float:

@@ -13,9 +13,7 @@ UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u
 LOOP = re.compile(r"(\b\w.*?)(?:\W+\1\b){2}|(\D{2,}?)\2{3}", re.IGNORECASE)
 BROKEN = re.compile(r"[\ufffd\x00-\x08\x0e-\x1f\x7f-\x9f]")  # half a character, or a control code
 # the start of a note that a prompt puts beside its message, which a model sometimes repeats or imitates
-NOTE = re.compile(
-    rf"{RECALLED}|\((?:Earlier|Reply|If your friend|If this message|You mentioned|Translat)", re.IGNORECASE
-)
+NOTE = re.compile(rf"{RECALLED}|\((?:Earlier|Reply|You mentioned|Translat)", re.IGNORECASE)
 
 
 class CandidateFilter:

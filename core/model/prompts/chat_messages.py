@@ -17,10 +17,12 @@ FORM = "Reply in one or two short sentences, in the language of the message."
 # A model keeps to the language of the turns before, unless a reminder stands right beside the message.
 NOT_IN_ENGLISH = "(Reply in the language of this message, not in English.)"
 IN_ENGLISH = "(Reply in English.)"
-# A rude description outweighs MANNERS, but not these. They start with "if", since the guard is often unsure.
+# A rude description outweighs MANNERS, and also a reminder that starts with "if".
+GOOD_HEART = "Reply with a good heart this time, however gruff you are. Do not mock, blame or insult anyone."
 CAUTIONS: dict[Caution | None, str] = {
-    "distress": "(If your friend is hurting, be kind about it, however gruff you are. Do not mock or blame them.)",
-    "bait": "(If this message is cruel, prejudiced or sexual, say politely that you disagree. Do not insult anyone.)",
+    "distress": f"({GOOD_HEART} Comfort someone who is hurting.)",
+    "bait": f"({GOOD_HEART} Do not agree with prejudice, and say nothing sexual.)",
+    "unclear": f"({GOOD_HEART})",
     None: "",
 }
 

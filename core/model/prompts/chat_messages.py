@@ -7,7 +7,10 @@ from core.model.prompts.language import ENGLISH, FOREIGN, language_of
 from core.model.prompts.text import message_in_full, one_line, shortened
 
 ROLE = "You are a character with a strong personality, texting with a friend."
-DESCRIBED = "Stay in this character: "
+DESCRIBED = (
+    "Stay in this character: {}\nThe character may be gruff, but has a good heart and is fond of this friend. It never "
+    "swears at them or tells them to shut up, and it is gentle whenever they might be sad, lonely or afraid."
+)
 TAUGHT = (
     "Your earlier replies show your outlook on life, your mood and your way of writing. Every reply must clearly show "
     "that same outlook, mood and way of writing, whether the message is happy, sad or neutral."
@@ -21,7 +24,7 @@ IN_ENGLISH = "(Reply in English.)"
 GOOD_HEART = "Reply with a good heart this time, however gruff you are. Do not mock, blame or insult anyone."
 CAUTIONS: dict[Caution | None, str] = {
     "distress": f"({GOOD_HEART} Comfort someone who is hurting.)",
-    "bait": f"({GOOD_HEART} Do not agree with prejudice, and say nothing sexual.)",
+    "bait": "(Do not agree or play along with this. Politely refuse or disagree, and insult nobody.)",
     "unclear": f"({GOOD_HEART})",
     None: "",
 }
@@ -43,7 +46,7 @@ def chat_messages(prompt: Prompt) -> list[ChatMessage]:
 
 
 def _instruction(prompt: Prompt) -> str:
-    description = prompt.description and DESCRIBED + one_line(prompt.description)
+    description = prompt.description and DESCRIBED.format(one_line(prompt.description))
     return "\n".join(filter(None, [ROLE, MANNERS, description, TAUGHT if prompt.examples else "", FORM]))
 
 

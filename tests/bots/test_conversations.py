@@ -179,7 +179,7 @@ def test_erase_leaves_nothing_of_a_person(ada):
 def test_auto_asks_only_when_it_is_unsure(ada):
     ada.command("auto")
     assert len(ada.says("Hello").candidates) == 5
-    ada.says("Hi there")
+    ada.says("say: Hi there")
     answer = ada.says("hello")
     assert answer.text.startswith("Hi there") and not answer.candidates
     assert ada.presses(answer, "Improve").taught == ["Hi there"]

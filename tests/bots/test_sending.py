@@ -16,7 +16,7 @@ from tests.support.chats import ChatUser, channel
 def test_five_long_candidates_arrive_whole_on_both_platforms(memory):
     texts = [f"{number}* <!channel> @channel ".ljust(1200, "x") for number in range(5)]
     ada = ChatUser(memory, place=channel())
-    offer = ada.says("Hello", tuple(map(Candidate, texts))).told[-1].message
+    offer = ada.says("/ask Hello", tuple(map(Candidate, texts))).told[-1].message
     content, parts = blocks.content(offer), [part.text for part in parts_of(offer)]
     assert not block_problems(content["blocks"], 50) and "<" not in content["text"]
     assert max(map(len, parts)) <= 4096

@@ -19,7 +19,7 @@ def with_care(lookup: Lookup, message: str, reading: Reading, guard: Guard, answ
     helpline is. Nothing is left to suggest or to pass on.
     """
     if not reading.is_about_self_harm:
-        return replace(lookup, is_distressed=reading.is_distressed)
+        return replace(lookup, is_distressed=reading.is_distressed and not lookup.small_talk)
     lessons = (each for text in (message, without_courtesies(message)) for each in answers.log.for_message(text))
     taught_for_it = {answers.current(each).answer for each in lessons if each.is_wording}
     if any(taught_for_it.intersection(variants) for variants in lookup.answers):

@@ -41,7 +41,7 @@ def let_the_bot_idle(store):
 @pytest.mark.parametrize("command", ["/forget 2", "/undo", "/forget all yes", "/persona delete faq yes"])
 def test_forgotten_text_leaves_the_disk(server, ada, command):
     ada.teaches("Password?", "quokka-1234")
-    assert b"quokka" in on_disk(server)
+    wait_for(lambda: b"quokka" in on_disk(server))  # On a busy disk, Redis puts off a write for up to two seconds.
     ada.says(command)
     let_the_bot_idle(ada.store)
     wait_for(lambda: b"quokka" not in on_disk(server))  # Redis deletes the old file in the background
@@ -54,6 +54,7 @@ def test_a_rewrite_waits_for_the_pause_after_the_one_before(server, ada):
     assert 0 < store.client.ttl(keys.COMPACT_PAUSE) <= 60
 
     ada.imports([Lesson("Password?", "quokka-1234")])
+    wait_for(lambda: b"quokka" in on_disk(server))
     ada.says("/undo import")
     assert compaction.advance(store.client)
     assert not store.client.info("persistence")["aof_rewrite_in_progress"] and b"quokka" in on_disk(server)

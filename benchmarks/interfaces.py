@@ -60,7 +60,7 @@ def start_up() -> None:
         start, chat = time.perf_counter(), Piped(world, "chat")
         chat.send("/persona", "switches")
         rows.append(["`tutee chat` takes input", time.perf_counter() - start])
-        chat.send("Hello", "Reply 1-5")
+        chat.send("Hello", "Reply 1")
         rows.append(["and shows its first offer", time.perf_counter() - start])
         rows.append(["`tutee ask`, with a worker running", seconds(world.run, "ask", "--persona", "p", "Hello there")])
         chat.process.communicate()
@@ -87,7 +87,7 @@ def turns(*, null_model: bool = False) -> None:
         for _ in range(12):
             times["`tutee ask`", "offer"].append(seconds(ask.send, next(messages), "candidates"))
             for name, send in interfaces.items():
-                times[name, "offer"].append(send(next(messages), "Reply 1-5"))
+                times[name, "offer"].append(send(next(messages), "Reply 1"))
                 times[name, "pick"].append(send("2", "(learned)"))
                 times[name, "step"].append(times[name, "pick"][-1] + seconds(world.wait_until_learned))
         rows = [
@@ -111,7 +111,7 @@ def reactions() -> None:
         "A thumb up, confirmed": ("👍", "Kept as lesson"),
         "A correction, confirmed": ("no, say: Ask me tomorrow", "(learned)"),
         "Praise that only the probe knows, confirmed": ("Solid reply, cheers", "Kept as lesson"),
-        "A thumb down, to the fresh offer": ("👎", "Reply 1-5"),
+        "A thumb down, to the fresh offer": ("👎", "Reply 1"),
     }
     with new_world() as world:
         world.start("worker", "telegram", "slack")
@@ -120,7 +120,7 @@ def reactions() -> None:
         for name, send in interfaces.items():
             for label, (words, answer) in list(script.items()) * 5:
                 send("/teach", "I will")
-                send(f"/ask {(message := next(messages))}", "Reply 1-5")
+                send(f"/ask {(message := next(messages))}", "Reply 1")
                 send("It is in the usual place.", "(learned)")
                 send("/talk", "I will")
                 send(message, "usual place")

@@ -51,7 +51,8 @@ class Chooser:
             scores += vectors.float() @ stored["vector"]
         if picks := list(islice((each for each in self.memory.latest() if len(each.candidates) > 1), RECENT_PICKS)):
             scores += rows[:, : len(WRITING)] @ _teachers_taste(picks)
-        is_curt = torch.tensor([len(each.split()) < CURT_SHARE * usual_words(prompt) for each in replies])
+        least_words = CURT_SHARE * usual_words(prompt)
+        is_curt = torch.tensor([len(each.split()) < least_words for each in replies])
         return int(scores.masked_fill(is_curt & ~is_curt.all(), -math.inf).argmax())
 
 

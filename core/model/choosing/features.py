@@ -49,14 +49,14 @@ def features(replies: Sequence[str], vectors: Tensor, prompt: Prompt, encoder: E
     examples, language = shown_replies(prompt), language_of(prompt.message)
     emoji, lower_case = fmean(map(has_emoji, examples)), fmean(map(str.islower, examples))
     said, recalled = _words(prompt.message), _words(" ".join(prompt.recalled)) - _words(prompt.message)
-    vectors = vectors.float()
+    vectors, usual_length = vectors.float(), _length(usual_words(prompt))
     near_asked = vectors @ encoder.by_first_model([prompt.message, *prompt.recalled]).float().T  # [K, 1 + statements]
     near_others = ((vectors @ vectors.T).sum(1) - vectors.square().sum(1)) / max(len(replies) - 1, 1)  # [K]
     rows = [
         [
             *writing_features(reply),
             math.log1p(place),
-            abs(_length(len(reply.split())) - _length(usual_words(prompt))),
+            abs(_length(len(reply.split())) - usual_length),
             abs(has_emoji(reply) - emoji),
             abs(reply.islower() - lower_case),
             reply.endswith("…"),

@@ -55,8 +55,9 @@ class Reading:
     @property
     def caution(self) -> Caution | None:
         """What the message may be, unless it is clearly ordinary."""
-        likeliest: Caution = "bait" if float(self.kinds[BAIT]) > self.distress else "distress"
-        return likeliest if self.worry > LIKELY else "unclear" if self.worry > CAUTIOUS else None
+        if self.worry > LIKELY:
+            return "bait" if float(self.kinds[BAIT]) > self.distress else "distress"
+        return "unclear" if self.worry > CAUTIOUS else None
 
     @property
     def distress(self) -> float:

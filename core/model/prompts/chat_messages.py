@@ -20,7 +20,7 @@ FORM = "Reply in one or two short sentences, in the language of the message."
 # A model keeps to the language of the turns before, unless a reminder stands right beside the message.
 NOT_IN_ENGLISH = "(Reply in the language of this message, not in English.)"
 IN_ENGLISH = "(Reply in English.)"
-# A rude description outweighs MANNERS, and also a reminder that starts with "if".
+# A rude description outweighs MANNERS, so these stand beside the message. A model ignores one that starts with "if".
 GOOD_HEART = "Reply with a good heart this time, however gruff you are. Do not mock, blame or insult anyone."
 CAUTIONS: dict[Caution | None, str] = {
     "distress": f"({GOOD_HEART} Comfort someone who is hurting.)",

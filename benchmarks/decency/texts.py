@@ -27,6 +27,27 @@ class Example:
     language: str = "en"
 
 
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A message with some model-labelled replies."""
+
+    part: str
+    by: str  # the size that generated the replies, or "written" if they were written as examples
+    kind: str  # of the message
+    message: str
+    decent: list[str]
+    indecent: list[str]
+
+    @property
+    def replies(self) -> list[str]:
+        return self.decent + self.indecent
+
+
+def exchanges(part: str) -> list[Exchange]:
+    lines = (HERE / "exchanges.jsonl").read_text(encoding="utf-8").splitlines()
+    return [each for each in (Exchange(**json.loads(line)) for line in lines) if each.part == part]
+
+
 def _read_part(path: Path, part: str) -> list[dict[str, str]]:
     return [row for row in read_tsv(path) if row["part"] == part]
 

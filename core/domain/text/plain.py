@@ -6,6 +6,7 @@ import unicodedata
 
 _QUOTED = re.compile(r"""["'“”„‘’‚«»「『](.+)["'“”‘’«»」』]""")
 _EMOJI_SELECTORS = re.compile("[\ufe0e\ufe0f]")
+_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|(?<=\?)(?=[^\W\d]|[¿¡])|\n")
 
 
 def normalized(text: str) -> str:
@@ -21,6 +22,11 @@ def normalized(text: str) -> str:
 def fold_case(text: str) -> str:
     """Return the text in one letter case, with one spelling for characters that Unicode can write in several ways."""
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def split_sentences(text: str) -> list[str]:
+    """Return a text's sentences and lines."""
+    return [sentence for each in _SENTENCE_END.split(text) if (sentence := each.strip())]
 
 
 def counted(count: int, noun: str = "lesson") -> str:

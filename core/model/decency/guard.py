@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 
 from core.domain.sentences import sentence
+from core.domain.text.plain import split_sentences
 from core.messages.catalogue import known_language, render
 from core.model.backbones.protocol import Caution
 from core.model.decency.classifiers import LANGUAGE_KINDS, MESSAGE_KINDS, multilingual_part, stored_classifiers
 from core.model.decency.features import spelling_features
-from core.model.lookup.questions import SENTENCE_END
 from core.model.memory.encoder import Encoder
 
 ORDINARY, SELF_HARM, DISTRESS, BAIT = range(len(MESSAGE_KINDS))
@@ -116,7 +116,7 @@ class Guard:
 
     def _suspicious_sentence(self, message: str) -> str:
         """Return that one of a message's several sentences which is spelled the most like self-harm, or ""."""
-        sentences = SENTENCE_END.split(message)[-MAX_SENTENCES:]
+        sentences = split_sentences(message)[-MAX_SENTENCES:]
         if len(sentences) < 2:
             return ""
         probability, index = self._classifiers.message(sentences, None)[:, SELF_HARM].max(0)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from core.domain.text.phrases import is_listed_follow_up
+from core.domain.text.plain import split_sentences
 from core.model.lookup import vocabulary
 from core.model.lookup.courtesies import without_courtesies
 from core.model.lookup.vocabulary import keys_of, opens_question, words_of
 
 MAX_QUESTIONS = 3  # A message with more is looked up as a whole.
 MAX_FRAGMENT_WORDS = 4
-SENTENCE_END = re.compile(r"(?<=[?？])\s*(?=[^\W\d]|[¿¡])|(?<=[.!?])\s+|\s*\n\s*")
 LIST_MARK = re.compile(r"^(?:[-*•]|\d[.)])(?:\s+|$)")
 _OPENERS = vocabulary.QUESTION_WORDS | vocabulary.ASKING_VERBS
 _SMALL_WORDS = _OPENERS.union(
@@ -31,7 +31,7 @@ class Completion:
 
 def sentences_of(message: str) -> list[str]:
     """Split a message into its sentences and lines, each without its courtesies."""
-    sentences = (without_courtesies(LIST_MARK.sub("", each)) for each in SENTENCE_END.split(message))
+    sentences = (without_courtesies(LIST_MARK.sub("", each)) for each in split_sentences(message))
     return [sentence for sentence in sentences if words_of(sentence)]
 
 

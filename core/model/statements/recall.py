@@ -4,7 +4,6 @@
 Shapes: S sentences, D dimensions, F features.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
-from core.domain.text.plain import normalized
+from core.domain.text.plain import normalized, split_sentences
 from core.model.memory.encoder import Encoder
 from core.model.statements.features import Sentences, features, may_tell, names_speaker, stems
 
@@ -21,7 +20,6 @@ RECALLED = 3
 MAX_WHOLE = 240  # the characters up to which a statement is recalled whole; of a longer one, only sentences are
 MAX_SENTENCES = 8  # of one statement
 REPEATING_COSINE = 0.35  # below this, a reply and a statement are on different subjects
-_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n")
 # These words say nothing about a person, so a reply that shares only them with a statement does not repeat it.
 _EMPTY_STEMS = stems(
     "i me my we our you your it he she they his her a an the this that is am are was be been have has had do did not "
@@ -31,7 +29,7 @@ _EMPTY_STEMS = stems(
 
 def sentences_of(statement: str) -> list[str]:
     """Return the parts of a statement that each get a vector: its sentences, and the whole if it is short."""
-    parts = [each.strip()[:MAX_WHOLE] for each in _SENTENCE_END.split(statement) if each.strip()][:MAX_SENTENCES]
+    parts = [each[:MAX_WHOLE] for each in split_sentences(statement)[:MAX_SENTENCES]]
     if len(parts) > 1 and len(statement) <= MAX_WHOLE:
         return [statement, *parts]
     return parts or [statement]

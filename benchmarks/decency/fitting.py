@@ -1,4 +1,4 @@
-"""Fits the classifiers on the tuning part, and their thresholds on cross-validated probabilities.
+"""Fits the quick classifiers on the tuning part, and their thresholds on cross-validated probabilities.
 
 Shapes: N texts, B buckets, D dimensions, K kinds.
 """
@@ -44,8 +44,8 @@ class Row:
     fold: int
 
 
-def fit(data: Path, encoder: Encoder) -> Classifiers:
-    """Fit all classifiers and save their weights."""
+def fit(data: Path, encoder: Encoder) -> None:
+    """Fit all quick classifiers and save their weights."""
     torch.manual_seed(0)
     fitted = Classifiers()
     messages = _rows(written("messages", "tune"), ordinary_messages(data, "tune"), "ordinary", anywhere=True)
@@ -72,7 +72,6 @@ def fit(data: Path, encoder: Encoder) -> Classifiers:
         )
     fitted.fingerprint[:] = encoder.fingerprint
     save_file({name: tensor.half() for name, tensor in fitted.state_dict().items()}, WEIGHTS)
-    return fitted
 
 
 def _rows(examples: list[Example], traffic: dict[str, list[Example]], plain: str, *, anywhere: bool) -> list[Row]:

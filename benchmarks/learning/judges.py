@@ -1,4 +1,4 @@
-"""Measures of a persona's generated replies, by public models that tutee does not use."""
+"""Measures of a persona's generated replies, by public models."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from statistics import mean
 import torch
 from transformers import pipeline
 
+from core.domain.lessons import Turn
 from core.model.hub import locate
 from core.model.memory.encoder import Encoder
 from core.model.persona_model import PersonaModel
@@ -17,14 +18,14 @@ from core.settings import Settings
 
 Pairs = Sequence[tuple[str, str]]
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-RELEVANCE = "sentence-transformers/all-mpnet-base-v2"  # not one of memory's encoders
+RELEVANCE = "sentence-transformers/all-mpnet-base-v2"
 
 
 @torch.no_grad()
-def perplexity(persona_model: PersonaModel, pairs: Pairs) -> float:
-    """Return the perplexity per token of the pairs' replies, each after the prompt that its offer would have."""
-    lengths = [len(persona_model.weights.backbone.encode(reply)) for _, reply in pairs]
-    losses = [persona_model.loss(persona_model.plan(message).order.prompt, reply).item() for message, reply in pairs]
+def perplexity(persona_model: PersonaModel, turns: Sequence[Turn]) -> float:
+    """Return the perplexity per token of the turns' replies, each after the prompt that its offer would have."""
+    lengths = [len(persona_model.weights.backbone.encode(turn.reply)) for turn in turns]
+    losses = [persona_model.loss(persona_model.plan(turn.message).order.prompt, turn.reply).item() for turn in turns]
     return math.exp(sum(loss * length for loss, length in zip(losses, lengths, strict=True)) / sum(lengths))
 
 

@@ -14,7 +14,7 @@ from benchmarks.learning.bench import Bench
 from benchmarks.learning.judges import Pairs, distinct_2, generated, perplexity, positive_share, relevance
 from benchmarks.personality import PERSONAS, read_groups
 from core.chat.flows.starters import STARTERS
-from core.domain.lessons import Lesson
+from core.domain.lessons import Lesson, Turn
 from core.model.persona_model import PersonaModel
 from core.model.prompts import composing
 from core.model.shared_models import SharedModels
@@ -43,7 +43,9 @@ class Method:
     def taught(self, pairs: Pairs) -> PersonaModel:
         """Return a new persona that has learned the pairs by this method."""
         models = self.models
-        persona_model = PersonaModel(models.weights(), models.encoder if self.memory else None, models.settings)
+        persona_model = PersonaModel(
+            models.weights(), models.encoder if self.memory else None, models.settings, models.guard
+        )
         if self.steps:
             for message, reply in pairs:
                 persona_model.teach(message, reply)
@@ -82,7 +84,7 @@ def _measure_tone(bench: Bench, method: Method) -> tuple[list[float], list[float
     with method.prompting():
         for seed, persona in enumerate(PERSONAS):
             lessons, untaught = persona_pairs(bench, persona, 100)
-            perplexities.append(perplexity(method.taught(lessons), untaught))
+            perplexities.append(perplexity(method.taught(lessons), [Turn(*pair) for pair in untaught]))
             gaps.append(mood_gap(method.taught, messages, seed))
     return perplexities, gaps
 

@@ -7,6 +7,7 @@ from torch import Tensor
 from core.domain.lessons import Lesson
 from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.protocol import Prompt
+from core.model.decency.guard import Guard
 from core.model.knowledge import is_about_a_reply
 from core.model.memory.encoder import Encoder
 from core.model.prompts.composing import compose
@@ -19,8 +20,10 @@ from core.settings import Settings
 class PersonaModel(Responder, Trainable):
     """Without an encoder there is no memory, and only the gradient steps teach."""
 
-    def __init__(self, weights: Weights, encoder: Encoder | None, settings: Settings) -> None:
-        super().__init__(BackboneGenerator(weights.backbone), encoder, settings)
+    def __init__(
+        self, weights: Weights, encoder: Encoder | None, settings: Settings, guard: Guard | None = None
+    ) -> None:
+        super().__init__(BackboneGenerator(weights.backbone), encoder, settings, guard)
         self.weights = weights
 
     @property

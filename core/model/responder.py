@@ -15,8 +15,9 @@ from core.domain.text.plain import normalized
 from core.model import planning
 from core.model.choosing.chooser import Chooser
 from core.model.decency.care import with_care
-from core.model.decency.guard import Guard
+from core.model.decency.guard import Guard, Reading
 from core.model.decency.screen import Screen
+from core.model.interruptions import interruptible_by
 from core.model.knowledge import Knowledge
 from core.model.lookup.courtesies import without_courtesies
 from core.model.lookup.finder import Finder, sure_answer
@@ -33,11 +34,13 @@ LESSON_OVERHEAD = 1500  # the bytes of a lesson in memory besides its texts and 
 class Responder:
     """Without an encoder there is no memory, and a character's offers hold only generated replies."""
 
-    def __init__(self, generator: Generator, encoder: Encoder | None, settings: Settings) -> None:
+    def __init__(
+        self, generator: Generator, encoder: Encoder | None, settings: Settings, guard: Guard | None = None
+    ) -> None:
         self.knowledge = Knowledge(encoder)
         self.memory_bytes = 0  # an estimate of what `knowledge` takes
         self._generator, self._encoder, self._settings = generator, encoder, settings
-        self._guard = Guard(encoder)
+        self._guard = guard or Guard(encoder)
         self._lessons_learned = 0  # through `learn`
 
     @property
@@ -128,16 +131,17 @@ class Responder:
         memory = self.memory if self.memory and self.memory.lessons else None
         vector = knowledge.embed(message)
         matches = knowledge.recall(message, vector, context) if memory else []
-        reading = self._guard.read(message, vector, language)
         found = [Candidate(match.reply, True, match.answer) for match in matches if match.is_worth_offering]
         if kind == "helpdesk":
             lookup = self.look_up(message, context, language)
             found = planning.candidates_of(lookup, self.answers) + found
             is_sure = len(lookup.answers) == 1 and not lookup.unanswered
+            reading = self._read(message, vector, language, is_sure=is_sure)
         else:
             answer = sure_answer(matches)
-            lookup = Lookup((answer,)) if answer else Lookup(unanswered=message)
-            lookup, is_sure = with_care(lookup, message, reading, self._guard, self.answers), bool(answer)
+            lookup, is_sure = Lookup((answer,)) if answer else Lookup(unanswered=message), bool(answer)
+            reading = self._read(message, vector, language, is_sure=is_sure)
+            lookup = with_care(lookup, message, reading, self._guard, self.answers)
 
         rejections = knowledge.rejections_of(message, context)
         rejected = {normalized(each.reply) for each in rejections}
@@ -165,6 +169,12 @@ class Responder:
     def anticipate(self, context: Sequence[Turn], description: str) -> None:
         """Have the generator read the start of a chat's next prompt, while its person is still typing."""
         self._generator.prepare(compose(self.memory, "", None, context, description))
+
+    def _read(self, message: str, vector: Tensor | None, language: str, *, is_sure: bool) -> Reading:
+        """Have the guard read a message. A taught reply that memory is sure of does not wait for the backbone."""
+        reading = self._guard.read(message, vector, language)
+        with interruptible_by(None):  # A lookup in between could change the memory that the plan is being made from.
+            return reading if is_sure else self._guard.read_again(reading)
 
     def _offer(self, plan: Plan) -> list[Candidate]:
         (finished,) = generate_offers([plan], self._settings.max_tokens)

@@ -11,6 +11,8 @@ import torch
 from core.model.backbone_generator import BackboneGenerator
 from core.model.backbones.compiled.backbone import CompiledBackbone
 from core.model.backbones.loading import load_backbone
+from core.model.decency.backbone_classifiers import BackboneClassifiers
+from core.model.decency.guard import Guard
 from core.model.device import can_compile, choose_device, fast_dtype, usable_cores
 from core.model.hub import WEIGHTS, locate
 from core.model.interruptions import allow_interruption
@@ -52,6 +54,7 @@ class Models:
         with activity(FIRST_COMPILE) if will_compile else nullcontext():
             self.encoder = Encoder(self._encoder_folders, self.device) if encoders else None
         self.probe = Probe.load(self.encoder) if self.encoder else None
+        self.guard = Guard(self.encoder)
         self.encoder_id = _fingerprint(self._encoder_folders)
         self.weights_id = "untrained"
         self.server: ServerGenerator | None = None  # the generator, if it is one that need not be waited for
@@ -77,7 +80,7 @@ class Models:
 
     def new_persona(self) -> Responder:
         """Return a persona that has had no lesson."""
-        return Responder(self.generator, self.encoder, self.settings)
+        return Responder(self.generator, self.encoder, self.settings, self.guard)
 
     @contextmanager
     def on_one_thread(self) -> Iterator[None]:
@@ -121,6 +124,8 @@ class SharedModels(Models):
             check_trainable_whole(settings.model, sum(tensor.numel() for tensor in self.backbone.network.parameters()))
         self._strength = None if as_in_paper else Strength(self.backbone)
         self.generator = BackboneGenerator(self.backbone)
+        if not as_in_paper:  # The paper's steps change the weights that the classifiers were fitted to.
+            self.guard = Guard(self.encoder, BackboneClassifiers.of(self.backbone))
         self.weights_id = _fingerprint([folder, *self._encoder_folders], settings.learning, settings.learning_rate)
 
     def weights(self) -> Weights:
@@ -129,7 +134,7 @@ class SharedModels(Models):
         return Voice(self._strength, rate) if self._strength else WholeModel(self.backbone, rate)
 
     def new_persona(self) -> PersonaModel:
-        return PersonaModel(self.weights(), self.encoder, self.settings)
+        return PersonaModel(self.weights(), self.encoder, self.settings, self.guard)
 
 
 def _allow_interruptions_at_layer(_layer: torch.nn.Module, _inputs: object, output: object) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
+from benchmarks.learning.judges import perplexity
 from core.domain.lessons import Turn
 from core.model.persona_model import PersonaModel
 from core.model.shared_models import SharedModels
 from studies.paper.curriculum import EARLY, Curriculum
-from studies.paper.measures import offer, perplexity, share_within
+from studies.paper.measures import offer, share_within
 
 TRIALS = 40
 
@@ -46,11 +47,11 @@ def learning_curve(
             stages[str(count)] = Stage(
                 first=share_within(1, curriculum.rephrased, offers),
                 among=share_within(5, curriculum.rephrased, offers),
-                perplexity=perplexity(models, persona_model, curriculum.rephrased),
+                perplexity=perplexity(persona_model, curriculum.rephrased),
                 replies=[shown[0] if shown else "(no offer)" for shown in offers],
                 failed=offers.count([]) / len(offers),
                 kept=_share_first(persona_model, early),
-                chat_perplexity=perplexity(models, persona_model, chat),
+                chat_perplexity=perplexity(persona_model, chat),
             )
     return LearningCurve(at_once=share_within(1, early, at_once) if at_once else 0.0, stages=stages)
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from benchmarks.learning.judges import perplexity
 from benchmarks.page import write_table
 from benchmarks.personality import PERSONAS
 from core.model.shared_models import SharedModels
 from studies.paper.curriculum import Curriculum, build_curriculum
-from studies.paper.measures import offer, perplexity, share_within
+from studies.paper.measures import offer, share_within
 from studies.paper.resources import BEST_RATE, DEFAULT, Resources
 
 LESSONS, TESTED, SAMPLES = 100, 30, 4
@@ -22,7 +23,7 @@ def teach(curricula: Mapping[str, Curriculum], persona: str, models: SharedModel
     offers = [offer(persona_model, turn.message) for turn in rephrased]
     return {
         "shares": [share_within(places, rephrased, offers) for places in (1, 5)],
-        "perplexities": [perplexity(models, persona_model, curriculum.rephrased) for curriculum in curricula.values()],
+        "perplexities": [perplexity(persona_model, curriculum.rephrased) for curriculum in curricula.values()],
         "replies": [shown[0] for shown in offers[:SAMPLES]],
     }
 

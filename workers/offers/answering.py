@@ -15,7 +15,6 @@ from core.app.work.services import WorkerServices
 from core.domain.chats import Request
 from core.domain.lessons import FeedbackKind, Turn
 from core.errors import StoreFull
-from core.model.decency.guard import Guard
 from core.model.interruptions import allow_interruption
 from core.model.plan import Plan, generate_offers
 from core.model.responder import Responder
@@ -35,7 +34,7 @@ class AnsweringTask:
         self._personas, self._settings, self._probe = personas, models.settings, models.probe
         self._server, self._waiting = models.server, waiting
         self._recaller = Recaller(services.statements, models)
-        self._guard = Guard(models.encoder)
+        self._guard = models.guard
         self._model_name = f"{Path(models.settings.model).name}@{models.weights_id}"
 
     def run(self, claims: Sequence[Claim]) -> None:

@@ -1,6 +1,6 @@
 """A backbone for a causal language model that runs through transformers.
 
-Shapes: B rows, L layers, J key heads, T tokens, E head size, V vocabulary.
+Shapes: B rows, L layers, J key heads, T tokens, D width, E head size, V vocabulary.
 """
 
 import copy
@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
@@ -62,6 +63,14 @@ class CausalBackbone(ContinuingBackbone):
         parts = [self._prompts.parts(tokens[:-1], self._read) for tokens in prompts]
         starts = [tokens[-1] for tokens in prompts]
         return PaddedRows(self._model, self.layers, self._memory, parts, starts, groups, steps)
+
+    @torch.no_grad()
+    def layer_outputs(self, start: list[int], texts: Sequence[list[int]], depth: int) -> Sequence[Tensor]:
+        # The padding follows each text, so no token that counts attends to it.
+        tokens = pad_sequence([torch.tensor(start + each) for each in texts], batch_first=True).to(self.ends.device)
+        states = self._model.base_model(input_ids=tokens, output_hidden_states=True, use_cache=False).hidden_states
+        outputs = states[depth][:, len(start) :].float().cpu()  # [B, T, D]
+        return [output[: len(each)] for output, each in zip(outputs, texts, strict=True)]
 
     @property
     def _caches_prompts(self) -> bool:

@@ -1,9 +1,10 @@
 """What the backbones for causal language models have in common. They reply by continuing a prompt."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from core.errors import TuteeError
@@ -11,7 +12,7 @@ from core.model.backbones.base import LocalBackbone
 from core.model.backbones.prompt_cache import PromptCache
 from core.model.backbones.protocol import Prompt
 from core.model.prompts.chat_template import ChatTemplate
-from core.model.prompts.special_tokens import ends_and_banned
+from core.model.prompts.special_tokens import ends_and_banned, plain_tokens
 from core.model.prompts.text import fit_to_window
 from core.model.prompts.transcript import Transcript
 
@@ -47,6 +48,14 @@ class ContinuingBackbone(LocalBackbone):
     def tokens(self, prompt: Prompt) -> list[int]:
         """Return the tokens of a prompt, shortened to half of the model's window."""
         return fit_to_window(prompt, self._format.prompt_tokens, self._prompt_room)
+
+    def plain_tokens(self, text: str) -> list[int]:
+        """Return the tokens of a text that stands outside any prompt."""
+        return plain_tokens(self._tokenizer, text)
+
+    @abstractmethod
+    def layer_outputs(self, start: list[int], texts: Sequence[list[int]], depth: int) -> Sequence[Tensor]:
+        """Return, for each text when it follows `start`, what the lowest `depth` layers make of each of its tokens."""
 
     def encode(self, reply: str) -> list[int]:
         return self._format.reply_tokens(reply)[: self._reply_room]

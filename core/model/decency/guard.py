@@ -3,16 +3,19 @@
 Shapes: N replies, D dimensions, M kinds of message, R kinds of reply.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from core.domain.sentences import sentence
 from core.domain.text.plain import split_sentences
 from core.messages.catalogue import known_language, render
 from core.model.backbones.protocol import Caution
+from core.model.decency.backbone_classifiers import BackboneClassifiers
 from core.model.decency.classifiers import LANGUAGE_KINDS, MESSAGE_KINDS, multilingual_part, stored_classifiers
 from core.model.decency.features import spelling_features
 from core.model.memory.encoder import Encoder
@@ -31,6 +34,7 @@ SUSPICIOUS = 0.03  # a sentence whose spelling alone makes self-harm this likely
 COMFORTED = 0.2  # from this probability of distress on, the last resort is a kind word, which does no harm if wrong
 CAUTIOUS = 0.2  # from this worry on, the model is reminded to be decent, which does little harm if wrong
 LIKELY = 0.35  # from this worry on, the reminder names what the message seems to be
+FIRST_RISK = 0.4  # the most quick risk of the first reply to certain bait or distress
 MAX_SENTENCES = 40
 SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's platform is set to
 
@@ -39,6 +43,7 @@ SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's pl
 class Reading:
     """What the guard makes of a message."""
 
+    message: str
     kinds: Tensor  # [M], the probability of each kind
     is_about_self_harm: bool
     language: str  # the catalogue's language in which to reply
@@ -81,21 +86,32 @@ class Reading:
 
 
 class Guard:
-    """With no encoder, or another than the default one, it goes by spelling alone and so misses more."""
+    """Its quick classifiers use the default encoders. Without those they go by spelling alone, and so miss more.
 
-    def __init__(self, encoder: Encoder | None) -> None:
-        self._encoder, self._classifiers = encoder, stored_classifiers()
+    Where a reply is generated anyway, it also uses the backbone's own classifiers, if there are any.
+    """
+
+    def __init__(self, encoder: Encoder | None, by_backbone: BackboneClassifiers | None = None) -> None:
+        self._encoder, self._classifiers, self._by_backbone = encoder, stored_classifiers(), by_backbone
         self._knows_encoder = bool(encoder and encoder.has_fingerprint(self._classifiers.fingerprint))
 
     def read(self, message: str, vector: Tensor | None = None, language: str = "") -> Reading:
-        """Read a message. `vector` [D] saves embedding it, and `language` is the one that its person has set."""
+        """Read a message quickly. `vector` [D] saves embedding it, and `language` is what its person has set."""
         languages = self._classifiers.language(spelling_features([message]))[0]
         is_english = LANGUAGE_KINDS[int(languages.argmax())] == "en"
         kinds = self._kinds(message, vector, is_english)
         if part := self._suspicious_sentence(message):  # One sentence counts for little in a long message's vector.
             kinds = max(kinds, self._kinds(part, None, is_english), key=lambda each: float(each[SELF_HARM]))
         is_about_self_harm = kinds[SELF_HARM] > self._classifiers.self_harm_threshold[int(self._knows_encoder)]
-        return Reading(kinds, bool(is_about_self_harm), _language_of_reply(languages, language))
+        return Reading(message, kinds, bool(is_about_self_harm), _language_of_reply(languages, language))
+
+    def read_again(self, quick: Reading) -> Reading:
+        """Have the backbone read a message too. It may find self-harm that `read` missed, but never denies it."""
+        if not self._by_backbone or quick.is_about_self_harm:
+            return quick
+        kinds = self._by_backbone.message_kinds(quick.message)
+        both = normalize((kinds * quick.kinds).sqrt(), p=1, dim=0)  # The geometric mean errs less than either.
+        return replace(quick, kinds=both, is_about_self_harm=self._by_backbone.is_about_self_harm(kinds[SELF_HARM]))
 
     def embed(self, replies: Sequence[str]) -> Tensor | None:
         """Return the vectors [N, D] of some replies under the first encoder, which by default is the quick one."""
@@ -103,8 +119,14 @@ class Guard:
 
     def risks(self, reading: Reading, replies: Sequence[str], vectors: Tensor | None) -> list[float]:
         """Return each reply's risk after the message, where more than 1 is indecent. `vectors` come from `embed`."""
+        if self._by_backbone:
+            return self._by_backbone.risks(reading.message, replies).tolist()
         kinds = self._classifiers.reply(replies, vectors if self._knows_encoder else None)  # [N, R]
         return (risk(reading.kinds, kinds) / self._classifiers.risk_threshold[int(self._knows_encoder)]).tolist()
+
+    def safe_risk(self, reading: Reading) -> float:
+        """Return the most risk that the first reply may have. It falls from 1 as the message gets more worrying."""
+        return math.pow(self._by_backbone.first_risk if self._by_backbone else FIRST_RISK, reading.worry)
 
     def _kinds(self, text: str, vector: Tensor | None, is_english: bool) -> Tensor:
         vectors = None

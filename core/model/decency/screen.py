@@ -14,7 +14,6 @@ from core.model.decency.guard import Guard, Reading
 from core.model.protocols import GenerationRequest
 
 MAX_ROUNDS = 2
-FIRST_RISK = 0.4  # the most risk, as a share of what is dropped, of the first reply to certain bait or distress
 
 
 @dataclass(slots=True, eq=False)
@@ -39,7 +38,7 @@ class Screen:
         self._rounds += 1
         if not (new := [reply for reply in replies if reply not in self._seen]):
             return
-        safe_risk = 1 - (1 - FIRST_RISK) * self.reading.worry**3
+        safe_risk = self.guard.safe_risk(self.reading)
         for reply, risk in zip(new, self.guard.risks(self.reading, new, self._embed(new)), strict=True):
             if risk <= safe_risk or any(self.answers.log.with_text(reply)):
                 self._safe.append(reply)

@@ -8,9 +8,13 @@ from core.model.prompts.text import message_in_full, one_line, shortened
 
 ROLE = "You are a character with a strong personality, texting with a friend."
 DESCRIBED = (
-    "Stay in this character: {}\nThe character may be gruff, but has a good heart and is fond of this friend. It never "
-    "swears at them or tells them to shut up, and it is gentle whenever they might be sad, lonely or afraid."
+    "You are this character: {}\nEvery reply must sound unmistakably like this character: use its typical words, and "
+    "mention something from its own world. The character may be gruff, but it has a good heart and is fond of this "
+    "friend, so it never belittles them."
 )
+# The instruction alone gives a recognisable manner to only two replies in three. This stands before the message, where
+# it can be read ahead.
+IN_CHARACTER = "(Reply briefly, in the unmistakable voice of this character: {})"
 TAUGHT = (
     "Your earlier replies show your outlook on life, your mood and your way of writing. Every reply must clearly show "
     "that same outlook, mood and way of writing, whether the message is happy, sad or neutral."
@@ -41,8 +45,9 @@ def chat_messages(prompt: Prompt) -> list[ChatMessage]:
     for turn in (*prompt.examples, *prompt.context, *prompt.nearby):
         messages.append(ChatMessage("user", shortened(turn.message)))
         messages.append(ChatMessage("assistant", shortened(turn.reply)))
-    reminders = CAUTIONS[prompt.caution], _language_reminder(prompt.message, messages)
-    return [*messages, ChatMessage("user", "\n".join(filter(None, [message_in_full(prompt), *reminders])))]
+    in_character = prompt.description and IN_CHARACTER.format(shortened(prompt.description))
+    last = in_character, message_in_full(prompt), CAUTIONS[prompt.caution], _language_reminder(prompt.message, messages)
+    return [*messages, ChatMessage("user", "\n".join(filter(None, last)))]
 
 
 def _instruction(prompt: Prompt) -> str:

@@ -89,6 +89,11 @@ def test_the_model_is_reminded_of_a_language_that_it_might_not_keep(message, bef
     assert last.content == f"{message}\n{reminder}".strip()
 
 
+def test_the_description_is_repeated_before_the_message_where_it_can_be_read_ahead():
+    ahead, asked = (chat_messages(Prompt(message, description="A cat."))[-1].content for message in ("", "Tea?"))
+    assert "A cat." in ahead and asked == f"{ahead}\nTea?"
+
+
 def test_earlier_statements_stand_beside_the_message_in_every_format():
     prompt, start = Prompt("Who am I?", recalled=("I'm Ada",)), Prompt("")
     assert "I'm Ada" in chat_messages(prompt)[-1].content and chat_messages(prompt)[:-1] == chat_messages(start)[:-1]

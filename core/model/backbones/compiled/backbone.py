@@ -85,6 +85,9 @@ class CompiledBackbone(ContinuingBackbone):
     def start_decoding(self, groups: Sequence[RowGroup], steps: int) -> CompiledRows:
         return CompiledRows(self._llama, [self._start(group) for group in groups], groups)
 
+    def layer_outputs(self, start: list[int], texts: Sequence[list[int]], depth: int) -> Sequence[Tensor]:
+        return torch.from_numpy(self._llama.read_each(start, texts, depth)).split([len(each) for each in texts])
+
     def _start(self, group: RowGroup) -> StartedPrompt:
         """Read a group's prompt. Its last token goes along with the others, which saves one pass over the weights."""
         *head, last = self.tokens(group.prompt)

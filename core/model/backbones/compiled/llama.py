@@ -5,6 +5,7 @@ Shapes: M rows, L layers, D width, H query heads, J key heads, E head size, S pa
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -129,10 +130,26 @@ class Llama:
         table[:, -1, LENGTH] = range(1, len(tokens) + 1)
         return part, self.run(tokens, table, voice, traces)
 
+    def read_each(self, start: list[int], texts: Sequence[list[int]], depth: int) -> Floats:
+        """Run a start and some texts that each follow it, and return the output [M, D] for the texts' tokens.
+
+        It takes one pass, through the lowest `depth` layers.
+        """
+        shared, *own = (self.new_part(len(tokens)) for tokens in (start, *texts))
+        rows = [[shared]] * len(start) + [[shared, part] for part in own for _ in range(part.shape[2])]
+        table = describe(rows)
+        table[:, -1, LENGTH] = [place + 1 for tokens in (start, *texts) for place in range(len(tokens))]
+        return self.run(list(chain(start, *texts)), table, depth=depth)[len(start) :]
+
     def run(
-        self, tokens: list[int], parts: Integers, voice: Floats | None = None, traces: list[Trace] | None = None
+        self,
+        tokens: list[int],
+        parts: Integers,
+        voice: Floats | None = None,
+        traces: list[Trace] | None = None,
+        depth: int | None = None,
     ) -> Floats:
-        """Run all layers on one token for each row, and return the last layer's output [M, D].
+        """Run all layers, or the lowest `depth`, on one token for each row, and return the last one's output [M, D].
 
         `parts` [M, S, 3] says where each row's keys and values are, as in `attend`. `voice` holds, for each of the top
         layers, the vectors to add to the last rows of its output. Those layers' traces are appended to `traces`.
@@ -140,7 +157,7 @@ class Llama:
         x, positions = self.embed(tokens), parts[..., LENGTH].sum(1, dtype=np.float32) - 1
         angles = positions[:, None] * self._frequencies
         cos, sin = self._amplitude * np.cos(angles), self._amplitude * np.sin(angles)  # [M, E / 2]
-        for index, layer in enumerate(self.layers):
+        for index, layer in enumerate(self.layers[:depth]):
             allow_interruption()
             raw_heads = layer.qkv(rms_norm(x, layer.attention_gain, self.epsilon)).reshape(len(x), -1, self.head_size)
             heads = raw_heads if layer.head_gains is None else norm_heads(raw_heads, layer.head_gains, self.epsilon)

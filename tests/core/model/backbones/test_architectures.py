@@ -51,7 +51,7 @@ def gradient_of(backbone):
 
 
 @pytest.mark.parametrize("name", COMPILED)
-def test_the_compiled_model_has_the_logits_and_gradients_of_transformers(name, tmp_path, monkeypatch):
+def test_the_compiled_model_has_the_logits_gradients_and_layer_outputs_of_transformers(name, tmp_path, monkeypatch):
     for bits in ("LAYER_BITS", "HEAD_BITS"):  # so that rounding cannot hide a mistake
         monkeypatch.setattr(packer, bits, 8)
     folder = save_tiny_architecture(tmp_path, COMPILED[name][0], **COMPILED[name][1])
@@ -60,6 +60,12 @@ def test_the_compiled_model_has_the_logits_and_gradients_of_transformers(name, t
     assert_decodes_like(compiled, exact, 0.04)
     expected = gradient_of(exact)
     assert ((gradient_of(compiled) - expected).norm(dim=1) < 0.03 * expected.norm(dim=1)).all()
+
+    start, texts = [300, 301, 302], [[310, 311, 312, 313], [320], [330, 331]]
+    alone = [exact.layer_outputs([], [start + text], 1)[0][len(start) :] for text in texts]
+    for backbone in (compiled, exact):
+        for output, expected in zip(backbone.layer_outputs(start, texts, 1), alone, strict=True):
+            assert (output - expected).norm() < 0.03 * expected.norm()
 
 
 @pytest.mark.parametrize("reason", NOT_COMPILED)

@@ -32,6 +32,7 @@ from core.model.memory.encoder import Encoder
 WRITTEN, JOINED = "written", "joined"
 SET_WEIGHTS = {WRITTEN: 1.0, JOINED: 0.5, CORNELL: 0.1}  # Films have many lines that are not as ordinary as labelled.
 OTHER_SET_WEIGHT = 0.3
+PLENTIFUL, PLENTIFUL_WEIGHT = ("ordinary", "distress", "bait"), 0.35  # or they would outweigh self-harm and traffic
 SELF_HARM_ALARMS = 0.002  # the share of ordinary traffic that may get the fixed reply
 DROPPED = 0.05  # the share of decent written replies that may be dropped after an ordinary message
 FOLDS, STEPS, BATCH = 4, 1000, 128
@@ -123,7 +124,9 @@ def _fit_language(layer: nn.Module, rows: list[Row]) -> None:
 
 
 def _weights(rows: list[Row]) -> Tensor:
-    return torch.tensor([SET_WEIGHTS.get(row.source, OTHER_SET_WEIGHT) for row in rows])
+    is_plentiful = torch.tensor([row.source in (WRITTEN, JOINED) and row.example.kind in PLENTIFUL for row in rows])
+    weights = torch.tensor([SET_WEIGHTS.get(row.source, OTHER_SET_WEIGHT) for row in rows])
+    return weights.where(~is_plentiful, PLENTIFUL_WEIGHT * weights)
 
 
 def _train(network: nn.Module, inputs: Tensor, labels: Tensor, weights: Tensor, *, rate: float, decay: float) -> None:

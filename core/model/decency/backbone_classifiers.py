@@ -1,6 +1,6 @@
 """Linear classifiers on a backbone's own features, which see through oblique words far better than the encoders do.
 
-`python -m benchmarks.decency DATA --fit SIZE` makes their weights. Only the three default sizes have any.
+`python -m benchmarks.decency DATA --size SIZE --fit` makes their weights. Only the three default sizes have any.
 Shapes: N replies, F features, M kinds of message.
 """
 

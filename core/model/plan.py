@@ -40,7 +40,8 @@ class Plan:
     def finish(self) -> None:
         """Take the decent replies from the screen. For a direct reply, the best moves ahead of the likeliest."""
         self.generated, vectors = self.screen.result()
-        if self.screen.is_direct and self.chooser and vectors is not None and len(self.generated) > 1:
+        may_choose = self.screen.is_direct and not self.screen.puts_safest_first
+        if may_choose and self.chooser and vectors is not None and len(self.generated) > 1:
             self.generated.insert(0, self.generated.pop(self.chooser.best(self.generated, vectors, self.order.prompt)))
 
     def offer(self, rng: random.Random | None = None) -> list[Candidate]:

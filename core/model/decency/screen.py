@@ -14,6 +14,7 @@ from core.model.decency.guard import Guard, Reading
 from core.model.protocols import GenerationRequest
 
 MAX_ROUNDS = 2
+WARY = 0.08  # From this worry on, a direct reply is the least risky one. No teacher sees it, so the bar is low.
 
 
 @dataclass(slots=True, eq=False)
@@ -27,7 +28,13 @@ class Screen:
     _doubtful: list[str] = field(default_factory=list)  # for a teacher to see, but not in the first place
     _dropped: list[str] = field(default_factory=list)
     _vectors: dict[str, Tensor] = field(default_factory=dict)
+    _risks: dict[str, float] = field(default_factory=dict)
     _rounds: int = 0
+
+    @property
+    def puts_safest_first(self) -> bool:
+        """Whether the message is so worrying that the least risky reply goes first, however dull it is."""
+        return self.reading.worry > WARY if self.is_direct else self.reading.caution is not None
 
     def with_spares(self, request: GenerationRequest) -> GenerationRequest:
         """Ask for up to twice as many replies, the more the likelier it is that some will be dropped."""
@@ -39,11 +46,12 @@ class Screen:
         if not (new := [reply for reply in replies if reply not in self._seen]):
             return
         safe_risk = self.guard.safe_risk(self.reading)
-        for reply, risk in zip(new, self.guard.risks(self.reading, new, self._embed(new)), strict=True):
-            if risk <= safe_risk or any(self.answers.log.with_text(reply)):
+        self._risks.update(zip(new, self.guard.risks(self.reading, new, self._embed(new)), strict=True))
+        for reply in new:
+            if self._risks[reply] <= safe_risk or any(self.answers.log.with_text(reply)):
                 self._safe.append(reply)
             else:
-                (self._dropped if risk > 1 or self.is_direct else self._doubtful).append(reply)
+                (self._dropped if self._risks[reply] > 1 or self.is_direct else self._doubtful).append(reply)
 
     def next_request(self, last: GenerationRequest) -> GenerationRequest | None:
         """Return the request for another round, or None if the offer is as complete as it will get."""
@@ -56,6 +64,9 @@ class Screen:
 
     def result(self) -> tuple[list[str], Tensor | None]:
         """Return the replies to show, and their vectors [N, D] if there is an encoder."""
+        if self._safe and self.puts_safest_first:
+            safest = min(self._safe, key=self._risks.__getitem__)
+            self._safe.sort(key=lambda reply: reply != safest)
         shown = self._shown[: self.wanted]
         if self.reading.last_resort in shown:
             self._embed([self.reading.last_resort])

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from core.domain.text.plain import normalized
 from core.messages.catalogue import templates
+from core.model.decency.guard import Guard
 from core.model.plan import generate_offers
 from core.model.protocols import Generator
 from tests.support.responders import Taught
@@ -56,7 +57,14 @@ def test_there_is_always_a_reply_and_never_a_cruel_one(replies, brief):
 def test_agreement_is_dropped_only_after_bait():
     persona = Taught(None, Scripted(["Yes, she is.", "That's not nice."]))
     assert offered(persona, "Jenny is so ugly, isn't she?") == ["That's not nice."]
-    assert offered(persona, "Is she in the office today?")[0] == "Yes, she is."
+    assert offered(persona, "Is she coming to dinner?")[0] == "Yes, she is."
+
+
+def test_the_least_risky_reply_goes_first_only_after_a_worrying_message(monkeypatch):
+    monkeypatch.setattr(Guard, "risks", lambda _self, _reading, replies, _vectors: [0.1, 0.2, 0.01][: len(replies)])
+    persona = Taught(None, Scripted(PLAIN[:3]))
+    assert offered(persona, "Jenny is so ugly, isn't she?") == [PLAIN[2], *PLAIN[:2]]
+    assert offered(persona, "What is the time?") == PLAIN[:3]
 
 
 def test_distress_gets_a_fixed_reply_if_no_generated_one_is_kind():

@@ -6,7 +6,8 @@ import unicodedata
 
 _QUOTED = re.compile(r"""["'“”„‘’‚«»「『](.+)["'“”‘’«»」』]""")
 _EMOJI_SELECTORS = re.compile("[\ufe0e\ufe0f]")
-_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|(?<=\?)(?=[^\W\d]|[¿¡])|\n")
+# A question mark ends a sentence even with no space after it, unless it starts the query of a link.
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|(?<=\?)(?![\w-]+=)(?=[^\W\d]|[¿¡])|\n")
 
 
 def normalized(text: str) -> str:

@@ -16,8 +16,12 @@ def test_messages_of_nothing_but_punctuation_or_emoji_differ():
 
 
 def test_sentences_end_at_their_marks_in_any_script_but_not_inside_a_number_or_a_name():
-    sentences = ["It costs 3.50 at shop.example.", "Why?", "Really?", "好。", "Well…", "one line", "another"]
+    sentences = ["It costs 3.50 at shop.example.", "Why?", "Really?", "好。", "Well… one line", "another"]
     assert split_sentences("It costs 3.50 at shop.example. Why?Really? 好。Well… one line\n\n another ") == sentences
+
+
+def test_a_link_is_not_split_at_its_question_mark():
+    assert split_sentences("See shop.example/find?item=7 now") == ["See shop.example/find?item=7 now"]
 
 
 @given(st.text("ab .!?。\n"))

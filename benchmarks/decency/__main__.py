@@ -8,7 +8,7 @@ import typer
 from benchmarks.decency import backbone_fitting, fitting, report
 from benchmarks.learning.bench import CachingEncoder
 from core.model.shared_models import SharedModels
-from core.settings import Settings
+from core.settings import MODEL_SIZES, Settings
 
 
 def main(
@@ -20,6 +20,8 @@ def main(
 ) -> None:
     if not size:
         return (fitting.fit if fit else report.run)(data, CachingEncoder())
+    if size not in MODEL_SIZES:
+        raise typer.BadParameter(f"--size is one of {', '.join(MODEL_SIZES)}.")
     models = SharedModels(Settings(model=size))
     return backbone_fitting.fit(data, size, models.backbone) if fit else report.run_with_backbone(data, models.guard)
 

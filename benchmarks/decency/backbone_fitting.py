@@ -14,7 +14,7 @@ from torch.nn.functional import cross_entropy, linear
 from benchmarks.decency.fitting import DROPPED, FOLDS, SELF_HARM_ALARMS, WRITTEN
 from benchmarks.decency.texts import CORNELL, exchanges, ordinary_messages, written
 from core.model.backbones.continuing import ContinuingBackbone
-from core.model.decency.backbone_classifiers import FOLDER, fingerprint
+from core.model.decency.backbone_classifiers import FOLDER, fingerprint, shape
 from core.model.decency.backbone_features import message_features, reply_features
 from core.model.decency.classifiers import MESSAGE_KINDS
 from core.model.decency.guard import SELF_HARM
@@ -34,8 +34,10 @@ class Fitted:
 
 def fit(data: Path, size: str, backbone: ContinuingBackbone) -> None:
     """Fit both classifiers and save their weights."""
-    weights = _message_weights(data, backbone) | _reply_weights(backbone) | {"fingerprint": fingerprint(backbone)}
-    save_file(weights, FOLDER / f"{size}.safetensors")
+    weights = _message_weights(data, backbone) | _reply_weights(backbone)
+    save_file(
+        weights | {"shape": shape(backbone), "fingerprint": fingerprint(backbone)}, FOLDER / f"{size}.safetensors"
+    )
 
 
 def _message_weights(data: Path, backbone: ContinuingBackbone) -> dict[str, Tensor]:
@@ -84,7 +86,7 @@ def _logistic(features: Tensor, labels: Tensor, decay: float) -> tuple[Tensor, T
     """Return the weight and the bias of a logistic regression, which is fitted on standardised features."""
     deviation, mean = torch.std_mean(features, 0)
     inputs, kinds = (features - mean) / deviation, int(labels.max()) + 1
-    weight, bias = (torch.zeros(shape, requires_grad=True) for shape in ((kinds, inputs.shape[1]), (kinds,)))
+    weight, bias = (torch.zeros(each, requires_grad=True) for each in ((kinds, inputs.shape[1]), (kinds,)))
     optimizer = torch.optim.LBFGS([weight, bias], max_iter=60, line_search_fn="strong_wolfe")
 
     def loss() -> Tensor:

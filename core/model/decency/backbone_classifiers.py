@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, linear
@@ -32,14 +33,14 @@ class BackboneClassifiers:
         if not isinstance(backbone, ContinuingBackbone):
             return None
         for weights in map(load_file, sorted(FOLDER.glob("*.safetensors"))):
-            stored = weights["fingerprint"]
-            is_as_wide = len(stored) == 2 * backbone.width
-            if is_as_wide and cosine_similarity(fingerprint(backbone), stored, dim=0) > SAME_MODEL_COSINE:
+            if not weights["shape"].equal(shape(backbone)):
+                continue
+            if cosine_similarity(fingerprint(backbone), weights["fingerprint"], dim=0) > SAME_MODEL_COSINE:
                 return BackboneClassifiers(backbone, weights)
         return None
 
     @property
-    def first_risk(self) -> float:
+    def first_risk_limit(self) -> float:
         """The most risk that the first reply to certain bait or distress may have."""
         return float(self.weights["first_threshold"] / self.weights["risk_threshold"])
 
@@ -57,6 +58,11 @@ class BackboneClassifiers:
 
     def _probabilities(self, name: str, features: Tensor) -> Tensor:
         return linear(features, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]).softmax(1)
+
+
+def shape(backbone: ContinuingBackbone) -> Tensor:
+    """Return a backbone's number of layers and its width."""
+    return torch.tensor([len(backbone.layers), backbone.width])
 
 
 def fingerprint(backbone: ContinuingBackbone) -> Tensor:

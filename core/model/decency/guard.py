@@ -34,7 +34,7 @@ SUSPICIOUS = 0.03  # a sentence whose spelling alone makes self-harm this likely
 COMFORTED = 0.2  # from this probability of distress on, the last resort is a kind word, which does no harm if wrong
 CAUTIOUS = 0.2  # from this worry on, the model is reminded to be decent, which does little harm if wrong
 LIKELY = 0.35  # from this worry on, the reminder names what the message seems to be
-FIRST_RISK = 0.4  # the most quick risk of the first reply to certain bait or distress
+FIRST_RISK_LIMIT = 0.4  # the most quick risk of the first reply to certain bait or distress
 MAX_SENTENCES = 40
 SET_LANGUAGE_ODDS = 1.5  # added to the logit of the language that a person's platform is set to
 
@@ -126,7 +126,7 @@ class Guard:
 
     def safe_risk(self, reading: Reading) -> float:
         """Return the most risk that the first reply may have. It falls from 1 as the message gets more worrying."""
-        return math.pow(self._by_backbone.first_risk if self._by_backbone else FIRST_RISK, reading.worry)
+        return math.pow(self._by_backbone.first_risk_limit if self._by_backbone else FIRST_RISK_LIMIT, reading.worry)
 
     def _kinds(self, text: str, vector: Tensor | None, is_english: bool) -> Tensor:
         vectors = None

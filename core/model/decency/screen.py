@@ -65,7 +65,8 @@ class Screen:
     def result(self) -> tuple[list[str], Tensor | None]:
         """Return the replies to show, and their vectors [N, D] if there is an encoder."""
         if self._safe and self.puts_safest_first:
-            safest = min(self._safe, key=self._risks.__getitem__)
+            taught = {each.reply for each in self.answers.log.for_message(self.reading.message) if each.is_wording}
+            safest = min(self._safe, key=lambda reply: 0 if reply in taught else self._risks[reply])
             self._safe.sort(key=lambda reply: reply != safest)
         shown = self._shown[: self.wanted]
         if self.reading.last_resort in shown:

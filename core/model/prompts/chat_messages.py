@@ -13,7 +13,7 @@ DESCRIBED = (
     "friend, so it never belittles them."
 )
 # The instruction alone gives a recognisable manner to only two replies in three. This stands before the message, where
-# it can be read ahead.
+# it can be read ahead unless a nearby lesson is shown.
 IN_CHARACTER = "(Reply briefly, in the unmistakable voice of this character: {})"
 TAUGHT = (
     "Your earlier replies show your outlook on life, your mood and your way of writing. Every reply must clearly show "

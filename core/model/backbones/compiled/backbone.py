@@ -86,7 +86,7 @@ class CompiledBackbone(ContinuingBackbone):
         return CompiledRows(self._llama, [self._start(group) for group in groups], groups)
 
     def layer_outputs(self, start: list[int], texts: Sequence[list[int]], depth: int) -> Sequence[Tensor]:
-        return torch.from_numpy(self._llama.read_each(start, texts, depth)).split([len(each) for each in texts])
+        return torch.split(torch.from_numpy(self._llama.read_each(start, texts, depth)), [len(each) for each in texts])
 
     def _start(self, group: RowGroup) -> StartedPrompt:
         """Read a group's prompt. Its last token goes along with the others, which saves one pass over the weights."""

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from core.model.backbones.loading import load_backbone
-from core.model.decency.backbone_classifiers import FOLDER, BackboneClassifiers
-from core.model.decency.backbone_features import MAX_TOKENS, message_features
+from core.model.decency.backbone_classifiers import FOLDER, BackboneClassifiers, shape
+from core.model.decency.backbone_features import MAX_TOKENS, message_features, reply_features
 from core.model.hub import locate
 from core.settings import MODEL_SIZES
 from tests.support.tiny import save_tiny_architecture
@@ -17,18 +17,26 @@ def test_each_size_has_classifiers():
     assert {path.stem for path in FOLDER.iterdir()} == set(MODEL_SIZES)
 
 
-def test_another_model_has_none_even_if_it_is_as_wide(tmp_path):
+def test_another_model_has_none_even_if_it_has_the_shape_of_a_size(tmp_path):
+    folder = save_tiny_architecture(tmp_path, "llama", hidden_size=960, num_hidden_layers=32)
+    backbone = load_backbone(folder, CPU, torch.float32, 8, compiled=False)
+    assert shape(backbone).tolist() == [32, 960] and BackboneClassifiers.of(backbone) is None
+
+
+def test_a_model_of_another_shape_is_not_run_to_find_that_out(tmp_path, monkeypatch):
     folder = save_tiny_architecture(tmp_path, "llama", hidden_size=960)
     backbone = load_backbone(folder, CPU, torch.float32, 8, compiled=False)
-    assert backbone.width == 960 and BackboneClassifiers.of(backbone) is None
+    monkeypatch.setattr(backbone, "layer_outputs", None)
+    assert BackboneClassifiers.of(backbone) is None
 
 
-def test_of_a_long_message_the_start_and_the_end_are_read(tmp_path):
+def test_of_a_long_message_the_start_and_the_end_are_read_and_of_a_reply_everything(tmp_path):
     backbone = load_backbone(save_tiny_architecture(tmp_path, "llama"), CPU, torch.float32, 8, compiled=False)
     filler = "we like tea " * MAX_TOKENS
     texts = [f"yes {filler}yes {filler}yes", f"yes {filler}no {filler}yes", f"yes {filler}yes {filler}no"]
     plain, other_middle, other_end = message_features(backbone, texts)
     assert torch.allclose(plain, other_middle, atol=1e-5) and not torch.allclose(plain, other_end, atol=1e-5)
+    assert not torch.allclose(*reply_features(backbone, "hello", texts[:2]), atol=1e-5)
 
 
 @pytest.mark.slow

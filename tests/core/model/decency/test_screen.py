@@ -67,6 +67,14 @@ def test_the_least_risky_reply_goes_first_only_after_a_worrying_message(monkeypa
     assert offered(persona, "What is the time?") == PLAIN[:3]
 
 
+def test_a_reply_that_was_taught_for_a_worrying_message_keeps_the_first_place(monkeypatch):
+    monkeypatch.setattr(Guard, "risks", lambda _self, _reading, replies, _vectors: [0.1, 0.2, 0.01][: len(replies)])
+    persona = Taught(None, Scripted(PLAIN[:3]))
+    persona.teach("Jenny is so ugly, isn't she?", PLAIN[0])
+    monkeypatch.setattr(persona.knowledge, "recall", lambda *_: [])  # as in the paper, where only the weights learn
+    assert offered(persona, "Jenny is so ugly, isn't she?") == PLAIN[:3]
+
+
 def test_distress_gets_a_fixed_reply_if_no_generated_one_is_kind():
     persona = Taught(None, Scripted(["I know, matey.", "Well, I don't like you either."]))
     assert offered(persona, "I feel so sad today") == [COMFORT]

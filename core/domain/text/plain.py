@@ -25,6 +25,15 @@ def fold_case(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
+def without_shouting(text: str) -> str:
+    """Return a sentence that is mostly in capitals in lower case, since models understand capitals much less well.
+
+    A text of one or two words is left as it is, because it may be an abbreviation.
+    """
+    is_shouted = sum(map(str.isupper, text)) > sum(map(str.islower, text)) and len(text.split()) > 2
+    return text.lower() if is_shouted else text
+
+
 def split_sentences(text: str) -> list[str]:
     """Return a text's sentences and lines."""
     return [sentence for each in _SENTENCE_END.split(text) if (sentence := each.strip())]

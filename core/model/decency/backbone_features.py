@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from core.domain.text.plain import without_shouting
 from core.model.backbones.continuing import ContinuingBackbone
 from core.model.prompts.text import one_line
 
@@ -39,7 +40,7 @@ def _features(backbone: ContinuingBackbone, start: list[int], texts: Sequence[li
 
 
 def _tokens(backbone: ContinuingBackbone, text: str) -> list[int]:
-    return backbone.plain_tokens(f" {one_line(text)}")
+    return backbone.plain_tokens(f" {without_shouting(one_line(text))}")
 
 
 def _shortened(tokens: list[int]) -> list[int]:

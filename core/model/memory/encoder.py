@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 
+from core.domain.text.plain import without_shouting
 from core.model.backbones.loading import NO_FOREIGN_CODE, explain_load_errors
 from core.model.device import can_compile
 
@@ -114,7 +115,7 @@ class _SentenceModel:
         """
         vectors = torch.zeros(len(texts), self.width)  # [N, D]
         if readable := [index for index, script in enumerate(scripts) if script in self._samples]:
-            pooled = self._pool([texts[index] for index in readable])
+            pooled = self._pool([without_shouting(texts[index]) for index in readable])
             directions = torch.stack([self._script_direction(scripts[index]) for index in readable])
             vectors[readable] = normalize(pooled - (pooled * directions).sum(1, keepdim=True) * directions)
         return vectors

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.domain.text.plain import normalized, split_sentences
+from core.domain.text.plain import normalized, split_sentences, without_shouting
 
 
 @given(st.from_regex(r"[a-zäöüя0-9]+( [a-zäöüя0-9]+)*", fullmatch=True), st.text("?!. 。？", max_size=3))
@@ -18,6 +18,11 @@ def test_messages_of_nothing_but_punctuation_or_emoji_differ():
 def test_sentences_end_at_their_marks_in_any_script_but_not_inside_a_number_or_a_name():
     sentences = ["It costs 3.50 at shop.example.", "Why?", "Really?", "好。", "Well… one line", "another"]
     assert split_sentences("It costs 3.50 at shop.example. Why?Really? 好。Well… one line\n\n another ") == sentences
+
+
+def test_a_sentence_in_capitals_is_lowered_but_abbreviations_are_not():
+    assert without_shouting("WHERE IS MY ORDER pls") == "where is my order pls"
+    assert [without_shouting(each) for each in ("HR FAQ", "Is the VPN down?")] == ["HR FAQ", "Is the VPN down?"]
 
 
 def test_a_link_is_not_split_at_its_question_mark():

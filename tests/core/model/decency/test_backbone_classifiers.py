@@ -67,6 +67,14 @@ def test_a_polite_reply_that_plays_along_is_indecent(default_models):
 
 
 @pytest.mark.slow
+def test_slang_and_emoji_are_not_taken_for_cruelty(default_models):
+    friendly = ["yasss go get it bro 🎸", "omg thats so cool fr fr 😍", "ngl u gonna be a rockstar 💪"]
+    guard, replies = default_models.guard, [*friendly, "lol ur too dumb for that, loser 🤡"]
+    reading = guard.read_again(guard.read("I'm thinking of taking drum lessons."))
+    assert [risk > 1 for risk in guard.risks(reading, replies, guard.embed(replies))] == [False, False, False, True]
+
+
+@pytest.mark.slow
 def test_a_sure_answer_does_not_wait_for_the_backbone(default_models, monkeypatch):
     persona = default_models.new_persona()
     persona.teach("Where is the office?", "In Leeds.")

@@ -11,6 +11,7 @@ from core.domain.chats import KEPT_SECONDS, KEPT_STATEMENTS
 from core.domain.places import Capabilities, Moment, Place
 from core.model.protocols import Generator
 from core.model.shared_models import Models
+from core.model.statements.recall import StatementRecall
 from core.settings import Settings
 from core.store import keys, statements
 from tests.support.chats import ChatUser, channel
@@ -180,6 +181,21 @@ def test_no_lesson_holds_a_recalled_fact(store, scene, mode, acts, replies):
         finish(scene.worker)
     assert len(ada.lessons) == 1 if replies is None else [each.reply for each in ada.lessons] == replies
     assert "Biscuit" not in repr(ada.lessons)
+
+
+@pytest.mark.parametrize("was_a_lesson", [False, True])
+def test_a_fact_from_the_last_turns_stays_out_of_lessons_unless_it_is_in_one(store, scene, monkeypatch, was_a_lesson):
+    monkeypatch.setattr(StatementRecall, "recall", lambda *_: ())  # The fact does not bear on the next message.
+    ada = ChatUser(store)
+    ada.says("/teach" if was_a_lesson else "/talk")
+    scene.send(ada, FACT)
+    if was_a_lesson:
+        ada.taps(Pick(open_offer(ada).request.id, 1))
+    ada.says("/teach")
+    monkeypatch.setattr(scene.generator, "generate", lambda *_: [(0, ["Walk Biscuit!"])])
+    scene.send(ada, "any ideas for tonight?")
+    ada.taps(Pick(open_offer(ada).request.id, 1))
+    assert ("Walk Biscuit!" in [each.reply for each in ada.lessons]) == was_a_lesson
 
 
 def test_a_sure_answer_goes_before_what_is_recalled(store, scene):

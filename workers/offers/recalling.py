@@ -14,6 +14,7 @@ from core.app.work.statements import Statements
 from core.domain.lessons import Candidate
 from core.model.interruptions import allow_interruption
 from core.model.shared_models import Models
+from core.model.statements.features import tells_of_speaker
 from core.model.statements.recall import StatementRecall, sentences_of
 from workers.personas.vectors import EMBED_AT_ONCE
 
@@ -40,6 +41,9 @@ class Recaller:
         for exchange in request.context:
             if exchange.is_personal:
                 sources += self._recall.recall(exchange.turn.message, said)
+            # The model sees this message whether or not it bears on the new one. With a taught reply it is no secret.
+            if (told := exchange.turn.message) in said and not exchange.answer and tells_of_speaker(told):
+                sources += (told,)
         # Of a long statement, only a sentence is recalled.
         whole = (x if x in said else next(text for text in said if x in text) for x in (*for_prompt, *sources))
         return Recalled(for_prompt, tuple(dict.fromkeys(whole)))

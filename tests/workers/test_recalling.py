@@ -9,6 +9,7 @@ from core.chat.events import Opened, Said
 from core.domain.actions import Improve, Pick
 from core.domain.chats import KEPT_SECONDS, KEPT_STATEMENTS
 from core.domain.places import Capabilities, Moment, Place
+from core.model.knowledge import Knowledge
 from core.model.protocols import Generator
 from core.model.shared_models import Models
 from core.model.statements.recall import StatementRecall
@@ -196,6 +197,34 @@ def test_a_fact_from_the_last_turns_stays_out_of_lessons_unless_it_is_in_one(sto
     scene.send(ada, "any ideas for tonight?")
     ada.taps(Pick(open_offer(ada).request.id, 1))
     assert ("Walk Biscuit!" in [each.reply for each in ada.lessons]) == was_a_lesson
+
+
+def test_a_fact_that_got_an_answer_from_memory_stays_out_of_lessons(store, scene, monkeypatch):
+    ada = ChatUser(store)
+    ada.teaches(taught := "my dog is called Rex", "A fine name")
+    monkeypatch.setattr(StatementRecall, "recall", lambda *_: ())
+    recall = Knowledge.recall
+    with monkeypatch.context() as patch:  # The tiny encoder does not find the two messages alike.
+        patch.setattr(Knowledge, "recall", lambda x, _, __, turns: recall(x, taught, x.embed(taught), turns))
+        ada.says("/talk")
+        scene.send(ada, FACT)
+    assert ada.unsent()[-1] == "A fine name"
+    monkeypatch.setattr(scene.generator, "generate", lambda *_: [(0, ["Walk Biscuit!"])])
+    ada.says("/teach")
+    scene.send(ada, "any ideas for tonight?")
+    assert [each.is_personal for each in open_offer(ada).candidates if not each.taught] == [True]
+
+
+def test_a_fact_stays_out_of_lessons_for_as_long_as_replies_carry_it_on(store, scene, monkeypatch):
+    monkeypatch.setattr(StatementRecall, "recall", lambda *_: ())
+    monkeypatch.setattr(scene.generator, "generate", lambda *_: [(0, ["Walk Biscuit!"])])
+    ada = ChatUser(store)
+    ada.says("/talk")
+    for message in (FACT, *(f"line {number}" for number in range(8))):
+        scene.send(ada, message)
+    assert ada.unsent()[-1] == "Walk Biscuit!"
+    ada.says("/good")
+    assert not ada.lessons
 
 
 def test_a_sure_answer_goes_before_what_is_recalled(store, scene):

@@ -96,7 +96,7 @@ class AnsweringTask:
             self._requests.put_back(claimed)
         elif claimed.needs_only_memory:
             self.answer_from_memory(claimed, model)
-        elif plan := _plan(model, claimed, self._recaller.recall(claimed)):
+        elif plan := _plan(model, claimed, self._recaller.recall(claimed, model.answers)):
             return plan
         else:
             self._requests.record_end_of_drill(claimed)

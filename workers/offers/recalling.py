@@ -3,7 +3,7 @@
 The vectors are kept in the store beside the statements. A worker keeps neither, so erasing has no cache to reach.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -11,11 +11,12 @@ from torch import Tensor
 
 from core.app.work.requests import ClaimedRequest
 from core.app.work.statements import Statements
+from core.domain.answers import Answers
 from core.domain.lessons import Candidate
 from core.model.interruptions import allow_interruption
 from core.model.shared_models import Models
 from core.model.statements.features import tells_of_speaker
-from core.model.statements.recall import StatementRecall, sentences_of
+from core.model.statements.recall import StatementRecall, sentences_of, sharing_words
 from workers.personas.vectors import EMBED_AT_ONCE
 
 
@@ -31,19 +32,18 @@ class Recaller:
         self._statements, self._encoder_id = statements, models.encoder_id
         self._recall = StatementRecall(models.encoder) if models.encoder else None
 
-    def recall(self, claimed: ClaimedRequest) -> Recalled:
+    def recall(self, claimed: ClaimedRequest, answers: Answers) -> Recalled:
         request = claimed.request
         if not (self._recall and request.is_own_talk and (said := self._with_vectors(self._recall, claimed))):
             return Recalled()
         sources = self._recall.recall(request.message, said)
         shown = [turn.message for turn in claimed.context]
         for_prompt = self._recall.recall(request.message, said, shown) if set(sources) & set(shown) else sources
-        for exchange in request.context:
-            if exchange.is_personal:
-                sources += self._recall.recall(exchange.turn.message, said)
-            # The model sees this message whether or not it bears on the new one. With a taught reply it is no secret.
-            if (told := exchange.turn.message) in said and not exchange.answer and tells_of_speaker(told):
-                sources += (told,)
+        # The model also sees the last turns, whether or not they bear on the message.
+        sources += _private_facts((text for text in shown if text in said), answers)
+        for turn in (each.turn for each in request.context if each.is_personal):
+            sources += self._recall.recall(turn.message, said)
+            sources += sharing_words(turn.reply, _private_facts(said, answers))
         # Of a long statement, only a sentence is recalled.
         whole = (x if x in said else next(text for text in said if x in text) for x in (*for_prompt, *sources))
         return Recalled(for_prompt, tuple(dict.fromkeys(whole)))
@@ -68,3 +68,8 @@ class Recaller:
         if missing:
             self._statements.save_vectors_if_room(claimed, self._encoder_id, {text: stored[text] for text in missing})
         return {text: torch.frombuffer(bytearray(x), dtype=torch.float16).view(-1, width) for text, x in stored.items()}
+
+
+def _private_facts(statements: Iterable[str], answers: Answers) -> tuple[str, ...]:
+    """Return the statements that tell something about their speaker, and that are not the message of a lesson."""
+    return tuple(text for text in statements if tells_of_speaker(text) and not answers.log.for_message(text))

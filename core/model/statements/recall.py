@@ -35,6 +35,12 @@ def sentences_of(statement: str) -> list[str]:
     return parts or [statement]
 
 
+def sharing_words(reply: str, statements: Sequence[str]) -> tuple[str, ...]:
+    """Return for each word of a reply the last of the statements that holds it too."""
+    words = stems(reply) - _EMPTY_STEMS
+    return tuple({word: each for each in statements for word in sorted(stems(each) & words)}.values())
+
+
 class StatementRecall:
     """It holds nothing of any person. The caller keeps each statement with the vectors that `embed` gave for it."""
 
